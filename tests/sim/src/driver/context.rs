@@ -1,0 +1,107 @@
+//! Primary contexts, which own every other resource, and each thread's stack of them.
+
+use std::collections::HashSet;
+use std::ffi::c_int;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::device::{self, DEVICE_COUNT, check_initialised};
+use super::memory::Heap;
+use super::module::Modules;
+use super::{Handle, Out, acquiring_call, call, give, releasing_call, with_caller};
+use crate::error::{Result, Status, refuse};
+
+#[derive(Default)]
+pub(super) struct Context {
+    handle: Handle,
+    references: u64,
+    pub heap: Heap,
+    pub modules: Modules,
+    pub streams: HashSet<Handle>,
+}
+
+/// Each device's primary context, while anyone holds a reference to it.
+fn primaries() -> MutexGuard<'static, [Option<Context>; DEVICE_COUNT]> {
+    static PRIMARIES: Mutex<[Option<Context>; DEVICE_COUNT]> = Mutex::new([None, None]);
+    PRIMARIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn with_context<T>(handle: Handle, access: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+    check_initialised()?;
+    match primaries().iter_mut().flatten().find(|context| context.handle == handle) {
+        Some(context) => access(context),
+        None => refuse!(CONTEXT_IS_DESTROYED, "context {:#x} has been released", handle.0),
+    }
+}
+
+fn current() -> Option<Handle> {
+    with_caller(|caller| caller.contexts.last().copied())
+}
+
+/// Runs `access` on the current context. This holds the lock that all threads share, so slow work
+/// belongs outside it.
+pub(super) fn with_current<T>(access: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+    let Some(handle) = current() else { refuse!(INVALID_CONTEXT, "no context is current") };
+    with_context(handle, access)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuDevicePrimaryCtxRetain(context: Out<Handle>, device: c_int) -> Status {
+    acquiring_call("cuDevicePrimaryCtxRetain", || {
+        give(context, || {
+            let primary = &mut primaries()[device::index(device)?];
+            let context = primary
+                .get_or_insert_with(|| Context { handle: Handle::fresh(), ..Context::default() });
+            context.references += 1;
+            Ok(context.handle)
+        })
+    })
+}
+
+/// Releasing the last reference destroys the context and all that it owns.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuDevicePrimaryCtxRelease_v2(device: c_int) -> Status {
+    releasing_call("cuDevicePrimaryCtxRelease_v2", || {
+        let primary = &mut primaries()[device::index(device)?];
+        let Some(context) = primary else {
+            refuse!(INVALID_CONTEXT, "the context is not retained")
+        };
+        context.references -= 1;
+        primary.take_if(|context| context.references == 0);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuCtxPushCurrent_v2(context: Handle) -> Status {
+    acquiring_call("cuCtxPushCurrent_v2", || {
+        with_context(context, |_| Ok(()))?;
+        with_caller(|caller| caller.contexts.push(context));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuCtxPopCurrent_v2(context: Out<Handle>) -> Status {
+    releasing_call("cuCtxPopCurrent_v2", || {
+        let Some(popped) = with_caller(|caller| caller.contexts.pop()) else {
+            refuse!(INVALID_CONTEXT, "no context is current");
+        };
+        if let Some(out) = context {
+            out.write(popped);
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuCtxGetCurrent(context: Out<Handle>) -> Status {
+    call("cuCtxGetCurrent", || {
+        check_initialised()?;
+        give(context, || Ok(current().unwrap_or_default()))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuCtxSynchronize() -> Status {
+    call("cuCtxSynchronize", || with_current(|_| Ok(())))
+}

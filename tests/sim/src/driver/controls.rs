@@ -1,0 +1,136 @@
+//! What tests use to watch the driver and make it fail.
+//!
+//! The `isorand_sim_*` functions act on the calling thread alone, so that parallel tests do not
+//! disturb each other. A driver call may be named with or without its `_v2`. Tests of a whole
+//! process set environment variables instead:
+//!
+//! | Variable | Effect |
+//! | --- | --- |
+//! | `ISORAND_SIM_FAIL=cuInit:100` | Every call of that name fails with that status. |
+//! | `ISORAND_SIM_DRIVER_VERSION=11040` | The driver is that of CUDA 11.4, not 13.0. |
+//! | `ISORAND_SIM_SPOIL=old=new` | Replaces that text in every module loaded. |
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{c_char, c_void};
+use std::mem::ManuallyDrop;
+
+use super::{Handle, read_c_string};
+use crate::error::{SUCCESS, Status};
+use crate::machine::StoreCounts;
+
+const DEFAULT_DRIVER_VERSION: i32 = 13000;
+
+/// The driver's record of one host thread.
+#[derive(Default)]
+pub(super) struct Caller {
+    /// The stack of contexts; the last is current.
+    pub contexts: Vec<Handle>,
+    pub live: i64,
+    pub misuses: u64,
+    pub last_stream: Handle,
+    pub stores: StoreCounts,
+    calls: u64,
+    calls_by_name: BTreeMap<&'static str, u64>,
+    /// The value of `calls` at which a call fails, and its status.
+    failure: Option<(u64, Status)>,
+    driver_version: Option<i32>,
+}
+
+pub(super) fn with_caller<T>(access: impl FnOnce(&mut Caller) -> T) -> T {
+    thread_local! {
+        // Never dropped, because the destructors of other thread-locals may call the driver.
+        static CALLER: ManuallyDrop<RefCell<Caller>> = ManuallyDrop::default();
+    }
+    CALLER.with(|caller| access(&mut caller.borrow_mut()))
+}
+
+fn unversioned(name: &str) -> &str {
+    name.strip_suffix("_v2").unwrap_or(name)
+}
+
+/// Counts a driver call, and returns the status to inject into it, if any.
+pub(super) fn count_call(name: &'static str) -> Option<Status> {
+    let name = unversioned(name);
+    let armed = with_caller(|caller| {
+        let failure = caller.failure.take_if(|(when, _)| *when == caller.calls);
+        caller.calls += 1;
+        *caller.calls_by_name.entry(name).or_default() += 1;
+        failure.map(|(_, status)| status)
+    });
+    let from_environment = || {
+        let setting = env::var("ISORAND_SIM_FAIL").ok()?;
+        let (failing, status) = setting.split_once(':')?;
+        status.parse().ok().filter(|_| unversioned(failing) == name)
+    };
+    armed.or_else(from_environment).filter(|&status| status != SUCCESS)
+}
+
+pub(super) fn driver_version() -> i32 {
+    with_caller(|caller| caller.driver_version)
+        .or_else(|| env::var("ISORAND_SIM_DRIVER_VERSION").ok()?.parse().ok())
+        .unwrap_or(DEFAULT_DRIVER_VERSION)
+}
+
+pub(super) fn spoil(text: String) -> String {
+    match env::var("ISORAND_SIM_SPOIL").unwrap_or_default().split_once('=') {
+        Some((old, new)) => text.replace(old, new),
+        None => text,
+    }
+}
+
+/// Makes the `nth` driver call from now, counted from 0, fail with `status`; status 0 disarms.
+/// A call that frees, releases, pops, unloads or destroys still takes effect.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_fail(nth: u64, status: Status) {
+    with_caller(|caller| caller.failure = Some((caller.calls.saturating_add(nth), status)));
+}
+
+/// The driver calls made so far, not counting those that only name an error.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_calls() -> u64 {
+    with_caller(|caller| caller.calls)
+}
+
+/// The calls made so far to the function `name`.
+///
+/// # Safety
+///
+/// `name` must be a C string.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_sim_calls_named(name: *const c_char) -> u64 {
+    // SAFETY: the caller passes a C string.
+    let name = unsafe { read_c_string(name) }.unwrap_or_default();
+    with_caller(|caller| caller.calls_by_name.get(unversioned(&name)).copied().unwrap_or(0))
+}
+
+/// Allocations, modules, streams, context references and context pushes, less those given back.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_live() -> i64 {
+    with_caller(|caller| caller.live)
+}
+
+/// The calls that were refused as mistakes: one for each line on standard error.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_misuses() -> u64 {
+    with_caller(|caller| caller.misuses)
+}
+
+/// Poses as the driver of another CUDA version, such as 11040 for 11.4.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_set_driver_version(version: i32) {
+    with_caller(|caller| caller.driver_version = Some(version));
+}
+
+/// The stream of the last launch.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_last_stream() -> *mut c_void {
+    with_caller(|caller| caller.last_stream.as_pointer())
+}
+
+/// The global stores of `bytes` bytes that launches have executed; a vector store counts whole.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_stores(bytes: u32) -> u64 {
+    with_caller(|caller| caller.stores.get(bytes as usize).copied().unwrap_or(0))
+}

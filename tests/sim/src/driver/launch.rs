@@ -1,0 +1,67 @@
+//! Kernel launches.
+
+use std::ffi::{c_uint, c_void};
+
+use super::context::with_current;
+use super::{Handle, call, with_caller};
+use crate::error::{Result, Status, refuse};
+use crate::machine::{Launch, Program};
+
+/// Runs the kernel to its end, and returns its fault if it has one.
+///
+/// # Safety
+///
+/// `parameters` must hold, for each of the kernel's parameters, a pointer to a value of its size.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuLaunchKernel(
+    function: Handle,
+    grid_x: c_uint,
+    grid_y: c_uint,
+    grid_z: c_uint,
+    block_x: c_uint,
+    block_y: c_uint,
+    block_z: c_uint,
+    shared_bytes: c_uint,
+    stream: Handle,
+    parameters: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> Status {
+    call("cuLaunchKernel", || {
+        let (program, global) = with_current(|context| {
+            context.check_stream(stream)?;
+            let (image, program) = context.modules.kernel(function)?;
+            Ok((program, context.heap.memory.union(&image.memory)))
+        })?;
+        if shared_bytes != 0 || !extra.is_null() {
+            refuse!(NOT_SUPPORTED, "dynamic shared memory and `extra` are not simulated");
+        }
+        // SAFETY: the contracts are the same.
+        let arguments = unsafe { arguments(&program, parameters) }?;
+        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+        let launch = Launch { program: &program, global: &global, grid, block };
+        with_caller(|caller| {
+            caller.last_stream = stream;
+            launch.run(&arguments, &mut caller.stores)
+        })
+        .map_err(|error| error.at(format_args!("kernel `{}`", program.name)))
+    })
+}
+
+/// The bytes of each argument.
+///
+/// # Safety
+///
+/// As for [`cuLaunchKernel`], and the values must outlive `'a`.
+unsafe fn arguments<'a>(program: &Program, parameters: *mut *mut c_void) -> Result<Vec<&'a [u8]>> {
+    let mut arguments = Vec::new();
+    for (index, &(_, size)) in program.parameters.iter().enumerate() {
+        // SAFETY: the array has an entry for each parameter.
+        let value = (!parameters.is_null()).then(|| unsafe { parameters.add(index).read() });
+        let Some(value) = value.filter(|value| !value.is_null()) else {
+            refuse!(INVALID_VALUE, "argument {index} of kernel `{}` is null", program.name);
+        };
+        // SAFETY: the value has its parameter's size.
+        arguments.push(unsafe { std::slice::from_raw_parts(value.cast(), size) });
+    }
+    Ok(arguments)
+}

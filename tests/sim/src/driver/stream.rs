@@ -1,0 +1,78 @@
+//! Streams, which are only names because all work is synchronous, and events, which only link.
+
+use std::ffi::c_uint;
+
+use super::context::{Context, with_current};
+use super::{Handle, Out, acquiring_call, call, give, releasing_call};
+use crate::error::{Error, NOT_SUPPORTED, Result, Status, refuse};
+
+impl Context {
+    pub(super) fn check_stream(&self, stream: Handle) -> Result {
+        // The null stream, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD belong to every context.
+        if stream.0 > 2 && !self.streams.contains(&stream) {
+            refuse!(INVALID_HANDLE, "{:#x} is not a live stream of this device", stream.0);
+        }
+        Ok(())
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuStreamCreate(stream: Out<Handle>, flags: c_uint) -> Status {
+    const NON_BLOCKING: c_uint = 1;
+    acquiring_call("cuStreamCreate", || {
+        if flags & !NON_BLOCKING != 0 {
+            refuse!(INVALID_VALUE, "unknown flags {flags:#x}");
+        }
+        give(stream, || {
+            with_current(|context| {
+                let stream = Handle::fresh();
+                context.streams.insert(stream);
+                Ok(stream)
+            })
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuStreamDestroy_v2(stream: Handle) -> Status {
+    releasing_call("cuStreamDestroy_v2", || {
+        if !with_current(|context| Ok(context.streams.remove(&stream)))? {
+            refuse!(INVALID_HANDLE, "{:#x} is not a live stream of this device", stream.0);
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuStreamSynchronize(stream: Handle) -> Status {
+    call("cuStreamSynchronize", || with_current(|context| context.check_stream(stream)))
+}
+
+fn never_timed(name: &'static str) -> Status {
+    call(name, || Err(Error::ordinary(NOT_SUPPORTED, "the simulator is never timed")))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuEventCreate(_event: Out<Handle>, _flags: c_uint) -> Status {
+    never_timed("cuEventCreate")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuEventRecord(_event: Handle, _stream: Handle) -> Status {
+    never_timed("cuEventRecord")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuEventSynchronize(_event: Handle) -> Status {
+    never_timed("cuEventSynchronize")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuEventElapsedTime(_millis: Out<f32>, _start: Handle, _end: Handle) -> Status {
+    never_timed("cuEventElapsedTime")
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuEventDestroy_v2(_event: Handle) -> Status {
+    never_timed("cuEventDestroy_v2")
+}

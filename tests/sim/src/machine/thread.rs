@@ -1,0 +1,185 @@
+//! One thread: the interpreter's loop.
+
+use super::memory::Memory;
+use super::{Access, Label, Op, Program, Slot, Variables};
+use crate::JUNK;
+use crate::error::{Result, refuse};
+use crate::isa::Eval;
+use crate::ptx::Space;
+
+#[derive(Clone)]
+pub struct Thread {
+    registers: Vec<u64>,
+    local: Variables,
+    /// The index of the next op.
+    next: usize,
+    /// Each unfinished call: its callee, and the op to return to.
+    calls: Vec<(Label, usize)>,
+}
+
+/// Why a thread stopped.
+#[derive(PartialEq, Eq)]
+pub enum Stop {
+    Barrier,
+    Exit,
+}
+
+impl Thread {
+    pub fn new(program: &Program, local: Variables) -> Self {
+        Self { registers: program.registers.clone(), local, next: 0, calls: Vec::new() }
+    }
+
+    /// Goes back to the kernel's start, with these values in the special registers.
+    pub fn restart(&mut self, special: [[u32; 3]; 4]) {
+        for (register, &value) in self.registers.iter_mut().zip(special.as_flattened()) {
+            *register = value.into();
+        }
+        self.next = 0;
+        self.calls.clear();
+    }
+
+    /// The index of the op at which the thread stopped or faulted.
+    pub fn last_op(&self) -> usize {
+        self.next - 1
+    }
+
+    /// The thread's and its block's coordinates, for messages.
+    pub fn identity(&self) -> String {
+        format!("thread {:?} of block {:?}", &self.registers[0..3], &self.registers[6..9])
+    }
+
+    /// Runs until a barrier or the end, spending one unit of `fuel` on each op.
+    pub fn run(&mut self, program: &Program, memory: &mut Memory, fuel: &mut u64) -> Result<Stop> {
+        loop {
+            let op = &program.ops[self.next];
+            self.next += 1;
+            if *fuel == 0 {
+                refuse!(LAUNCH_TIMEOUT, "the block has exceeded its instruction limit");
+            }
+            *fuel -= 1;
+            // Nearly every op is of this kind, and a test is cheaper than the jump table below.
+            if let Op::Compute { result, operands: [a, b, c, d], eval } = op {
+                let value = eval(self.get(*a), self.get(*b), self.get(*c), self.get(*d));
+                self.registers[*result as usize] = value;
+            } else if let Some(stop) = self.step(op, program, memory)? {
+                return Ok(stop);
+            }
+        }
+    }
+
+    /// Executes an op that touches memory or steers control.
+    #[inline(never)]
+    fn step(&mut self, op: &Op, program: &Program, memory: &mut Memory) -> Result<Option<Stop>> {
+        let place = |label: &Label| program.labels[*label as usize];
+        match op {
+            Op::Compute { .. } => unreachable!("`run` computes"),
+            Op::Load(access) => self.load(access, memory)?,
+            Op::Store(access) => self.store(access, memory)?,
+            Op::Atomic { access, operands, eval } => {
+                self.atomic(access, *operands, eval, memory)?
+            }
+            Op::Pass { from, to } => self.local.copy(*from, *to)?,
+            Op::Jump(target) => self.next = place(target),
+            Op::JumpIf { predicate, value, target } => {
+                if (self.get(*predicate) & 1 == 1) == *value {
+                    self.next = place(target);
+                }
+            }
+            Op::JumpTable { index, targets } => {
+                let index = self.get(*index) as u32;
+                let Some(target) = targets.get(index as usize) else {
+                    refuse!(ILLEGAL_INSTRUCTION, "branch index {index} is past the last target");
+                };
+                self.next = place(target);
+            }
+            Op::Call(callee) => {
+                if self.calls.iter().any(|(active, _)| active == callee) {
+                    refuse!(LAUNCH_FAILED, "recursion is not simulated");
+                }
+                self.calls.push((*callee, self.next));
+                self.next = place(callee);
+            }
+            Op::Enter(frame) => {
+                for &slot in &frame.registers {
+                    self.registers[slot as usize] = JUNK;
+                }
+                for &address in &frame.variables {
+                    self.local.at(address)?.scramble();
+                }
+            }
+            Op::Return => match self.calls.pop() {
+                Some((_, resume)) => self.next = resume,
+                None => return Ok(Some(Stop::Exit)),
+            },
+            Op::Barrier => return Ok(Some(Stop::Barrier)),
+            Op::Exit => return Ok(Some(Stop::Exit)),
+            Op::Trap => refuse!(LAUNCH_FAILED, "trap"),
+        }
+        Ok(None)
+    }
+
+    fn get(&self, slot: Slot) -> u64 {
+        self.registers[slot as usize]
+    }
+
+    fn address(&self, access: &Access) -> Result<u64> {
+        let address = access.base_type.truncate(self.get(access.base).wrapping_add(access.offset));
+        let size = access.size() as u64;
+        if address & (size - 1) != 0 {
+            refuse!(MISALIGNED_ADDRESS, "{address:#x} is misaligned for {size} bytes");
+        }
+        Ok(address)
+    }
+
+    fn load(&mut self, access: &Access, memory: &mut Memory) -> Result {
+        let address = self.address(access)?;
+        memory.with(&mut self.local, access.space, address, |buffer, address| {
+            let elements = buffer.read(address, access.size())?.chunks(access.element.bytes());
+            for (&slot, bytes) in access.registers.iter().zip(elements) {
+                self.registers[slot as usize] = access.element.extend(from_bytes(bytes));
+            }
+            Ok(())
+        })
+    }
+
+    fn store(&mut self, access: &Access, memory: &mut Memory) -> Result {
+        let address = self.address(access)?;
+        let space = memory.with(&mut self.local, access.space, address, |buffer, address| {
+            let elements = buffer.write(address, access.size())?.chunks_mut(access.element.bytes());
+            for (&slot, bytes) in access.registers.iter().zip(elements) {
+                to_bytes(self.registers[slot as usize], bytes);
+            }
+            Ok(buffer.space)
+        })?;
+        memory.stores[access.size()] += u64::from(space == Space::Global);
+        Ok(())
+    }
+
+    fn atomic(
+        &mut self,
+        access: &Access,
+        operands: [Slot; 2],
+        eval: &Eval,
+        memory: &mut Memory,
+    ) -> Result {
+        let (address, [b, c]) = (self.address(access)?, operands.map(|slot| self.get(slot)));
+        let old = memory.with(&mut self.local, access.space, address, |buffer, address| {
+            if !matches!(buffer.space, Space::Global | Space::Shared) {
+                refuse!(ILLEGAL_ADDRESS, "an atomic needs global or shared memory");
+            }
+            let old = from_bytes(buffer.read(address, access.size())?);
+            to_bytes(eval(old, b, c, 0), buffer.write(address, access.size())?);
+            Ok(old)
+        })?;
+        self.registers[access.registers[0] as usize] = old;
+        Ok(())
+    }
+}
+
+fn from_bytes(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |value, &byte| (value << 8) | u64::from(byte))
+}
+
+fn to_bytes(value: u64, bytes: &mut [u8]) {
+    bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
+}
