@@ -10,8 +10,10 @@ macro_rules! statuses {
     ($($name:ident = $code:literal,)*) => {
         $(pub const $name: Status = $code;)*
 
-        const NAMES: &[(Status, &str)] =
-            &[(SUCCESS, "CUDA_SUCCESS\0"), $(($name, concat!("CUDA_ERROR_", stringify!($name), "\0"))),*];
+        const NAMES: &[(Status, &str)] = &[
+            (SUCCESS, "CUDA_SUCCESS\0"),
+            $(($name, concat!("CUDA_ERROR_", stringify!($name), "\0")),)*
+        ];
     };
 }
 

@@ -13,6 +13,7 @@ impl<'a> Decoder<'a> {
         let Some(formula) = isa::formula(name, modifiers, types) else { return unknown() };
         let [target, sources @ ..] = &operands[..] else { return mismatch() };
         let (sources, width) = match (*name, sources) {
+            ("cvt", [Operand::Component(..)]) if !formula.result.is_integer() => return mismatch(),
             ("cvt", [source]) => {
                 let source = self.special_or_source(source, formula.operands[0], Width::AtLeast)?;
                 (vec![source], Width::AtLeast)

@@ -31,6 +31,9 @@ impl<'a> Decoder<'a> {
         let (space, rest) = split_space(modifiers);
         let count = match rest[..] {
             _ if !ty.is_data() => return unknown(),
+            _ if modifiers.contains(&"nc") && (name, space) != ("ld", Space::Global) => {
+                return unknown();
+            }
             [] => 1,
             ["v2"] => 2,
             ["v4"] if ty.bits < 64 => 4,

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::{Decoder, Place, Symbol, mismatch};
 use crate::JUNK;
 use crate::error::{Result, refuse};
+use crate::isa::Formula;
 use crate::machine::{Label, SPECIAL_REGISTERS, Slot};
 use crate::ptx::{Operand, Type};
 
@@ -67,6 +68,12 @@ impl<'a> Decoder<'a> {
         if let Operand::Literal(literal) = operand {
             return Ok(self.registers.constant(literal.bits(ty)?));
         }
+        if let (Operand::Not(name), Type::PRED) = (operand, ty) {
+            let predicate = self.source(&Operand::Name(name), ty, width)?;
+            let negation = append(&mut self.registers.values, JUNK);
+            self.compute(negation, &[predicate], Formula::uniform(ty, |[p]| !p));
+            return Ok(negation);
+        }
         let slot = self.register(operand, ty, width)?;
         if !self.registers.written.contains(&slot) {
             self.registers.exposed.insert(slot);
@@ -74,7 +81,7 @@ impl<'a> Decoder<'a> {
         Ok(slot)
     }
 
-    /// A register that the instruction writes. Resolve it after the sources, which it may be one of.
+    /// A register that the instruction writes. It may be a source too, so resolve those first.
     pub(super) fn target(&mut self, operand: &Operand<'a>, ty: Type, width: Width) -> Result<Slot> {
         let slot = self.register(operand, ty, width)?;
         self.registers.written.insert(slot);

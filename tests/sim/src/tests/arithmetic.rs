@@ -192,8 +192,9 @@ fn every_half_survives_a_round_trip() {
 
 #[test]
 fn forms_that_ptxas_rejects_are_unknown() {
-    let illegal = "add.b32 add.u8 and.u32 shl.u32 neg.u32 mul.u32 mul.wide.u64 setp.lt.b32 selp.pred \
-        div.f32 cvt.f32.u32 cvt.s32.f32 cvt.f32.f64 cvt.rn.f64.f32 cvt.sat.u64.u32 cvt.b32.b16";
+    let illegal = "add.b32 add.u8 and.u32 shl.u32 neg.u32 mul.u32 mul.wide.u64 setp.lt.b32 \
+        selp.pred div.f32 cvt.f32.u32 cvt.s32.f32 cvt.f32.f64 cvt.rn.f64.f32 \
+        cvt.sat.u64.u32 cvt.b32.b16";
     for mnemonic in illegal.split(' ') {
         assert!(formula(mnemonic).is_none(), "{mnemonic}");
     }

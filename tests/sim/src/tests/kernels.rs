@@ -39,6 +39,12 @@ fn guards_loops_and_jump_tables() {
 }
 
 #[test]
+fn a_predicate_operand_may_be_negated() {
+    let body = "mov.pred %p0, 0; and.pred %p1, !%p0, !%p0; selp.b64 %d0, 1, 2, %p1;";
+    assert_eq!(result_of("", body), 1);
+}
+
+#[test]
 fn inner_scopes_shadow() {
     let body = "mov.b64 %d0, 1; { .reg .b64 %d0; bra skip; trap; skip: mov.b64 %d0, 2; } { skip: }";
     assert_eq!(result_of("", body), 1);
