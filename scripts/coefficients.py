@@ -1,0 +1,125 @@
+"""Derives the polynomials of the elementary functions. Needs mpmath.
+
+usage: python scripts/coefficients.py | rustfmt > shared/src/math/coefficients.rs
+
+Each is a least-squares fit of the function's relative error on Chebyshev nodes, reweighted towards
+the minimax fit by Lawson's iteration. Coefficients are rounded from the lowest power up, and the
+rest refitted after each, so that later ones absorb the rounding of earlier ones.
+"""
+
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mpmath import mp, mpf
+
+mp.prec = 240
+NODES = 96
+Function = Callable[[mpf], mpf]
+
+
+@dataclass
+class Fit:
+    """Approximates `function(x)` by `lead(x) + factor(x) * P(x ** power)` on an interval."""
+
+    name: str
+    identity: str
+    function: Function
+    lead: Function
+    factor: Function
+    power: int
+    interval: tuple[mpf, mpf]
+    terms: tuple[int, int]
+
+
+def rounded(x: mpf, bits: int) -> mpf:
+    with mp.workprec(bits):
+        return +x
+
+
+def least_squares(rows: list[list[mpf]], targets: list[mpf], weights: list[mpf]) -> list[mpf]:
+    columns = list(zip(*rows, strict=True))
+    weighted = [[w * x for w, x in zip(weights, c, strict=True)] for c in columns]
+    gram = mp.matrix([[mp.fdot(a, b) for b in columns] for a in weighted])
+    return list(mp.lu_solve(gram, [mp.fdot(a, targets) for a in weighted]))
+
+
+def solve(fit: Fit, terms: int, bits: int) -> tuple[list[mpf], mpf]:
+    """Returns the coefficients and the largest relative error on the nodes."""
+    low, high = fit.interval
+    xs = [low + (high - low) * (1 + mp.cospi(mpf(2 * i + 1) / (2 * NODES))) / 2 for i in range(NODES)]
+    rows = [[fit.factor(x) * x ** (fit.power * k) / fit.function(x) for k in range(terms)] for x in xs]
+    targets = [1 - fit.lead(x) / fit.function(x) for x in xs]
+    weights = [mpf(1)] * NODES
+    for _ in range(12):
+        best = least_squares(rows, targets, weights)
+        errors = [abs(mp.fdot(row, best) - t) for row, t in zip(rows, targets, strict=True)]
+        weights = [w * e / max(errors) for w, e in zip(weights, errors, strict=True)]
+    coefficients = []
+    for k in range(terms):
+        c = rounded(least_squares([row[k:] for row in rows], targets, weights)[0], bits)
+        targets = [t - c * row[k] for row, t in zip(rows, targets, strict=True)]
+        coefficients.append(c)
+    return coefficients, max(map(abs, targets))
+
+
+def literal(x: mpf, bits: int) -> str:
+    """The shortest decimal that reads back as `x`."""
+    layout = "f" if bits == 24 else "d"
+    spellings = (f"{float(x):.{digits}e}" for digits in range(17))
+    return next(s for s in spellings if struct.pack(layout, float(s)) == struct.pack(layout, x))
+
+
+def fits(bits: int) -> list[Fit]:
+    quarter = mp.pi / 4
+    head = rounded(quarter, bits)
+    unit, octant = (mpf(0), mpf(1)), (mpf(0), quarter * 1.01)
+    one: Function = lambda _: mpf(1)  # noqa: E731
+    same: Function = lambda x: x  # noqa: E731
+    square: Function = lambda x: x * x  # noqa: E731
+    return [
+        Fit("LN_1P", "ln(1 + x) = x + x² P(x) on [√½ - 1, √2 - 1]",
+            mp.log1p, same, square, 1, (mp.sqrt(0.5) - 1, mp.sqrt(2) - 1), (8, 20)),
+        Fit("EXP", "exp(x) = 1 + x P(x) on [-ln(2) / 2, ln(2) / 2]",
+            mp.exp, one, same, 1, (mpf(-0.347), mpf(0.347)), (6, 11)),
+        Fit("EXP2", "2^x = 1 + x P(x) on [-1/2, 1/2]",
+            lambda x: 2**x, one, same, 1, (mpf(-0.5), mpf(0.5)), (6, 11)),
+        Fit("SIN", "sin(x) = x + x³ P(x²) on [-π/4, π/4]",
+            mp.sin, same, lambda x: x**3, 2, octant, (3, 6)),
+        Fit("COS", "cos(x) = 1 + x² P(x²) on [-π/4, π/4]",
+            mp.cos, one, square, 2, octant, (4, 7)),
+        Fit("SIN_OCTANT", "sin(x π/4) = x round(π/4) + x P(x²) on [-1, 1]",
+            lambda x: mp.sin(x * quarter), lambda x: x * head, same, 2, unit, (4, 7)),
+        Fit("COS_OCTANT", "cos(x π/4) = 1 + x² P(x²) on [-1, 1]",
+            lambda x: mp.cos(x * quarter), one, square, 2, unit, (4, 7)),
+    ]  # fmt: skip
+
+
+def parts(x: mpf, bits: int, count: int) -> list[mpf]:
+    head = rounded(x, bits)
+    return [head, *parts(x - head, bits, count - 1)] if count else []
+
+
+def table(name: str, single: list[mpf], double: list[mpf]) -> str:
+    return (
+        f"pub const {name}: Constants = Constants {{\n"
+        f"single: &[{', '.join(literal(c, 24) for c in single)}],\n"
+        f"double: &[{', '.join(literal(c, 53) for c in double)}],\n}};\n"
+    )
+
+
+def main() -> None:
+    print("//! Written by `scripts/coefficients.py`. Polynomials start at their constant term.\n")
+    print("#![allow(clippy::approx_constant)]\n\nuse super::Constants;\n")
+    for a, b in zip(fits(24), fits(53), strict=True):
+        single, error32 = solve(a, a.terms[0], 24)
+        double, error64 = solve(b, b.terms[1], 53)
+        bounds = " and ".join(f"2^{float(mp.log(e, 2)):.1f}" for e in (error32, error64))
+        print(f"/// {a.identity}.\n/// Relative error {bounds}.\n{table(a.name, single, double)}")
+    sums = [("LN_2", "ln(2)", mp.ln2, 2), ("LOG2_E", "1 / ln(2)", 1 / mp.ln2, 2)]
+    for name, text, x, count in [*sums, ("HALF_PI", "π/2", mp.pi / 2, 3)]:
+        print(f"/// {text} as a sum.\n{table(name, parts(x, 24, count), parts(x, 53, count))}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+//! The continuous uniform distribution.
+
+use super::finite;
+use crate::lanes::{Float, Lanes, Vector};
+use crate::math::fraction;
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Ieee, ParameterError, Real, Values, Wide, unroll};
+
+/// Uniform on [low, high), after rounding, in every float type.
+///
+/// With u the top 24 bits of a word as a fraction (53 for `f64`), a value is
+/// fma(u, high - low, low), clamped to the values of `T` in the range and rounded to `T`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Uniform<T: Real> {
+    low: T::Wide,
+    width: T::Wide,
+    least: T::Wide,
+    greatest: T::Wide,
+}
+
+impl<T: Real> Uniform<T> {
+    /// Uniform on [`low`, `high`).
+    ///
+    /// # Errors
+    ///
+    /// If a bound or the width overflows `T`, or no value of `T` lies in the range.
+    pub fn new(low: T::Wide, high: T::Wide) -> Result<Self, ParameterError> {
+        for (name, bound) in [("low", low), ("high", high)] {
+            finite(name, bound)?;
+            ParameterError::require(T::holds(bound), name, bound, "within the dtype's range")?;
+        }
+        ParameterError::require(low < high, "high", high, "above low")?;
+        finite("high - low", high - low)?;
+        let (least, greatest) = (T::at_least(low), T::at_least(high).next_down());
+        let expected = "far enough above low for a value of the dtype to lie between";
+        ParameterError::require(least <= greatest, "high", high, expected)?;
+        Ok(Self { low, width: high - low, least: least.to_wide(), greatest: greatest.to_wide() })
+    }
+
+    /// Uniform on [0, 1).
+    #[inline(always)]
+    pub fn standard() -> Self {
+        let (zero, one) = (T::Wide::zero(), T::Wide::constant(1.0));
+        let greatest = T::from_wide(one).next_down().to_wide();
+        Self { low: zero, width: one, least: zero, greatest }
+    }
+}
+
+impl<T: Real> Distribution for Uniform<T> {
+    type Value = T;
+    const PER_GROUP: usize = T::Wide::PER_GROUP;
+    const INTERLEAVE: bool = true;
+
+    #[inline(always)]
+    fn plane(&self) -> Plane {
+        const { Plane::of("uniform", T::DTYPE) }
+    }
+
+    #[inline(always)]
+    fn sample<G: Generator, L: Lanes>(
+        &self,
+        group: [L::U32; 4],
+        _: &Source<G, L>,
+        out: &mut [Values<T, L>],
+    ) {
+        unroll!(i < Self::PER_GROUP => {
+            let u: Wide<T, L> = fraction(T::Wide::word::<L>(group, i));
+            let mut x = u.fma(Vector::splat(self.width), Vector::splat(self.low));
+            // Only a narrower type can round to less than `low`.
+            if const { size_of::<T>() < size_of::<T::Wide>() } {
+                x = x.greater(Vector::splat(self.least));
+            }
+            out[i] = T::round_lanes::<L>(x.capped(Vector::splat(self.greatest)));
+        });
+    }
+}

@@ -1,0 +1,143 @@
+//! The types that a buffer can hold.
+
+use core::fmt::{self, Debug};
+
+use half::{bf16, f16};
+
+use crate::lanes::{Lanes, Mask32, Vector};
+
+/// One `T` for each of the lanes `L`.
+pub type Values<T, L> = <T as Element>::Vector<L>;
+
+/// A type that a stream can yield and a buffer can hold: one for each [`DType`].
+pub trait Element: Copy + Default + PartialOrd + Debug + Send + Sync + Sealed + 'static {
+    /// This type's tag.
+    const DTYPE: DType;
+
+    /// What one lane of a vector holds. `f32` and `f64` stand for themselves. Every other type is
+    /// its bit pattern, in the low bits of a `u32` or `u64`.
+    type Lane: Copy + Default;
+
+    /// One value for each of the lanes `L`.
+    type Vector<L: Lanes>: Vector<Scalar = Self::Lane>;
+
+    /// The value that a lane holds.
+    fn from_lane(lane: Self::Lane) -> Self;
+
+    /// Overwrites the start of `out` with the value of each lane. Panics if it is too short.
+    #[inline(always)]
+    fn store<L: Lanes>(values: Self::Vector<L>, out: &mut [Self]) {
+        let lanes = values.to_array();
+        for i in 0..L::COUNT {
+            out[..L::COUNT][i] = Self::from_lane(lanes[i]);
+        }
+    }
+
+    /// `yes` where `mask` is true, and `no` elsewhere, whatever this type's width.
+    fn select<L: Lanes>(
+        mask: Mask32<L>,
+        yes: Self::Vector<L>,
+        no: Self::Vector<L>,
+    ) -> Self::Vector<L>;
+
+    /// The bit pattern, zero-extended.
+    fn to_pattern(self) -> u64;
+
+    /// The value whose bit pattern is the low bits of `pattern`.
+    fn from_pattern(pattern: u64) -> Self;
+}
+
+/// Device memory is read back as these types, so they must stay the plain data listed here.
+pub trait Sealed {}
+
+macro_rules! mask_for {
+    (U64, $lanes:ty, $mask:expr) => {
+        <$lanes>::widen_mask($mask)
+    };
+    (F64, $lanes:ty, $mask:expr) => {
+        <$lanes>::widen_mask($mask)
+    };
+    ($narrow:ident, $lanes:ty, $mask:expr) => {
+        $mask
+    };
+}
+
+macro_rules! elements {
+    ($($dtype:ident: $element:ident in $vector:ident of $lane:ty,
+        |$x:ident| $to_pattern:expr, |$bits:ident| $from_pattern:expr;)*) => {
+        /// The tag of an [`Element`] type.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum DType {$(
+            #[doc = concat!("`", stringify!($element), "`")]
+            $dtype,
+        )*}
+
+        impl DType {
+            /// Every dtype.
+            pub const ALL: [Self; 13] = [$(Self::$dtype),*];
+
+            /// The name of the Rust type.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$dtype => stringify!($element)),* }
+            }
+
+            /// The size of a value in bytes.
+            pub const fn size(self) -> usize {
+                match self { $(Self::$dtype => size_of::<$element>()),* }
+            }
+        }
+
+        $(
+            impl Sealed for $element {}
+
+            impl Element for $element {
+                const DTYPE: DType = DType::$dtype;
+                type Lane = $lane;
+                type Vector<L: Lanes> = L::$vector;
+
+                #[inline(always)]
+                fn from_lane(lane: $lane) -> Self {
+                    Self::from_pattern(lane.to_pattern())
+                }
+
+                #[inline(always)]
+                fn select<L: Lanes>(mask: Mask32<L>, yes: L::$vector, no: L::$vector) -> L::$vector {
+                    Vector::select(mask_for!($vector, L, mask), yes, no)
+                }
+
+                #[inline(always)]
+                fn to_pattern(self) -> u64 {
+                    let $x = self;
+                    $to_pattern.into()
+                }
+
+                #[inline(always)]
+                fn from_pattern($bits: u64) -> Self {
+                    $from_pattern
+                }
+            }
+        )*
+    };
+}
+
+elements! {
+    Bool: bool in U32 of u32, |x| x, |bits| bits & 1 != 0;
+    I8: i8 in U32 of u32, |x| x.cast_unsigned(), |bits| bits as i8;
+    I16: i16 in U32 of u32, |x| x.cast_unsigned(), |bits| bits as i16;
+    I32: i32 in U32 of u32, |x| x.cast_unsigned(), |bits| bits as i32;
+    I64: i64 in U64 of u64, |x| x.cast_unsigned(), |bits| bits as i64;
+    U8: u8 in U32 of u32, |x| x, |bits| bits as u8;
+    U16: u16 in U32 of u32, |x| x, |bits| bits as u16;
+    U32: u32 in U32 of u32, |x| x, |bits| bits as u32;
+    U64: u64 in U64 of u64, |x| x, |bits| bits;
+    F16: f16 in U32 of u32, |x| x.to_bits(), |bits| f16::from_bits(bits as u16);
+    Bf16: bf16 in U32 of u32, |x| x.to_bits(), |bits| bf16::from_bits(bits as u16);
+    F32: f32 in F32 of f32, |x| x.to_bits(), |bits| f32::from_bits(bits as u32);
+    F64: f64 in F64 of f64, |x| x.to_bits(), |bits| f64::from_bits(bits);
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,88 @@
+//! Logarithms. Each writes its argument as 2^e (1 + f), with 1 + f in [√½, √2).
+
+use core::f64::consts::FRAC_1_SQRT_2;
+
+use super::coefficients::{LN_1P, LN_2, LOG2_E};
+use super::{bias, fraction_bits, two_to};
+use crate::lanes::{Float, Word};
+
+/// The natural logarithm, for every `x`.
+#[inline(always)]
+pub fn ln<F: Float>(x: F) -> F {
+    let (e, f) = reduce(x);
+    with_specials(x, assemble(e, f))
+}
+
+/// The logarithm to base 2, for every `x`. Exact at powers of two.
+#[inline(always)]
+pub fn log2<F: Float>(x: F) -> F {
+    let (e, f) = reduce(x);
+    let (head, tail) = (LOG2_E.get(0), LOG2_E.get(1));
+    let rest = f.fma(tail, f * f * series(f) * head);
+    with_specials(x, e + f.fma(head, rest))
+}
+
+/// ln(1 + `x`) for every `x`, without the loss of rounding 1 + `x`.
+#[inline(always)]
+pub fn ln_1p<F: Float>(x: F) -> F {
+    let one = F::constant(1.0);
+    let sum = one + x;
+    let (e, rounded_f) = reduce(sum);
+    // f = (1 + x) 2^-e - 1, rounded once. For a large x, 2^-e would underflow and the 1 is noise.
+    let scale = F::from_bits(one.to_bits().wrapping_sub(exponent(sum)));
+    let f = F::select(x.below(F::constant(two_to(64))), x.fma(scale, scale - one), rounded_f);
+    F::select(x.equals(F::zero()), x, with_specials(sum, assemble(e, f)))
+}
+
+/// -ln(u), where u is `word`, made odd, over 2^width. It is positive and finite for every word.
+///
+/// u is never rounded. The word is shifted up by e, and then f is what remains of it as a signed
+/// fraction, so the result keeps its precision for u near 1 as well as near 0.
+#[inline(always)]
+pub fn neg_ln_fraction<F: Float>(word: F::Bits) -> F {
+    let width = F::Bits::BITS as i32;
+    let odd = word | Word::constant(1);
+    let top = F::constant(FRAC_1_SQRT_2 * two_to(width + 1)).to_bits();
+    let shift = top.wrapping_sub(F::from_unsigned(odd).to_bits()) >> fraction_bits::<F>();
+    let f = F::from_signed(odd.shl_by(shift)) * F::constant(two_to(-width));
+    F::from_signed(shift).fma(LN_2.get(0), -(f * f).fma(series(f), f))
+}
+
+/// (ln(1 + f) - f) / f². The even and odd terms are two chains, which halves the latency.
+#[inline(always)]
+fn series<F: Float>(f: F) -> F {
+    let square = f * f;
+    LN_1P.horner(square, 1, 2).fma(f, LN_1P.horner(square, 0, 2))
+}
+
+/// e ln(2) + ln(1 + f).
+#[inline(always)]
+fn assemble<F: Float>(e: F, f: F) -> F {
+    e.fma(LN_2.get(0), f + (f * f).fma(series(f), e * LN_2.get(1)))
+}
+
+/// e, in the place of the exponent field and unbiased, for a positive normal `x`.
+#[inline(always)]
+fn exponent<F: Float>(x: F) -> F::Bits {
+    let above_root = x.to_bits().wrapping_sub(F::constant(FRAC_1_SQRT_2).to_bits());
+    above_root & Word::constant(!0 << fraction_bits::<F>())
+}
+
+/// (e, f) for a positive finite `x`.
+#[inline(always)]
+fn reduce<F: Float>(x: F) -> (F, F) {
+    let digits = fraction_bits::<F>() as i32;
+    let subnormal = x.below(F::constant(two_to(1 - bias::<F>())));
+    let x = F::select(subnormal, x * F::constant(two_to(digits)), x);
+    let offset = F::select(subnormal, F::constant(-f64::from(digits)), F::zero());
+    let e = F::from_signed(exponent(x)).fma(F::constant(two_to(-digits)), offset);
+    (e, F::from_bits(x.to_bits().wrapping_sub(exponent(x))) - F::constant(1.0))
+}
+
+/// `result` for a positive finite `x`, and what IEEE 754 asks of a logarithm otherwise.
+#[inline(always)]
+fn with_specials<F: Float>(x: F, result: F) -> F {
+    let infinity = F::constant(f64::INFINITY);
+    let not_positive = F::select(x.equals(F::zero()), -infinity, F::constant(f64::NAN));
+    F::select(F::zero().below(x), F::select(x.below(infinity), result, x), not_positive)
+}

@@ -1,0 +1,87 @@
+//! Elementary functions from IEEE operations alone, so their bits are the same on every device.
+//!
+//! Each is within 2 ULP on its stated domain, for `f32` and `f64`. The bits of a NaN result are the
+//! one thing that may differ between devices.
+
+mod coefficients;
+mod exp;
+mod log;
+mod trig;
+
+pub use exp::{exp, exp2};
+pub use log::{ln, ln_1p, log2, neg_ln_fraction};
+pub use trig::{SIN_COS_LIMIT, sin_cos, sin_cos_turns};
+
+use crate::lanes::{Float, Precision, Word};
+
+/// The coefficients of a polynomial, or the terms of a sum, for each precision.
+pub(crate) struct Constants {
+    pub single: &'static [f32],
+    pub double: &'static [f64],
+}
+
+impl Constants {
+    #[inline(always)]
+    pub fn get<F: Float>(&self, i: usize) -> F {
+        F::splat(F::Scalar::pick(self.single, self.double)[i])
+    }
+
+    /// The polynomial at `x`, by Horner's rule.
+    #[inline(always)]
+    pub fn at<F: Float>(&self, x: F) -> F {
+        self.horner(x, 0, 1)
+    }
+
+    /// The polynomial whose coefficients are every `step`th from `first`, at `x`.
+    #[inline(always)]
+    fn horner<F: Float>(&self, x: F, first: usize, step: usize) -> F {
+        let terms = (F::Scalar::pick(self.single, self.double).len() - first).div_ceil(step);
+        let mut sum: F = self.get(first + step * (terms - 1));
+        for k in (0..terms - 1).rev() {
+            sum = sum.fma(x, self.get(first + step * k));
+        }
+        sum
+    }
+}
+
+/// 2^`n`, for `n` from -1022 to 1023.
+#[inline(always)]
+pub(crate) const fn two_to(n: i32) -> f64 {
+    f64::from_bits(((1023 + n) as u64) << 52)
+}
+
+/// The top bits of `word` as a fraction in [0, 1): as many as the significand holds.
+#[inline(always)]
+pub fn fraction<F: Float>(word: F::Bits) -> F {
+    let digits = F::Scalar::DIGITS;
+    let top = word >> (F::Bits::BITS - digits);
+    if cfg!(target_arch = "nvptx64") {
+        // Read as a float, `top` is that many of the least subnormal. That spares a conversion, but
+        // only a GPU multiplies subnormals at full speed.
+        F::from_bits(top) * F::constant(two_to(bias::<F>() - 2))
+    } else {
+        F::from_signed(top) * F::constant(two_to(-(digits as i32)))
+    }
+}
+
+/// The number of stored bits in the significand.
+#[inline(always)]
+fn fraction_bits<F: Float>() -> u32 {
+    F::Scalar::DIGITS - 1
+}
+
+/// The exponent field of 1.0.
+#[inline(always)]
+fn bias<F: Float>() -> i32 {
+    (1 << (F::Bits::BITS - F::Scalar::DIGITS - 1)) - 1
+}
+
+/// The integer nearest to `x * factor`: as a float, and in the low bits of a word.
+///
+/// Adding 1.5 * 2^`fraction_bits` leaves no room for a fraction, so the sum does the rounding.
+#[inline(always)]
+fn nearest_integer<F: Float>(x: F, factor: F) -> (F, F::Bits) {
+    let shifter = F::constant(1.5 * two_to(fraction_bits::<F>() as i32));
+    let sum = x.fma(factor, shifter);
+    (sum - shifter, sum.to_bits())
+}

@@ -1,0 +1,46 @@
+//! Sine and cosine. Each writes its angle as a number of quarter turns plus at most an eighth.
+
+use core::f64::consts::{FRAC_2_PI, FRAC_PI_4};
+
+use super::coefficients::{COS, COS_OCTANT, HALF_PI, SIN, SIN_OCTANT};
+use super::{nearest_integer, two_to};
+use crate::lanes::{Float, Word};
+
+/// The largest magnitude that [`sin_cos`] is accurate for.
+pub const SIN_COS_LIMIT: f64 = 32768.0;
+
+/// The sine and cosine of `x` radians, for |`x`| up to [`SIN_COS_LIMIT`].
+#[inline(always)]
+pub fn sin_cos<F: Float>(x: F) -> [F; 2] {
+    // Cody and Waite's reduction. Its first step is exact, and `lost` is what the second rounds off.
+    let (k, quarters) = nearest_integer(x.abs(), F::constant(FRAC_2_PI));
+    let head = (-k).fma(HALF_PI.get(0), x.abs());
+    let r = (-k).fma(HALF_PI.get(1), head);
+    let lost = (-k).fma(HALF_PI.get(2), (-k).fma(HALF_PI.get(1), head - r));
+    let square = r * r;
+    let sin = r + (r * square).fma(SIN.at(square), lost);
+    let cos = square.fma(COS.at(square), F::constant(1.0));
+    let [sin, cos] = rotate([sin, cos], quarters << (F::Bits::BITS - 2));
+    [sin.flip_sign(x.to_bits()), cos]
+}
+
+/// The sine and cosine of (`word` + ½) / 2^width of a turn. Neither is ever zero.
+///
+/// The reduction is done in integers, so it is exact.
+#[inline(always)]
+pub fn sin_cos_turns<F: Float>(word: F::Bits) -> [F; 2] {
+    let width = F::Bits::BITS;
+    let rest = (word << 2).wrapping_add(Word::constant(2));
+    let eighths = F::from_signed(rest) * F::constant(two_to(1 - width as i32));
+    let square = eighths * eighths;
+    let sin = eighths.fma(F::constant(FRAC_PI_4), eighths * SIN_OCTANT.at(square));
+    let cos = square.fma(COS_OCTANT.at(square), F::constant(1.0));
+    rotate([sin, cos], word.wrapping_add(Word::constant(1 << (width - 3))))
+}
+
+/// Adds as many quarter turns as the top two bits of `quarters` say.
+#[inline(always)]
+fn rotate<F: Float>([sin, cos]: [F; 2], quarters: F::Bits) -> [F; 2] {
+    let odd = quarters.has(1 << (F::Bits::BITS - 2));
+    [F::select(odd, cos, sin).flip_sign(quarters), F::select(odd, -sin, cos).flip_sign(quarters)]
+}

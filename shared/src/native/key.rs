@@ -1,0 +1,80 @@
+//! Keys and their children.
+
+use super::{Distribution, Generator, Native, Philox4x32, Plane};
+use crate::lanes::{Lanes, Scalar, Vector};
+use crate::stream::{Index, Stream};
+
+/// The name of a family of streams: one for each generator, distribution and dtype.
+///
+/// Different keys give independent values, however alike their numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Key {
+    /// The seed.
+    pub seed: u64,
+    /// The stream, which cuRAND calls the subsequence.
+    pub stream: u64,
+}
+
+impl Key {
+    /// Stream 0 of `seed`.
+    pub const fn new(seed: u64) -> Self {
+        Self { seed, stream: 0 }
+    }
+
+    /// Child number `index`. Siblings always differ.
+    ///
+    /// Give each field of a draw's identity its own level, and keep the position for the one that
+    /// varies fastest:
+    ///
+    /// ```
+    /// use isorand_core::{Key, distributions::Normal};
+    ///
+    /// const THERMOSTAT: u64 = 1;
+    /// let (step, particle) = (250, 31);
+    /// let kick: f64 = Key::new(7).derive(THERMOSTAT).derive(step).draw(Normal::standard(), particle);
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn derive(self, index: u64) -> Self {
+        let Keys { seed, stream } = Keys::<Scalar>::splat(self).derive(Index::splat(index));
+        Self { seed, stream }
+    }
+
+    /// The value of `distribution` at `position`, from the default generator.
+    #[inline(always)]
+    pub fn draw<D: Distribution>(self, distribution: D, position: u64) -> D::Value {
+        Native::<Philox4x32, D>::new(self, distribution).at(position)
+    }
+}
+
+impl From<u64> for Key {
+    fn from(seed: u64) -> Self {
+        Self::new(seed)
+    }
+}
+
+/// A [`Key`] in each lane.
+#[derive(Clone, Copy)]
+pub struct Keys<L: Lanes> {
+    /// The seeds.
+    pub seed: L::U64,
+    /// The streams.
+    pub stream: L::U64,
+}
+
+impl<L: Lanes> Keys<L> {
+    /// `key` in every lane.
+    #[inline(always)]
+    pub fn splat(key: Key) -> Self {
+        Self { seed: Vector::splat(key.seed), stream: Vector::splat(key.stream) }
+    }
+
+    /// Each lane's child at its own `index`: one Philox block, read as (seed, stream).
+    #[inline(always)]
+    #[must_use]
+    pub fn derive(&self, index: Index<L>) -> Self {
+        let [[a, b, c, d], _] = Philox4x32::block(self, const { Plane::named("derive") }, 0, index);
+        Self { seed: L::join(a, b), stream: L::join(c, d) }
+    }
+}

@@ -1,0 +1,137 @@
+//! The native streams: a [`Distribution`] read from a [`Generator`] under a [`Key`].
+//!
+//! For each key, [`Plane`] and attempt, a generator yields an endless list of *groups* of four
+//! `u32`s. A distribution turns group g of its own plane into the few values at g times its
+//! [`PER_GROUP`](Distribution::PER_GROUP). When it needs more words it reads group g of another
+//! attempt or plane, so it never disturbs a neighbour.
+
+mod generator;
+mod key;
+mod plane;
+mod rng;
+
+use core::marker::PhantomData;
+
+pub use generator::{Generator, Philox4x32, Threefry4x64};
+pub use key::{Key, Keys};
+pub use plane::Plane;
+pub use rng::Rng;
+
+use crate::lanes::{Lanes, Vector, Word};
+use crate::stream::{Index, Stream, choose};
+use crate::{Element, Values, unroll};
+
+/// A rule that turns random words into values.
+pub trait Distribution: Copy {
+    /// The type of the values.
+    type Value: Element;
+
+    /// The number of values that one group yields: 1, 2 or 4.
+    const PER_GROUP: usize;
+
+    /// Whether sampling needs so few registers that the CPU should work on two vectors at once.
+    const INTERLEAVE: bool = false;
+
+    /// The plane of the first attempt.
+    fn plane(&self) -> Plane;
+
+    /// Sets the [`PER_GROUP`](Self::PER_GROUP) entries of `out` from `group`, the first attempt.
+    fn sample<G: Generator, L: Lanes>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
+    );
+}
+
+/// The words that belong to one group number, in each lane.
+#[derive(Clone, Copy)]
+pub struct Source<G, L: Lanes> {
+    keys: Keys<L>,
+    number: Index<L>,
+    generator: PhantomData<G>,
+}
+
+impl<G: Generator, L: Lanes> Source<G, L> {
+    /// This group in another plane or attempt.
+    #[inline(always)]
+    pub fn group(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
+        L::outline(
+            #[inline(always)]
+            || self.group_inline(plane, attempt),
+        )
+    }
+
+    #[inline(always)]
+    fn group_inline(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
+        let [mut group, second] =
+            G::block(&self.keys, plane, attempt, self.number.quotient(G::GROUPS));
+        if const { G::GROUPS == 2 } {
+            let odd = self.number.low.has(1);
+            unroll!(i < 4 => { group[i] = Vector::select(odd, second[i], group[i]) });
+        }
+        group
+    }
+}
+
+/// The value of `distribution` at each lane's own key and position.
+#[inline(always)]
+pub fn gather<G: Generator, D: Distribution, L: Lanes>(
+    distribution: &D,
+    keys: Keys<L>,
+    position: Index<L>,
+) -> Values<D::Value, L> {
+    let number = position.quotient(D::PER_GROUP);
+    let source = Source::<G, L> { keys, number, generator: PhantomData };
+    let mut values = [Vector::zero(); 4];
+    let values = &mut values[..D::PER_GROUP];
+    distribution.sample(source.group_inline(distribution.plane(), 0), &source, values);
+    choose::<D::Value, L>(values, position.low)
+}
+
+/// The [`Stream`] of distribution `D` on generator `G`, under one key.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Native<G, D> {
+    /// The key.
+    pub key: Key,
+    /// The distribution.
+    pub distribution: D,
+    generator: PhantomData<G>,
+}
+
+impl<G, D> Native<G, D> {
+    /// The stream of `distribution` under `key`.
+    #[inline(always)]
+    pub const fn new(key: Key, distribution: D) -> Self {
+        Self { key, distribution, generator: PhantomData }
+    }
+}
+
+impl<G: Generator, D: Distribution> Stream for Native<G, D> {
+    type Value = D::Value;
+    const BLOCK_LEN: usize = G::GROUPS * D::PER_GROUP;
+    const INTERLEAVE: bool = G::GROUPS == 1 && D::INTERLEAVE;
+
+    #[inline(always)]
+    fn block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<D::Value, L>]) {
+        let keys = Keys::splat(self.key);
+        let groups = G::block(&keys, self.distribution.plane(), 0, index);
+        unroll!(g < G::GROUPS => {
+            let number = if const { G::GROUPS == 1 } {
+                index
+            } else {
+                let low = index.low << 1 | Word::constant(g as u64);
+                Index { low, high: index.high << 1 | index.low >> 31 }
+            };
+            let source = Source::<G, L> { keys, number, generator: PhantomData };
+            let out = &mut out[g * D::PER_GROUP..][..D::PER_GROUP];
+            self.distribution.sample(groups[g], &source, out);
+        });
+    }
+
+    #[inline(always)]
+    fn gather<L: Lanes>(&self, position: Index<L>) -> Values<D::Value, L> {
+        gather::<G, D, L>(&self.distribution, Keys::splat(self.key), position)
+    }
+}

@@ -1,0 +1,175 @@
+//! The four float types, and the two that arithmetic is done in.
+
+use core::cmp::Ordering;
+
+use half::{bf16, f16};
+
+use crate::lanes::{Float, Lanes, Precision, Scalar, Vector, Word};
+use crate::{Element, Number, Values};
+
+/// One `f32` or `f64` for each of the lanes `L`.
+pub type Floats<F, L> = <F as Ieee>::Lanes<L>;
+
+/// One value of the type that `T` is computed in, for each of the lanes `L`.
+pub type Wide<T, L> = Floats<<T as Real>::Wide, L>;
+
+/// `f32` or `f64`: a type that arithmetic is done in.
+pub trait Ieee:
+    Real<Wide = Self> + Precision + Float<Scalar = Self, Mask = bool> + Into<f64> + Into<Number>
+{
+    /// One value for each of the lanes `L`.
+    type Lanes<L: Lanes>: Float<Scalar = Self>;
+
+    /// The number of words of this width in four `u32`s.
+    const PER_GROUP: usize = 16 / size_of::<Self>();
+
+    /// Word `i` of this width in `group`. A 64-bit word takes its low half first.
+    fn word<L: Lanes>(group: [L::U32; 4], i: usize) -> <Self::Lanes<L> as Float>::Bits;
+}
+
+impl Ieee for f32 {
+    type Lanes<L: Lanes> = L::F32;
+
+    #[inline(always)]
+    fn word<L: Lanes>(group: [L::U32; 4], i: usize) -> L::U32 {
+        group[i]
+    }
+}
+
+impl Ieee for f64 {
+    type Lanes<L: Lanes> = L::F64;
+
+    #[inline(always)]
+    fn word<L: Lanes>(group: [L::U32; 4], i: usize) -> L::U64 {
+        L::join(group[2 * i], group[2 * i + 1])
+    }
+}
+
+/// A float type: `f16`, `bf16`, `f32` or `f64`.
+pub trait Real: Element {
+    /// The type that values are computed in and parameters are given in: `f32`, or `f64` for `f64`.
+    type Wide: Ieee;
+
+    /// Rounds to nearest even, once.
+    fn round_lanes<L: Lanes>(x: Wide<Self, L>) -> Values<Self, L>;
+
+    /// The same values in the wide type.
+    fn widen_lanes<L: Lanes>(x: Values<Self, L>) -> Wide<Self, L>;
+
+    /// The same value in the wide type.
+    fn to_wide(self) -> Self::Wide;
+
+    /// The nearest value to `x`.
+    #[inline(always)]
+    fn from_wide(x: Self::Wide) -> Self {
+        Self::from_lane(Self::round_lanes::<Scalar>(Vector::splat(x)).to_array()[0])
+    }
+
+    /// Whether `x` rounds to a finite value.
+    #[inline]
+    fn holds(x: Self::Wide) -> bool {
+        Self::from_wide(x).to_wide().abs() < Float::constant(f64::INFINITY)
+    }
+
+    /// The least value that is not below `x`.
+    #[inline]
+    fn at_least(x: Self::Wide) -> Self {
+        let nearest = Self::from_wide(x);
+        if nearest.to_wide() < x { nearest.next_up() } else { nearest }
+    }
+
+    /// The least value above this one, which must not be NaN or positive infinity.
+    #[inline(always)]
+    fn next_up(self) -> Self {
+        Self::from_pattern(match self.partial_cmp(&Self::default()) {
+            Some(Ordering::Less) => self.to_pattern() - 1,
+            Some(Ordering::Greater) => self.to_pattern() + 1,
+            _ => 1,
+        })
+    }
+
+    /// The greatest value below this one, which must not be NaN or negative infinity.
+    #[inline(always)]
+    fn next_down(self) -> Self {
+        let negate = |x: Self| Self::from_wide(-x.to_wide());
+        negate(negate(self).next_up())
+    }
+}
+
+macro_rules! already_wide {
+    ($($float:ty),*) => {$(
+        impl Real for $float {
+            type Wide = Self;
+
+            #[inline(always)]
+            fn round_lanes<L: Lanes>(x: Wide<Self, L>) -> Values<Self, L> { x }
+
+            #[inline(always)]
+            fn widen_lanes<L: Lanes>(x: Values<Self, L>) -> Wide<Self, L> { x }
+
+            #[inline(always)]
+            fn to_wide(self) -> Self { self }
+        }
+    )*};
+}
+
+already_wide!(f32, f64);
+
+impl Real for f16 {
+    type Wide = f32;
+
+    #[inline(always)]
+    fn round_lanes<L: Lanes>(x: L::F32) -> L::U32 {
+        // From 65536 up, everything rounds to infinity.
+        let magnitude = x.abs().lesser(Float::constant(65536.0));
+        let rebiased = magnitude.to_bits().wrapping_sub(Word::constant((127 - 15) << 23));
+        // The ULP of one half is that of a subnormal f16, so the sum does the rounding.
+        let half = L::F32::constant(0.5);
+        let subnormal = (magnitude + half).to_bits() ^ half.to_bits();
+        let is_subnormal = magnitude.below(Float::constant(Self::MIN_POSITIVE.to_f64_const()));
+        let bits = Vector::select(is_subnormal, subnormal, shift_rounding(rebiased, 13));
+        let sign = x.to_bits() >> 31 << 15;
+        Vector::select(x.equals(x), sign | bits, Word::constant(Self::NAN.to_pattern()))
+    }
+
+    #[inline(always)]
+    fn widen_lanes<L: Lanes>(bits: L::U32) -> L::F32 {
+        let magnitude = bits & Word::constant(0x7fff);
+        let finite = L::F32::from_bits(magnitude << 13) * Float::constant((1u128 << 112) as f64);
+        let special = L::F32::from_bits(magnitude << 13 | Word::constant(0xff << 23));
+        let is_finite = magnitude.below(Word::constant(Self::INFINITY.to_pattern()));
+        L::F32::select(is_finite, finite, special).flip_sign(bits << 16)
+    }
+
+    #[inline(always)]
+    fn to_wide(self) -> f32 {
+        Self::widen_lanes::<Scalar>(self.to_bits().into())
+    }
+}
+
+impl Real for bf16 {
+    type Wide = f32;
+
+    #[inline(always)]
+    fn round_lanes<L: Lanes>(x: L::F32) -> L::U32 {
+        let nan = Word::constant(Self::NAN.to_pattern());
+        Vector::select(x.equals(x), shift_rounding(x.to_bits(), 16), nan)
+    }
+
+    #[inline(always)]
+    fn widen_lanes<L: Lanes>(bits: L::U32) -> L::F32 {
+        Float::from_bits(bits << 16)
+    }
+
+    #[inline(always)]
+    fn to_wide(self) -> f32 {
+        Self::widen_lanes::<Scalar>(self.to_bits().into())
+    }
+}
+
+/// `bits / 2^count`, rounded to nearest even.
+#[inline(always)]
+fn shift_rounding<W: Word>(bits: W, count: u32) -> W {
+    let odd = bits >> count & W::constant(1);
+    bits.wrapping_add(W::constant((1 << (count - 1)) - 1)).wrapping_add(odd) >> count
+}

@@ -1,0 +1,103 @@
+//! A stream: a pure function from an index to a few values.
+
+use crate::lanes::{Lanes, Scalar, Vector, Word};
+use crate::{Element, Values, unroll};
+
+/// No stream has more values in a block than this.
+pub const MAX_BLOCK_LEN: usize = 8;
+
+/// A sequence of values that can be computed at any position, a block at a time.
+///
+/// The CPU fill and the GPU kernel are each written once over this trait.
+pub trait Stream {
+    /// The type of the values.
+    type Value: Element;
+
+    /// The number of values in a block: a power of two up to [`MAX_BLOCK_LEN`].
+    const BLOCK_LEN: usize;
+
+    /// Whether a block needs so few registers that the CPU should work on two vectors at once.
+    const INTERLEAVE: bool = false;
+
+    /// Sets `out[j]` to the value at position `index * BLOCK_LEN + j`, in each lane.
+    ///
+    /// `out` has [`BLOCK_LEN`](Self::BLOCK_LEN) entries. A ragged fill asks for blocks past
+    /// [`end`](Self::end) and discards them, so every index must return.
+    fn block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<Self::Value, L>]);
+
+    /// The number of values in the stream.
+    #[inline(always)]
+    fn end(&self) -> u64 {
+        u64::MAX
+    }
+
+    /// The value at each lane's own position, which must be less than [`end`](Self::end).
+    #[inline(always)]
+    fn gather<L: Lanes>(&self, position: Index<L>) -> Values<Self::Value, L> {
+        let mut block = [Vector::zero(); MAX_BLOCK_LEN];
+        let block = &mut block[..Self::BLOCK_LEN];
+        self.block(position.quotient(Self::BLOCK_LEN), block);
+        choose::<Self::Value, L>(block, position.low)
+    }
+
+    /// The value at `position`, which must be less than [`end`](Self::end).
+    #[inline(always)]
+    fn at(&self, position: u64) -> Self::Value {
+        Element::from_lane(self.gather(Index::<Scalar>::splat(position)).to_array()[0])
+    }
+}
+
+/// A 64-bit index in each lane, kept as two halves.
+///
+/// Only the low half changes within a fill's inner loop, so whatever a generator computes from the
+/// high half is hoisted out of it.
+#[derive(Clone, Copy)]
+pub struct Index<L: Lanes> {
+    /// Bits 0 to 31.
+    pub low: L::U32,
+    /// Bits 32 to 63.
+    pub high: L::U32,
+}
+
+impl<L: Lanes> Index<L> {
+    /// The index in each lane of `wide`.
+    #[inline(always)]
+    pub fn new(wide: L::U64) -> Self {
+        let [low, high] = L::split(wide);
+        Self { low, high }
+    }
+
+    /// `index` in every lane.
+    #[inline(always)]
+    pub fn splat(index: u64) -> Self {
+        Self { low: Word::constant(index), high: Word::constant(index >> 32) }
+    }
+
+    /// The index as 64-bit lanes.
+    #[inline(always)]
+    pub fn wide(self) -> L::U64 {
+        L::join(self.low, self.high)
+    }
+
+    /// The index divided by `divisor`, a power of two less than 2^32.
+    #[inline(always)]
+    pub fn quotient(self, divisor: usize) -> Self {
+        match divisor.trailing_zeros() {
+            0 => self,
+            n => Self { low: self.low >> n | self.high << (32 - n), high: self.high >> n },
+        }
+    }
+}
+
+/// Entry `which mod block.len()` of `block` in each lane, with no indexing at run time.
+#[inline(always)]
+pub(crate) fn choose<T: Element, L: Lanes>(block: &[Values<T, L>], which: L::U32) -> Values<T, L> {
+    let which = which & Word::constant(block.len() as u64 - 1);
+    let mut chosen = block[0];
+    unroll!(j < MAX_BLOCK_LEN => {
+        if 0 < j && j < block.len() {
+            chosen = T::select::<L>(which.equals(Word::constant(j as u64)), block[j], chosen);
+        }
+    });
+    chosen
+}
