@@ -1,0 +1,131 @@
+//! The one CPU fill: threads outside, then ragged ends, then vectors.
+
+use isorand_core::lanes::{Lanes, MAX_LANES, Pair, Vector, Word};
+use isorand_core::stream::{Index, MAX_BLOCK_LEN};
+use isorand_core::{Values, unroll};
+use rayon::prelude::*;
+
+use super::{Cpu, Vectorized};
+use crate::{Element, RangeError, Result, Stream};
+
+/// Fills of fewer values stay on the calling thread: waking the pool would cost what it saves.
+const PARALLEL_FROM: usize = 1 << 17;
+
+/// The values in one thread's piece of work.
+const PIECE: usize = 1 << 15;
+
+impl Cpu {
+    /// Fills `out` with the values of `stream` from position `start` on.
+    ///
+    /// # Errors
+    ///
+    /// If that passes the end of the stream. `out` is then untouched.
+    // Out of line, so that crates can share one instance.
+    #[inline(never)]
+    pub fn fill<S: Stream + Sync>(
+        self,
+        stream: &S,
+        start: u64,
+        out: &mut [S::Value],
+    ) -> Result<()> {
+        RangeError::check(start, out.len() as u64, stream.end())?;
+        let lanes = self.lanes() << usize::from(S::INTERLEAVE && self != Self::SCALAR);
+        let filler = Filler {
+            block_len: S::BLOCK_LEN,
+            batch_len: S::BLOCK_LEN * lanes,
+            batches: &|first, out| self.run(Batches { stream, first, out }),
+        };
+        filler.on_threads(start, out);
+        Ok(())
+    }
+}
+
+/// The part of a fill that need not be compiled for each stream and width.
+struct Filler<'a, T> {
+    block_len: usize,
+    /// The values that one pass over all lanes makes.
+    batch_len: usize,
+    /// Fills whole batches from a block index on, whose low half must not wrap.
+    batches: &'a (dyn Fn(u64, &mut [T]) + Sync),
+}
+
+impl<T: Element> Filler<'_, T> {
+    #[inline]
+    fn on_threads(&self, start: u64, out: &mut [T]) {
+        if out.len() < PARALLEL_FROM || rayon::current_num_threads() == 1 {
+            return self.on_this_thread(start, out);
+        }
+        let pieces = out.par_chunks_mut(PIECE).enumerate();
+        pieces.for_each(|(i, piece)| self.on_this_thread(start + (i * PIECE) as u64, piece));
+    }
+
+    fn on_this_thread(&self, mut position: u64, mut out: &mut [T]) {
+        while !out.is_empty() {
+            let block = position >> self.block_len.trailing_zeros();
+            let skip = position as usize & (self.block_len - 1);
+            let before_wrap = ((1 << 32) - u64::from(block as u32)) * self.block_len as u64;
+            let mut done = (before_wrap - skip as u64).min(out.len() as u64) as usize;
+            if skip == 0 && done >= self.batch_len {
+                done &= !(self.batch_len - 1);
+                (self.batches)(block, &mut out[..done]);
+            } else {
+                let mut batch = [T::default(); MAX_BLOCK_LEN * MAX_LANES];
+                (self.batches)(block, &mut batch[..self.batch_len]);
+                done = done.min(self.batch_len - skip);
+                out[..done].copy_from_slice(&batch[skip..][..done]);
+            }
+            position += done as u64;
+            out = &mut out[done..];
+        }
+    }
+}
+
+/// Whole batches of a stream, from block `first` on.
+struct Batches<'a, S: Stream> {
+    stream: &'a S,
+    first: u64,
+    out: &'a mut [S::Value],
+}
+
+impl<S: Stream> Vectorized for Batches<'_, S> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        if const { S::INTERLEAVE && L::COUNT > 1 } {
+            batches::<S, Pair<L>>(self.stream, self.first, self.out);
+        } else {
+            batches::<S, L>(self.stream, self.first, self.out);
+        }
+    }
+}
+
+#[inline(always)]
+fn batches<S: Stream, L: Lanes>(stream: &S, first: u64, out: &mut [S::Value]) {
+    let mut index = Index::<L>::splat(first);
+    index.low = index.low.wrapping_add(Vector::from_fn(|lane| lane as u32));
+    for batch in out.chunks_exact_mut(S::BLOCK_LEN * L::COUNT) {
+        let mut block = [Vector::zero(); MAX_BLOCK_LEN];
+        stream.block(index, &mut block[..S::BLOCK_LEN]);
+        store_transposed::<S, L>(block, batch);
+        index.low = index.low.wrapping_add(Word::constant(L::COUNT as u64));
+    }
+}
+
+/// Each lane holds a block, and memory wants one block after another. A perfect shuffle, repeated
+/// log2(`BLOCK_LEN`) times, is that transposition.
+#[inline(always)]
+fn store_transposed<S: Stream, L: Lanes>(
+    mut block: [Values<S::Value, L>; MAX_BLOCK_LEN],
+    out: &mut [S::Value],
+) {
+    unroll!(_pass < S::BLOCK_LEN.ilog2() => {
+        let before = block;
+        for i in 0..S::BLOCK_LEN / 2 {
+            [block[2 * i], block[2 * i + 1]] = before[i].zip(before[i + S::BLOCK_LEN / 2]);
+        }
+    });
+    unroll!(i < S::BLOCK_LEN => {
+        S::Value::store::<L>(block[i], &mut out[i * L::COUNT..]);
+    });
+}

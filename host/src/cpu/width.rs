@@ -1,0 +1,76 @@
+//! The names of the vector widths, and the user's cap on them.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use super::Cpu;
+use crate::{Error, Result};
+
+/// An instruction set for vectors, ordered by width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Simd {
+    /// No vectors.
+    Scalar,
+    /// Arm's 128-bit vectors.
+    Neon,
+    /// AVX2 with FMA.
+    Avx2,
+    /// AVX-512 F, DQ, BW and VL.
+    Avx512,
+}
+
+impl Simd {
+    /// Every instruction set, the narrowest first.
+    pub const ALL: [Self; 4] = [Self::Scalar, Self::Neon, Self::Avx2, Self::Avx512];
+
+    /// The name that `ISORAND_SIMD` takes.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Scalar => "scalar",
+            Self::Neon => "neon",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        }
+    }
+
+    /// The widest that the environment allows.
+    fn cap() -> Result<Self> {
+        let setting = std::env::var_os("ISORAND_SIMD").unwrap_or_default();
+        match setting.to_string_lossy().trim() {
+            "" => Ok(Self::Avx512),
+            name => (Self::ALL.into_iter().find(|simd| simd.name().eq_ignore_ascii_case(name)))
+                .ok_or_else(|| Error::UnknownSimd(name.into())),
+        }
+    }
+}
+
+impl fmt::Display for Simd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Cpu {
+    /// The widest vectors that this processor has, up to the environment's `ISORAND_SIMD`.
+    ///
+    /// # Errors
+    ///
+    /// If `ISORAND_SIMD` names no vector width.
+    #[inline]
+    pub fn new() -> Result<Self> {
+        static WIDEST: LazyLock<Result<Cpu>> =
+            LazyLock::new(|| Ok(Cpu::all()?.last().unwrap_or(Cpu::SCALAR)));
+        WIDEST.as_ref().copied().map_err(Error::clone)
+    }
+
+    /// Every width that this processor has, up to `ISORAND_SIMD`, the narrowest first.
+    ///
+    /// # Errors
+    ///
+    /// If `ISORAND_SIMD` names no vector width.
+    pub fn all() -> Result<impl Iterator<Item = Self>> {
+        let cap = Simd::cap()?;
+        Ok(Simd::ALL.into_iter().filter(move |&simd| simd <= cap).flat_map(Self::with_simd))
+    }
+}

@@ -1,0 +1,34 @@
+//! What the library refuses.
+
+use isorand_core::{ParameterError, RangeError};
+
+use crate::cpu::Simd;
+use crate::gpu::GpuError;
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter is outside its domain.
+    #[error(transparent)]
+    Parameter(#[from] ParameterError),
+
+    /// A draw runs past the end of its stream.
+    #[error(transparent)]
+    Range(#[from] RangeError),
+
+    /// The GPU cannot be used, or failed.
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+
+    /// `ISORAND_SIMD` names no vector width.
+    #[error("ISORAND_SIMD must be scalar, avx2, avx512 or neon, got {0:?}")]
+    UnknownSimd(String),
+
+    /// The processor lacks a vector width that was asked for by name.
+    #[error("this processor does not have {0}")]
+    MissingSimd(Simd),
+}

@@ -1,0 +1,80 @@
+//! What can go wrong with a GPU.
+
+/// Why a GPU cannot be used, or what failed on it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum GpuError {
+    /// The build has no GPU support.
+    #[error(
+        "cuda:{ordinal} was asked for, but this build has no GPU support; build with `--features cuda`"
+    )]
+    NotBuilt {
+        /// The GPU that was asked for.
+        ordinal: u32,
+    },
+
+    /// `libcuda` is a stub, or does not fit the kernel module.
+    #[error("no working NVIDIA driver ({status}); install one, and check it with nvidia-smi")]
+    NoDriver {
+        /// The driver's name for the failure.
+        status: String,
+    },
+
+    /// There is no GPU with this number.
+    #[error(
+        "there is no cuda:{ordinal}: the driver sees {count} GPUs; check nvidia-smi and CUDA_VISIBLE_DEVICES"
+    )]
+    NoDevice {
+        /// The GPU that was asked for.
+        ordinal: u32,
+        /// The number of GPUs.
+        count: u32,
+    },
+
+    /// The GPU is older than the kernels' target.
+    #[error("the GPU has compute capability {major}.{minor}; use one with 7.5 or later")]
+    DeviceTooOld {
+        /// The major version of its compute capability.
+        major: u32,
+        /// The minor version.
+        minor: u32,
+    },
+
+    /// The driver does not know the kernels' PTX version.
+    #[error("the NVIDIA driver is too old for these kernels' PTX; update the driver")]
+    DriverTooOld,
+
+    /// The GPU has too little free memory.
+    #[error("the GPU is out of memory (in {call}); free some, or work in smaller pieces")]
+    OutOfMemory {
+        /// The driver call that failed.
+        call: &'static str,
+    },
+
+    /// Memory of one GPU was given to another.
+    #[error("memory on cuda:{memory} cannot be used by cuda:{gpu}; copy it there first")]
+    WrongDevice {
+        /// The GPU that holds the memory.
+        memory: u32,
+        /// The GPU that was to use it.
+        gpu: u32,
+    },
+
+    /// The driver refused a PTX module.
+    #[error("the driver could not compile a PTX module: {log}")]
+    Compile {
+        /// The compiler's messages.
+        log: String,
+    },
+
+    /// Any other failure of the driver.
+    #[error("{call} failed with {status} (CUDA error {code})")]
+    Driver {
+        /// The driver call that failed.
+        call: &'static str,
+        /// Its `CUresult`.
+        code: u32,
+        /// The driver's name for that.
+        status: String,
+    },
+}

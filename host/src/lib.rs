@@ -1,0 +1,38 @@
+//! Random numbers that are the same bits on every device, at the speed of memory.
+//!
+//! ```
+//! use isorand::{Rng, distributions::Normal};
+//!
+//! let mut weights = vec![0f32; 1000];
+//! Rng::new(42).fill(Normal::new(0.0, 0.02)?, &mut weights)?;
+//!
+//! // Any part can be made alone, on any device, and has the same bits.
+//! let mut rng = Rng::new(42);
+//! rng.seek(900);
+//! let mut part = [0f32; 100];
+//! rng.fill(Normal::new(0.0, 0.02)?, &mut part)?;
+//! assert_eq!(part, weights[900..]);
+//! # Ok::<(), isorand::Error>(())
+//! ```
+//!
+//! [`Rng`] is the everyday handle, and [`distributions`] lists what it can draw. A fill runs where
+//! its [`Output`] lives: a slice is filled on the CPU's vectors and threads, and with the feature
+//! `cuda` a [`gpu`] buffer is filled by a kernel.
+
+pub mod cpu;
+pub mod gpu;
+
+mod device;
+mod error;
+mod output;
+mod rng;
+
+pub use device::{Device, OnDevice};
+pub use error::{Error, Result};
+pub use isorand_core::{
+    DType, Distribution, Element, Generator, Key, ParameterError, Philox4x32, RangeError, Real,
+    Stream, Threefry4x64, bf16, distributions, f16, generators, lanes, math, native, rand_core,
+    stream,
+};
+pub use output::{Output, fill};
+pub use rng::Rng;

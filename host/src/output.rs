@@ -1,0 +1,62 @@
+//! Where a fill goes.
+
+use crate::cpu::Cpu;
+use crate::{Element, Result, Stream};
+
+/// Memory that the stream `S` can fill. The memory decides the device.
+///
+/// | Output | Runs on |
+/// | --- | --- |
+/// | a slice, an array or a `Vec` | the CPU's widest vectors |
+/// | `gpu::Buffer`, `gpu::SliceMut` | that GPU, without waiting for it |
+/// | [`Device::output`](crate::Device::output) | that device, with the values in host memory |
+pub trait Output<S> {
+    /// The number of values that a fill writes.
+    fn count(&self) -> u64;
+
+    /// Overwrites every value with those of `stream` from position `start` on.
+    ///
+    /// # Errors
+    ///
+    /// If that passes the end of the stream, or the device fails.
+    fn write(&mut self, stream: &S, start: u64) -> Result<()>;
+}
+
+/// Fills `out` with the values of `stream` from position `start` on.
+///
+/// # Errors
+///
+/// If that passes the end of the stream, or the device fails.
+pub fn fill<S>(stream: &S, start: u64, out: &mut (impl Output<S> + ?Sized)) -> Result<()> {
+    out.write(stream, start)
+}
+
+impl<T: Element, S: Stream<Value = T> + Sync> Output<S> for [T] {
+    fn count(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn write(&mut self, stream: &S, start: u64) -> Result<()> {
+        Cpu::new()?.fill(stream, start, self)
+    }
+}
+
+impl<T: Element, S: Stream<Value = T> + Sync, const N: usize> Output<S> for [T; N] {
+    fn count(&self) -> u64 {
+        N as u64
+    }
+
+    fn write(&mut self, stream: &S, start: u64) -> Result<()> {
+        fill(stream, start, self.as_mut_slice())
+    }
+}
+
+impl<T: Element, S: Stream<Value = T> + Sync> Output<S> for Vec<T> {
+    fn count(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn write(&mut self, stream: &S, start: u64) -> Result<()> {
+        fill(stream, start, self.as_mut_slice())
+    }
+}

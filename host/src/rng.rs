@@ -1,0 +1,205 @@
+//! The everyday handle.
+
+use std::convert::Infallible;
+use std::fmt;
+
+use isorand_core::distributions::Bits;
+use isorand_core::native::Native;
+use isorand_core::rand_core::{SeedableRng, TryRng, utils};
+
+use crate::cpu::Cpu;
+use crate::{Distribution, Generator, Key, Output, Philox4x32, RangeError, Result, Stream};
+
+/// The number of words that single `rand_core` draws compute ahead: whole vectors at every width.
+const AHEAD: usize = 256;
+
+/// A key and a position that each call advances, so that no two calls repeat.
+///
+/// Drawing 3 values and then 5 gives what drawing 8 gives, on any mix of devices.
+///
+/// ```
+/// use isorand::{Key, Rng, Threefry4x64, distributions::Uniform};
+///
+/// let mut rng = Rng::new(42);
+/// let mut values = [0f32; 8];
+/// rng.fill(Uniform::new(-1.0, 1.0)?, &mut values)?;
+/// assert_eq!(rng.position(), 8);
+///
+/// let mut other = Rng::<Threefry4x64>::at(Key { seed: 42, stream: 3 }, 0);
+/// let one: f64 = other.draw(Uniform::standard())?;
+/// # Ok::<(), isorand::Error>(())
+/// ```
+///
+/// As a `rand_core` generator it reads the `u32` [`Bits`]: a `u64` takes two positions, low half
+/// first, and n bytes take ⌈n / 4⌉. Those calls cannot fail, so after the last position they start
+/// again from 0.
+#[derive(Clone)]
+pub struct Rng<G = Philox4x32> {
+    state: isorand_core::Rng<G>,
+    /// Words that were computed ahead, and the position of the first.
+    words: Vec<u32>,
+    words_start: u64,
+}
+
+impl Rng {
+    /// Position 0 of a seed or a [`Key`], on the default generator.
+    pub fn new(key: impl Into<Key>) -> Self {
+        isorand_core::Rng::new(key).into()
+    }
+}
+
+impl<G: Generator> Rng<G> {
+    /// Any position of `key`, on generator `G`.
+    pub fn at(key: Key, position: u64) -> Self {
+        isorand_core::Rng::at(key, position).into()
+    }
+
+    /// The key.
+    pub fn key(&self) -> Key {
+        self.state.key()
+    }
+
+    /// The position of the next draw.
+    pub fn position(&self) -> u64 {
+        self.state.position()
+    }
+
+    /// Moves to `position`, in constant time.
+    pub fn seek(&mut self, position: u64) {
+        self.state.seek(position);
+    }
+
+    /// Position 0 of the key's child number `index`. See [`Key::derive`].
+    #[must_use]
+    pub fn derive(&self, index: u64) -> Self {
+        self.state.derive(index).into()
+    }
+
+    /// Sets `count` positions aside and returns the first.
+    ///
+    /// # Errors
+    ///
+    /// If the position would pass 2^64 - 1. It then stays as it was.
+    pub fn reserve(&mut self, count: u64) -> Result<u64> {
+        Ok(self.state.reserve(count)?)
+    }
+
+    /// The next value of `distribution`.
+    ///
+    /// # Errors
+    ///
+    /// If the position is 2^64 - 1.
+    #[inline]
+    pub fn draw<D: Distribution>(&mut self, distribution: D) -> Result<D::Value> {
+        Ok(self.state.draw(distribution)?)
+    }
+
+    /// Fills `out` with the next values of `distribution`, on the device that `out` lives on.
+    ///
+    /// # Errors
+    ///
+    /// If the position would pass 2^64 - 1, or the device fails. It then stays as it was.
+    pub fn fill<D, O>(&mut self, distribution: D, out: &mut O) -> Result<()>
+    where
+        O: Output<Native<G, D>> + ?Sized,
+    {
+        let end = RangeError::check(self.position(), out.count(), u64::MAX)?;
+        out.write(&Native::new(self.key(), distribution), self.position())?;
+        self.seek(end);
+        Ok(())
+    }
+
+    /// The next `N` words.
+    #[inline(always)]
+    fn next_words<const N: usize>(&mut self) -> [u32; N] {
+        let position = self.position();
+        let offset = usize::try_from(position.wrapping_sub(self.words_start)).unwrap_or(usize::MAX);
+        let words = match self.words.get(offset..).and_then(<[u32]>::first_chunk) {
+            Some(&words) => words,
+            None => self.compute_ahead(),
+        };
+        self.seek(position.wrapping_add(N as u64));
+        words
+    }
+
+    /// Refills `words` from the position on, and returns the first `N`.
+    #[cold]
+    #[inline(never)]
+    fn compute_ahead<const N: usize>(&mut self) -> [u32; N] {
+        let bits = Native::<G, _>::new(self.key(), Bits::<u32>::new());
+        let start = self.position();
+        // Starting on a block keeps the fill whole.
+        let lead = start as usize % Native::<G, Bits<u32>>::BLOCK_LEN;
+        self.words_start = start - lead as u64;
+        self.words.resize(AHEAD, 0);
+        let cpu = Cpu::new().unwrap_or(Cpu::SCALAR);
+        if cpu.fill(&bits, self.words_start, &mut self.words).is_err() {
+            // No fill runs over the end of the stream.
+            self.words.clear();
+            return std::array::from_fn(|i| bits.at(start.wrapping_add(i as u64)));
+        }
+        std::array::from_fn(|i| self.words[lead + i])
+    }
+}
+
+impl<G> From<isorand_core::Rng<G>> for Rng<G> {
+    fn from(state: isorand_core::Rng<G>) -> Self {
+        Self { state, words: Vec::new(), words_start: 0 }
+    }
+}
+
+impl<G> From<Rng<G>> for isorand_core::Rng<G> {
+    fn from(rng: Rng<G>) -> Self {
+        rng.state
+    }
+}
+
+impl<G: Generator> PartialEq for Rng<G> {
+    fn eq(&self, other: &Self) -> bool {
+        self.state == other.state
+    }
+}
+
+impl<G: Generator> Eq for Rng<G> {}
+
+impl<G: Generator> fmt::Debug for Rng<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.state.fmt(f)
+    }
+}
+
+impl<G: Generator> TryRng for Rng<G> {
+    type Error = Infallible;
+
+    #[inline]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok(self.next_words::<1>()[0])
+    }
+
+    #[inline]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        let [low, high] = self.next_words();
+        Ok(u64::from(high) << 32 | u64::from(low))
+    }
+
+    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), Infallible> {
+        let (lines, rest) = out.as_chunks_mut::<64>();
+        for line in lines {
+            line.copy_from_slice(self.next_words::<16>().map(u32::to_le_bytes).as_flattened());
+        }
+        utils::fill_bytes_via_next_word(rest, || self.try_next_u32())
+    }
+}
+
+impl<G: Generator> SeedableRng for Rng<G> {
+    type Seed = [u8; 16];
+
+    /// Reads the seed and then the stream, each little-endian.
+    fn from_seed(bytes: [u8; 16]) -> Self {
+        isorand_core::Rng::from_seed(bytes).into()
+    }
+
+    fn seed_from_u64(seed: u64) -> Self {
+        isorand_core::Rng::seed_from_u64(seed).into()
+    }
+}

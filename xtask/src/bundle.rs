@@ -1,0 +1,3 @@
+pub fn pack() -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! The development commands: `cargo xtask COMMAND`.
+
+mod bundle;
+mod ptx;
+mod sass;
+mod shell;
+mod sim;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use crate::shell::{Run, cargo};
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+  test [ARGUMENT..]           every test, the GPU's on the simulated driver
+  sim -- COMMAND..            run a command against the simulated driver
+  ptx [--check] [MODULE..]    rebuild the PTX, or check that it is fresh
+  sass [MODULE..]             assemble the kernels and hold them to their budgets
+  gpu-bundle                  pack tests and benchmarks for a GPU box without Rust";
+
+fn main() -> Result<ExitCode> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["test", ref rest @ ..] => test(rest)?,
+        ["sim", "--", program, ref rest @ ..] | ["sim", program, ref rest @ ..] => {
+            return sim::run(program, rest);
+        }
+        ["ptx", "--check", ref modules @ ..] => ptx::check(modules)?,
+        ["ptx", "--clippy"] => ptx::clippy()?,
+        ["ptx", ref modules @ ..] => ptx::rebuild(modules)?,
+        ["sass", ref modules @ ..] => sass::check(modules)?,
+        ["gpu-bundle"] => bundle::pack()?,
+        _ => bail!(USAGE),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn test(arguments: &[&str]) -> Result<()> {
+    let mut tests =
+        cargo("test --workspace --exclude isorand-benches --features isorand-tests/cuda");
+    tests.args(arguments).envs(sim::environment()?).run()?;
+    // What a build without `cuda` does when it is asked for a GPU.
+    cargo("test --package isorand --test without_cuda").run()
+}
