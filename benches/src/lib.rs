@@ -1,0 +1,58 @@
+//! What the benchmarks share.
+//!
+//! A Criterion group is one piece of work. Its entry `isorand` is ours, and each other entry is a
+//! peer that does the same work in the same run.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use criterion::measurement::WallTime;
+use criterion::{BenchmarkGroup, Criterion, Throughput};
+
+/// The size of a fill that stays in a core's cache.
+pub const IN_CACHE: usize = 256 << 10;
+
+/// Criterion with short runs, and rayon held to one core.
+pub fn one_core() -> Criterion {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().expect("no pool exists yet");
+    quick(Criterion::default())
+}
+
+/// Settings under which all benchmarks finish in a few minutes.
+pub fn quick<M: criterion::measurement::Measurement>(criterion: Criterion<M>) -> Criterion<M> {
+    (criterion.sample_size(20).nresamples(2000))
+        .warm_up_time(Duration::from_millis(200))
+        .measurement_time(Duration::from_millis(800))
+        .configure_from_args()
+}
+
+/// Ways to fill one buffer, timed side by side.
+pub struct Fills<'a, T> {
+    group: BenchmarkGroup<'a, WallTime>,
+    len: usize,
+    buffer: Vec<T>,
+}
+
+impl<'a, T: Clone + Default> Fills<'a, T> {
+    /// The group `work`, on a buffer of `bytes` bytes.
+    pub fn new(criterion: &'a mut Criterion, work: &str, bytes: usize) -> Self {
+        let mut group = criterion.benchmark_group(work);
+        group.throughput(Throughput::BytesDecimal(bytes as u64));
+        Self { group, len: bytes / size_of::<T>(), buffer: Vec::new() }
+    }
+
+    /// Times `fill` as the entry `name`.
+    pub fn time(mut self, name: &str, mut fill: impl FnMut(&mut [T])) -> Self {
+        self.group.bench_function(name, |bencher| {
+            self.buffer.resize(self.len, T::default());
+            bencher.iter(|| fill(black_box(&mut self.buffer)));
+        });
+        self
+    }
+
+    /// Times a loop over a `rand_distr` distribution on `SmallRng`.
+    pub fn rand_distr(self, distribution: impl rand_distr::Distribution<T>) -> Self {
+        let mut rng: rand::rngs::SmallRng = rand::SeedableRng::seed_from_u64(1);
+        self.time("rand_distr", |out| out.fill_with(|| distribution.sample(&mut rng)))
+    }
+}

@@ -1,0 +1,94 @@
+//! `isorand block`: one block of a Random123 generator.
+
+use anyhow::{Result, anyhow, ensure};
+use clap::{Args, ValueEnum};
+use isorand::generators::{
+    PHILOX_MAX_ROUNDS, PHILOX_ROUNDS, THREEFRY_ROUNDS, philox, threefry, threefry_max_rounds,
+};
+use isorand::lanes::Word;
+
+use crate::format::Print;
+use crate::job::Job;
+use crate::number::{List, integer, integers};
+use crate::options::Output;
+
+/// Print one block of a counter-based generator
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  isorand block philox4x32 --key 0,0 --counter 0,0,0,0 --rounds 7"
+)]
+pub struct Block {
+    /// The family, the number of words and their width
+    generator: Generator,
+
+    /// The key's words, word 0 first. Philox takes half as many as its counter has
+    #[arg(long, value_name = "W,..", value_parser = integers::<u64>)]
+    key: List<u64>,
+
+    /// The counter's words, word 0 first
+    #[arg(long, value_name = "W,..", value_parser = integers::<u64>)]
+    counter: List<u64>,
+
+    /// The round count [default: 10 for Philox, 20 for Threefry]
+    #[arg(long, value_name = "R", value_parser = integer::<u32>)]
+    rounds: Option<u32>,
+
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Generator {
+    Philox2x32,
+    Philox4x32,
+    Philox2x64,
+    Philox4x64,
+    Threefry2x32,
+    Threefry4x32,
+    Threefry2x64,
+    Threefry4x64,
+}
+
+impl Block {
+    pub fn job(&self) -> Result<Job> {
+        match self.generator {
+            Generator::Philox2x32 => self.philox::<u32, 2, 1>(),
+            Generator::Philox4x32 => self.philox::<u32, 4, 2>(),
+            Generator::Philox2x64 => self.philox::<u64, 2, 1>(),
+            Generator::Philox4x64 => self.philox::<u64, 4, 2>(),
+            Generator::Threefry2x32 => self.threefry::<u32, 2>(),
+            Generator::Threefry4x32 => self.threefry::<u32, 4>(),
+            Generator::Threefry2x64 => self.threefry::<u64, 2>(),
+            Generator::Threefry4x64 => self.threefry::<u64, 4>(),
+        }
+    }
+
+    fn philox<W: Word + Print, const N: usize, const K: usize>(&self) -> Result<Job> {
+        let rounds = self.rounds(PHILOX_ROUNDS, PHILOX_MAX_ROUNDS)?;
+        let (counter, key) = (words("--counter", &self.counter)?, words("--key", &self.key)?);
+        Ok(Job::values(philox::<W, N, K>(counter, key, rounds).into()))
+    }
+
+    fn threefry<W: Word + Print, const N: usize>(&self) -> Result<Job> {
+        let rounds = self.rounds(THREEFRY_ROUNDS, threefry_max_rounds(N))?;
+        let (counter, key) = (words("--counter", &self.counter)?, words("--key", &self.key)?);
+        Ok(Job::values(threefry::<W, N>(counter, key, rounds).into()))
+    }
+
+    fn rounds(&self, usual: u32, most: u32) -> Result<u32> {
+        let rounds = self.rounds.unwrap_or(usual);
+        ensure!(rounds <= most, "--rounds must be at most {most} for this generator, got {rounds}");
+        Ok(rounds)
+    }
+}
+
+fn words<W: Print, const N: usize>(option: &str, List(list): &List<u64>) -> Result<[W; N]> {
+    let words = <[u64; N]>::try_from(&list[..]).map_err(|_| {
+        anyhow!("{option} must have {N} words for this generator, got {}", list.len())
+    })?;
+    for word in words {
+        let fits = W::from_pattern(word).to_pattern() == word;
+        ensure!(fits, "the words of {option} must fit {}, got {word:#x}", W::DTYPE);
+    }
+    Ok(words.map(W::from_pattern))
+}

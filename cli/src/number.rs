@@ -1,0 +1,137 @@
+//! Numbers as people type them: `1000000`, `1_000_000`, `1e6`, `0xF4240`, and lists of those.
+
+use std::str::FromStr;
+
+use isorand::lanes::Precision;
+use num_bigint::BigInt;
+
+/// No integer has more digits than this. NumPy's seeds may have any size, and usually have 39.
+const MAX_DIGITS: usize = 10_000;
+
+/// An integer that must fit `T`.
+pub fn integer<T: TryFrom<BigInt>>(text: &str) -> Result<T, String> {
+    let expected = "expected a whole number, such as 1000, 1e3 or 0x3e8";
+    let value = any_integer(text).ok_or(expected)?;
+    let name = std::any::type_name::<T>();
+    T::try_from(value).map_err(|_| match name.rsplit_once("::") {
+        Some(_) => "it must not be negative".into(),
+        None => format!("it is outside the range of {name}"),
+    })
+}
+
+fn any_integer(text: &str) -> Option<BigInt> {
+    let text = text.trim().replace('_', "").to_ascii_lowercase();
+    let magnitude = text.strip_prefix(['-', '+']).unwrap_or(&text);
+    let (digits, radix) = match magnitude.strip_prefix("0x") {
+        Some(digits) => (digits.to_owned(), 16),
+        None => (written_out(magnitude)?, 10),
+    };
+    if digits.len() > MAX_DIGITS || !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return None;
+    }
+    let value = BigInt::parse_bytes(digits.as_bytes(), radix)?;
+    Some(if text.starts_with('-') { -value } else { value })
+}
+
+/// The digits of a decimal such as `1.5e3`, if it is whole. No float is involved, so it is exact.
+fn written_out(text: &str) -> Option<String> {
+    let (significand, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let (whole, fraction) = significand.split_once('.').unwrap_or((significand, ""));
+    let digits = format!("{whole}{fraction}");
+    let zeros = i64::from(exponent.parse::<i16>().ok()?) - fraction.len() as i64;
+    match usize::try_from(zeros) {
+        _ if digits.is_empty() => None,
+        Ok(zeros) => Some(digits + &"0".repeat(zeros)),
+        Err(_) => digits.strip_suffix(&"0".repeat(-zeros as usize)).map(|kept| format!("0{kept}")),
+    }
+}
+
+/// A real number, rounded once to each precision.
+#[derive(Clone, Copy, Debug)]
+pub struct Float {
+    single: f32,
+    double: f64,
+}
+
+impl Float {
+    /// The nearest `f32` or `f64`.
+    pub fn get<F: Precision>(self) -> F {
+        F::from_f64(if size_of::<F>() == 4 { self.single.into() } else { self.double })
+    }
+}
+
+impl FromStr for Float {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let read =
+            |text: &str| Some(Self { single: text.parse().ok()?, double: text.parse().ok()? });
+        (read(&text.trim().replace('_', "")).or_else(|| read(&any_integer(text)?.to_string())))
+            .ok_or_else(|| "expected a number, such as 0.5, -2 or 1e-3".into())
+    }
+}
+
+/// Values with commas between them.
+#[derive(Clone, Debug, Default)]
+pub struct List<T>(pub Vec<T>);
+
+/// A list of whatever `item` reads. Spaces, brackets around it and a last comma are allowed.
+pub fn list<T>(text: &str, item: impl Fn(&str) -> Result<T, String>) -> Result<List<T>, String> {
+    let text = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']).trim();
+    let items: Vec<&str> = if text.contains(',') || text.is_empty() {
+        text.strip_suffix(',').unwrap_or(text).split(',').map(str::trim).collect()
+    } else {
+        text.split_whitespace().collect()
+    };
+    let read = |text| item(text).map_err(|why| format!("at {text:?}, {why}"));
+    items.into_iter().map(read).collect::<Result<_, _>>().map(List)
+}
+
+/// A list of integers that must each fit `T`.
+pub fn integers<T: TryFrom<BigInt>>(text: &str) -> Result<List<T>, String> {
+    list(text, integer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_spellings_of_an_integer_agree() {
+        let spellings =
+            "1500000 1_500_000 1.5e6 15E5 +1500000 0x16E360 0X16e360 1500000.0 150000000e-2";
+        for text in spellings.split(' ') {
+            assert_eq!(integer::<u64>(text), Ok(1_500_000), "{text}");
+        }
+        assert_eq!(integer::<i64>("-0x10"), Ok(-16));
+        assert_eq!(integer::<u64>("1.8446744073709551615e19"), Ok(u64::MAX));
+    }
+
+    #[test]
+    fn what_is_no_integer_is_refused() {
+        let texts =
+            ["", "-", "0x", "1.5", "1e-1", "e5", ".", "--1", "0x-1", "1e99999", "1,000", "１"];
+        for text in texts {
+            assert!(integer::<i128>(text).is_err(), "{text}");
+        }
+        assert_eq!(integer::<u64>("-1").unwrap_err(), "it is outside the range of u64");
+    }
+
+    #[test]
+    fn an_f32_is_rounded_once() {
+        // Just above a tie, by less than an f64 can tell.
+        let x: Float = "1.00000005960464477539062500001".parse().unwrap();
+        assert_eq!(x.get::<f32>(), 1f32.next_up());
+        assert_eq!("0x10".parse::<Float>().unwrap().get::<f64>(), 16.0);
+    }
+
+    #[test]
+    fn lists_may_have_spaces_and_brackets() {
+        for text in ["4,64", "4, 64", " 4 ,64, ", "4 64", "(4, 64)", "[4, 0x40]"] {
+            assert_eq!(integers::<u64>(text).unwrap().0, [4, 64], "{text}");
+        }
+        for text in ["", "4,,64", ",4", "4 5,6"] {
+            assert!(integers::<u64>(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The options that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use isorand::{DType, RangeError};
+
+use crate::format::Format;
+use crate::number::{List, integer, integers};
+
+/// The most dimensions that every version of NumPy loads.
+const MAX_DIMS: usize = 32;
+
+const MAX_THREADS: usize = 1024;
+
+// Which values to print, and where to compute them.
+#[derive(Args, Clone)]
+pub struct Draw {
+    /// How many values to print
+    #[arg(long, short = 'n', global = true, value_name = "N", value_parser = integer::<u64>)]
+    count: Option<u64>,
+
+    /// In place of --count: the shape of an npy file, such as 4,64,64
+    #[arg(long, global = true, value_name = "D,..", value_parser = integers::<u64>)]
+    dims: Option<List<u64>>,
+
+    /// How many values to pass over first
+    #[arg(long, global = true, value_name = "K", default_value = "0", value_parser = integer::<u64>)]
+    pub skip: u64,
+
+    /// The type of the values
+    #[arg(long, global = true, value_name = "T", value_parser = dtype())]
+    pub dtype: Option<DType>,
+
+    /// Where to compute: cpu, cuda or cuda:N
+    #[arg(long, global = true, default_value = "cpu", value_parser = place)]
+    pub device: Place,
+
+    /// The number of CPU threads [default: all]
+    #[arg(long, global = true, value_name = "T", value_parser = threads)]
+    pub threads: Option<usize>,
+
+    #[command(flatten)]
+    pub output: Output,
+}
+
+impl Draw {
+    /// The extent of each dimension. `--count` gives one.
+    pub fn shape(&self) -> Result<Vec<u64>> {
+        match (self.count, &self.dims) {
+            (Some(count), None) => Ok(vec![count]),
+            (None, Some(List(dims))) => {
+                ensure!(dims.len() <= MAX_DIMS, "--dims takes at most {MAX_DIMS} dimensions");
+                Ok(dims.clone())
+            }
+            (None, None) => bail!("say how many values with --count or --dims"),
+            (Some(_), Some(_)) => bail!("--count and --dims cannot be used together"),
+        }
+    }
+
+    /// The number of values to print.
+    pub fn count(&self) -> Result<u64> {
+        let product = self.shape()?.into_iter().try_fold(1, u64::checked_mul);
+        product.context("the product of --dims passes 2^64 - 1")
+    }
+
+    /// The position after the last value.
+    pub fn end(&self) -> Result<u64> {
+        Ok(RangeError::check(self.skip, self.count()?, u64::MAX)?)
+    }
+}
+
+/// Evaluates `$body` with `$T` as the type that `--dtype` names. The first listed is the default.
+macro_rules! with_dtype {
+    ($draw:expr, $T:ident in [$first:ty $(, $other:ty)*] => $body:expr) => {{
+        use isorand::Element;
+        let offered = [<$first>::DTYPE $(, <$other>::DTYPE)*];
+        let dtype = $draw.dtype.unwrap_or(offered[0]);
+        if dtype == <$first>::DTYPE {
+            type $T = $first;
+            $body
+        } $(else if dtype == <$other>::DTYPE {
+            type $T = $other;
+            $body
+        })* else {
+            Err($crate::options::not_offered(dtype, &offered))
+        }
+    }};
+}
+
+pub(crate) use with_dtype;
+
+pub fn not_offered(dtype: DType, offered: &[DType]) -> anyhow::Error {
+    let offered: Vec<&str> = offered.iter().map(|dtype| dtype.name()).collect();
+    anyhow!("--dtype must be {} here, got {dtype}", offered.join(" or "))
+}
+
+/// A dtype by its Rust name, or by NumPy's.
+fn dtype() -> impl TypedValueParser<Value = DType> {
+    const LONG: [&str; 13] = [
+        "boolean", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+        "float16", "bfloat16", "float32", "float64",
+    ];
+    let names = |dtype: DType| PossibleValue::new(dtype.name()).alias(LONG[dtype as usize]);
+    PossibleValuesParser::new(DType::ALL.map(names)).try_map(move |name| {
+        DType::ALL.into_iter().find(|&dtype| names(dtype).matches(&name, true)).ok_or("no dtype")
+    })
+}
+
+fn threads(text: &str) -> Result<usize, String> {
+    let count = integer(text).ok().filter(|count| (1..=MAX_THREADS).contains(count));
+    count.ok_or_else(|| format!("expected 1 to {MAX_THREADS}"))
+}
+
+/// A device, before it is opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Cpu,
+    Cuda(u32),
+}
+
+fn place(text: &str) -> Result<Place, String> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "cpu" => Ok(Place::Cpu),
+        "cuda" => Ok(Place::Cuda(0)),
+        other => (other.strip_prefix("cuda:").and_then(|ordinal| integer(ordinal).ok()))
+            .map(Place::Cuda)
+            .ok_or_else(|| "expected cpu, cuda or cuda:N".into()),
+    }
+}
+
+// How to print, and where.
+#[derive(Args, Clone)]
+pub struct Output {
+    /// How to write the values
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+
+    /// Write to this file. It appears whole or not at all
+    #[arg(long, short, global = true, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}

@@ -1,0 +1,57 @@
+//! `isorand verify`: do this machine's devices give the pinned bits?
+
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+use isorand::cpu::Cpu;
+use isorand::gpu::GpuError;
+use isorand::{Device, Error};
+use sha2::{Digest, Sha256};
+
+/// Each line is the SHA-256 of a command's raw output, and that command.
+const PINNED: &str =
+    concat!(include_str!("../pinned/generate.txt"), include_str!("../pinned/like.txt"));
+
+pub fn run() -> Result<()> {
+    let mut failures = 0;
+    // The verdict is the exit status, whether or not the report is read.
+    let say = |line: String| drop(writeln!(io::stdout(), "{line}"));
+    let mut check = |device: Device| {
+        let faults: Vec<String> = PINNED.lines().filter_map(|line| fault(line, &device)).collect();
+        let (wrong, total) = (faults.len(), PINNED.lines().count());
+        let verdict = if wrong == 0 { "ok" } else { "FAILED" };
+        say(format!("{device}: {verdict}, {} of {total} streams match", total - wrong));
+        faults.into_iter().for_each(say);
+        failures += usize::from(wrong > 0);
+    };
+    Cpu::all()?.map(Device::Cpu).for_each(&mut check);
+    for ordinal in 0.. {
+        match Device::cuda(ordinal) {
+            Ok(device) => check(device),
+            Err(Error::Gpu(GpuError::NoDevice { count: 1.., .. })) => break,
+            Err(Error::Gpu(GpuError::NotBuilt { .. })) => {
+                say("cuda: not checked, since this build lacks `--features cuda`".into());
+                break;
+            }
+            Err(Error::Gpu(why @ (GpuError::NoDevice { .. } | GpuError::NoDriver { .. }))) => {
+                say(format!("cuda: not checked: {why}"));
+                break;
+            }
+            Err(Error::Gpu(why @ GpuError::DeviceTooOld { .. })) => {
+                say(format!("cuda:{ordinal}: not checked: {why}"));
+            }
+            Err(other) => return Err(other.into()),
+        }
+    }
+    ensure!(failures == 0, "{failures} devices do not give the pinned bits");
+    Ok(())
+}
+
+fn fault(line: &str, device: &Device) -> Option<String> {
+    let (digest, command) = line.split_once(' ').unwrap_or_default();
+    match crate::raw_output(command.split(' '), device).map(Sha256::digest) {
+        Ok(found) if format!("{found:x}") == digest => None,
+        Ok(found) => Some(format!("  {command}: the digest is {found:x}")),
+        Err(error) => Some(format!("  {command}: {error:#}")),
+    }
+}

@@ -1,0 +1,15 @@
+//! What the suites share. With the feature `cuda` they cover GPU 0, simulated or real.
+
+pub mod conformance;
+#[cfg(feature = "cuda")]
+pub mod sim;
+
+mod devices;
+mod everywhere;
+mod words;
+
+#[cfg(feature = "cuda")]
+pub use devices::gpu;
+pub use devices::{affordable, cpus, devices, say, with_threads};
+pub use everywhere::{assert_same_bits, assert_same_everywhere, draw_everywhere};
+pub use words::{planted, seeded};
