@@ -17,6 +17,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   sim -- COMMAND..            run a command against the simulated driver
   ptx [--check] [MODULE..]    rebuild the PTX, or check that it is fresh
   sass [MODULE..]             assemble the kernels and hold them to their budgets
+  quality [BATTERY] [NAME..]  run TestU01 on the generators and their neighbours
   gpu-bundle                  pack tests and benchmarks for a GPU box without Rust";
 
 fn main() -> Result<ExitCode> {
@@ -30,6 +31,9 @@ fn main() -> Result<ExitCode> {
         ["ptx", "--clippy"] => ptx::clippy()?,
         ["ptx", ref modules @ ..] => ptx::rebuild(modules)?,
         ["sass", ref modules @ ..] => sass::check(modules)?,
+        ["quality", ref rest @ ..] => {
+            cargo("run --quiet --release --package isorand-quality --").args(rest).run()?;
+        }
         ["gpu-bundle"] => bundle::pack()?,
         _ => bail!(USAGE),
     }
