@@ -13,6 +13,10 @@
 mod thread;
 #[macro_use]
 mod fill;
+#[macro_use]
+mod table;
+
+mod numba;
 
 #[path = "../../host/src/gpu/kernels/mod.rs"]
 mod kernels;

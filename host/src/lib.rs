@@ -21,6 +21,7 @@
 
 pub mod cpu;
 pub mod gpu;
+pub mod like;
 
 mod device;
 mod error;

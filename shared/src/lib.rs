@@ -29,6 +29,7 @@
 pub mod distributions;
 pub mod generators;
 pub mod lanes;
+pub mod like;
 pub mod math;
 pub mod native;
 pub mod stream;
@@ -36,6 +37,7 @@ pub mod stream;
 mod element;
 mod error;
 mod real;
+mod table;
 
 pub use element::{DType, Element, Values};
 pub use error::{Number, ParameterError, RangeError};
@@ -44,3 +46,4 @@ pub use native::{Distribution, Generator, Key, Philox4x32, Rng, Threefry4x64};
 pub use rand_core;
 pub use real::{Floats, Ieee, Real, Wide};
 pub use stream::Stream;
+pub use table::Tabled;

@@ -65,19 +65,29 @@ pub(crate) unsafe fn launch_fill<S: Stream>(
     start: u64,
     out: &mut SliceMut<'_, S::Value>,
 ) -> Result<()> {
+    // SAFETY: that kernel takes the stream itself.
+    unsafe { launch_as::<S>(entry, Argument::new(stream), stream.end(), start, out) }
+}
+
+/// # Safety
+///
+/// `entry` is a fill kernel of `S`, and `stream` its first parameter, which has `end` values.
+#[cfg(feature = "cuda")]
+pub(crate) unsafe fn launch_as<S: Stream>(
+    entry: Entry,
+    stream: Argument,
+    end: u64,
+    start: u64,
+    out: &mut SliceMut<'_, S::Value>,
+) -> Result<()> {
     let out = out.as_slice();
     let (gpu, address, len) = (out.gpu(), out.address(), out.len() as u64);
-    RangeError::check(start, len, stream.end())?;
+    RangeError::check(start, len, end)?;
     if len == 0 {
         return Ok(());
     }
     let shape = gpu.shape_for(len.div_ceil(S::BLOCK_LEN as u64));
-    let arguments = [
-        Argument::new(stream),
-        Argument::new(&start),
-        Argument::new(&address),
-        Argument::new(&len),
-    ];
+    let arguments = [stream, Argument::new(&start), Argument::new(&address), Argument::new(&len)];
     // SAFETY: those are a fill kernel's parameters. It writes valid values to `out` alone, which is
     // aligned and borrowed mutably.
     unsafe { gpu.launch(&gpu.function(entry)?, shape, &arguments) }

@@ -19,6 +19,8 @@
 
 #[macro_use]
 mod kernel;
+#[macro_use]
+mod table;
 
 mod error;
 mod kernels;

@@ -111,12 +111,16 @@ impl Engine {
 
     /// The state after the steps that `polynomial` stands for.
     #[inline(always)]
-    pub(crate) fn apply(self, polynomial: u128, mut state: [u64; 2]) -> [u64; 2] {
-        let mut sum = [0; 2];
-        for i in 0..128 {
-            let taken = ((polynomial >> i) as u64 & 1).wrapping_neg();
+    pub(crate) fn apply<W: Word<Scalar = u64>>(
+        self,
+        polynomial: u128,
+        mut state: [W; 2],
+    ) -> [W; 2] {
+        let (mut sum, mut rest) = ([W::zero(); 2], polynomial);
+        while rest != 0 {
+            let taken = W::splat((rest as u64 & 1).wrapping_neg());
             sum = [sum[0] ^ state[0] & taken, sum[1] ^ state[1] & taken];
-            state = self.step(state);
+            (state, rest) = (self.step(state), rest >> 1);
         }
         sum
     }

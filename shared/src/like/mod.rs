@@ -1,0 +1,70 @@
+//! The streams of other frameworks, under their own function names and with their flaws.
+//!
+//! Integers and uniforms are the framework's to the bit. Normals are within a few ULP of it, since
+//! no framework's are the same on all of its own back ends, and are bit-equal between our devices.
+
+pub mod numba;
+pub mod triton;
+pub mod tvm;
+
+use crate::lanes::{Float, Lanes, Mask32, Precision, Vector, Word};
+use crate::math::{ln, sin_cos};
+use crate::stream::Index;
+use crate::{ParameterError, Real};
+
+/// √(-2 ln `u`), the radius of Box and Muller's transform.
+#[inline(always)]
+fn radius<F: Float>(u: F) -> F {
+    (F::constant(-2.0) * ln(u)).sqrt()
+}
+
+/// The sine and cosine of the rounded product of 2π and `v`.
+#[inline(always)]
+fn direction<F: Float>(v: F) -> [F; 2] {
+    sin_cos(F::constant(core::f64::consts::TAU) * v)
+}
+
+/// `index + base` modulo 2^64, and whether it carried.
+#[inline(always)]
+fn add<L: Lanes>(index: Index<L>, base: u64) -> (Index<L>, Mask32<L>) {
+    let base = Index::<L>::splat(base);
+    let (low, high) = (index.low.wrapping_add(base.low), index.high.wrapping_add(base.high));
+    let carries = low.below(base.low);
+    let sum = Index { low, high: plus_one(high, carries) };
+    (sum, high.below(base.high) | carries & high.equals(Word::constant(!0)))
+}
+
+/// `word`, raised by one where `mask` is true.
+#[inline(always)]
+fn plus_one<W: Word>(word: W, mask: W::Mask) -> W {
+    W::select(mask, word.wrapping_add(W::constant(1)), word)
+}
+
+/// The four entries from `shift` on, of `first` and then `second`. `shift` is less than 4.
+#[inline(always)]
+fn window<V: Copy>([a, b, c, d]: [V; 4], [e, f, g, _]: [V; 4], shift: u32) -> [V; 4] {
+    let [a, b, c, d, e] = if shift & 2 == 0 { [a, b, c, d, e] } else { [c, d, e, f, g] };
+    if shift & 1 == 0 { [a, b, c, d] } else { [b, c, d, e] }
+}
+
+/// The top bits of `word` as a fraction in [0, 1): one fewer than the significand holds.
+#[inline(always)]
+fn short_fraction<F: Float>(word: F::Bits) -> F {
+    let one = F::constant(1.0);
+    F::from_bits(word >> (F::Bits::BITS - F::Scalar::DIGITS + 1) | one.to_bits()) - one
+}
+
+/// The number of values in a tensor.
+fn size(shape: &[u64]) -> Result<u64, ParameterError> {
+    let product = shape.iter().fold(1, |n: i128, &extent| n.saturating_mul(extent.into()));
+    let fits = product <= u64::MAX.into();
+    ParameterError::require(fits, "the size of a shape", product, "below 2^64")?;
+    Ok(product as u64)
+}
+
+/// A Python float in `T`'s working type, unless it would round to infinity in `T` or is NaN.
+fn parameter<T: Real>(name: &'static str, x: f64) -> Result<T::Wide, ParameterError> {
+    let wide = T::Wide::constant(x);
+    ParameterError::require(T::holds(wide), name, x, "finite in the dtype")?;
+    Ok(wide)
+}
