@@ -6,6 +6,7 @@ mod destination;
 mod format;
 mod generate;
 mod job;
+mod like;
 mod number;
 mod options;
 mod usage;
@@ -26,6 +27,7 @@ use crate::options::Output;
 #[command(name = "isorand", version, after_help = EXAMPLES)]
 enum Command {
     Generate(generate::Generate),
+    Like(like::Like),
     Block(block::Block),
     /// Check that every device and vector width here gives the pinned bits
     Verify,
@@ -45,6 +47,7 @@ impl Command {
     fn job(&self) -> Result<(Job, &Output)> {
         match self {
             Self::Generate(generate) => Ok((generate.job()?, &generate.draw.output)),
+            Self::Like(like) => Ok((like.job()?, &like.draw.output)),
             Self::Block(block) => Ok((block.job()?, &block.output)),
             Self::Verify => bail!("verify prints no values"),
         }

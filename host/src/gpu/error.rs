@@ -60,6 +60,10 @@ pub enum GpuError {
         gpu: u32,
     },
 
+    /// One call was given something on the CPU and something on a GPU.
+    #[error("one argument is on the CPU and another on a GPU; put both on one device")]
+    HostAndDevice,
+
     /// The driver refused a PTX module.
     #[error("the driver could not compile a PTX module: {log}")]
     Compile {

@@ -31,6 +31,8 @@ mod driver;
 mod handle;
 #[cfg(feature = "cuda")]
 mod memory;
+#[cfg(feature = "cuda")]
+pub(crate) mod numba;
 
 #[cfg(feature = "cuda")]
 pub use self::{

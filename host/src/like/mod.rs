@@ -16,4 +16,17 @@
 //! Integers and uniforms are the framework's to the bit. Normals are within a few ULP of it, since
 //! no framework's are the same on all of its own back ends, and are bit-equal between our devices.
 
-pub use isorand_core::like::{numba, triton, tvm};
+pub mod numba;
+
+pub use isorand_core::like::{triton, tvm};
+
+use crate::{ParameterError, Result};
+
+/// `len` copies of `value`, or an error where `vec!` would abort.
+fn allocate<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let fits = values.try_reserve_exact(len).is_ok();
+    ParameterError::require(fits, "the size", len, "small enough to fit in memory")?;
+    values.resize(len, value);
+    Ok(values)
+}

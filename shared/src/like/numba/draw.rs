@@ -8,7 +8,7 @@ use crate::math::{fraction, ln};
 use crate::{Element, Values};
 
 /// One of Numba's ways to draw a `T`: [`Next`], [`Uniform`] or [`Normal`].
-pub trait Draw<T: Element> {
+pub trait Draw<T: Element>: Copy + Sealed {
     /// The number of words that a value takes: 1 or 2.
     const STEPS: usize;
 
@@ -23,6 +23,13 @@ pub trait Draw<T: Element> {
         Self::value::<L>([first, second])
     }
 }
+
+/// Each has kernels of its own.
+pub trait Sealed {}
+
+impl Sealed for Next {}
+impl Sealed for Uniform {}
+impl Sealed for Normal {}
 
 /// The [`Draw`] of [`xoroshiro128p_next`].
 #[derive(Clone, Copy, Debug)]

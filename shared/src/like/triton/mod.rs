@@ -109,6 +109,11 @@ impl<F: Function> Range<F> {
     pub const fn at_offsets<E: Offset, T>(self, offsets: T) -> AtOffsets<F, E, T> {
         AtOffsets { range: self, offsets, entry: PhantomData }
     }
+
+    #[inline(always)]
+    fn general_block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<F::Value, L>]) {
+        F::call(Vector::splat(self.seed), super::add(index, self.first).0, self.rounds, out);
+    }
 }
 
 impl<F: Function> Stream for Range<F> {
@@ -118,8 +123,19 @@ impl<F: Function> Stream for Range<F> {
 
     #[inline(always)]
     fn block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<F::Value, L>]) {
-        let (offset, _) = super::add(index, self.first);
-        F::call(Vector::splat(self.seed), offset, self.rounds, out);
+        // The usual case has straight code, and keeps the high half of its index fixed.
+        if (self.first, self.rounds) == (0, PHILOX_ROUNDS) {
+            return F::call(Vector::splat(self.seed), index, PHILOX_ROUNDS, out);
+        }
+        let values = L::outline(
+            #[inline(always)]
+            move || {
+                let mut values = [Vector::zero(); 4];
+                self.general_block(index, &mut values[..F::LEN]);
+                values
+            },
+        );
+        out.copy_from_slice(&values[..F::LEN]);
     }
 
     fn end(&self) -> u64 {
@@ -175,7 +191,7 @@ impl<F: Function, E: Offset, T: AsRef<[E]>> Stream for AtOffsets<F, E, T> {
             #[inline(always)]
             |lane| table.get(indices[lane] as usize).map_or(0, |offset| offset.to_pattern()),
         );
-        self.range.block(Index::<L>::new(offsets), out);
+        self.range.general_block(Index::<L>::new(offsets), out);
     }
 
     fn end(&self) -> u64 {

@@ -92,6 +92,17 @@ impl Key {
     }
 }
 
+impl TryFrom<&[u64]> for Key {
+    type Error = ParameterError;
+
+    /// [`Key::from_words`], for words whose number is not known to be ten.
+    fn try_from(words: &[u64]) -> Result<Self, ParameterError> {
+        let (name, found) = ("the length of a key", words.len().into());
+        let refusal = ParameterError { name, expected: "10 words", found };
+        Self::from_words(words.try_into().or(Err(refusal))?)
+    }
+}
+
 /// TVM's block function. It is not Threefry4x64-20: its mix adds `b` twice, and the last key
 /// injection is missing. It is not even a permutation.
 #[inline(always)]

@@ -1,0 +1,108 @@
+//! `isorand like`: the streams of other frameworks.
+
+mod numba;
+mod triton;
+mod tvm;
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, Subcommand};
+use isorand::RangeError;
+use num_bigint::BigInt;
+
+use crate::format::Print;
+use crate::job::Job;
+use crate::number::integer;
+use crate::options::{Draw, not_offered};
+
+/// Print the values that another framework draws
+#[derive(Args)]
+#[command(subcommand_value_name = "FRAMEWORK.FUNCTION", subcommand_help_heading = "Functions")]
+#[command(after_help = EXAMPLES)]
+pub struct Like {
+    #[command(subcommand)]
+    function: Function,
+
+    /// The seed, as the framework takes it [required]
+    #[arg(long, global = true, value_name = "S", value_parser = integer::<BigInt>)]
+    seed: Option<BigInt>,
+
+    #[command(flatten)]
+    pub draw: Draw,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  isorand like triton.rand --seed 42 --skip 100 --count 8
+  isorand like numba.normal --seed 1 --subsequence 63 --count 32
+  isorand like tvm.uniform --seed 1 --derive right,generate:4 --low -1 --count 12
+
+Where values depend on the size of a call, that size is --skip plus --count.";
+
+#[derive(Subcommand)]
+enum Function {
+    #[command(flatten)]
+    Triton(triton::Function),
+    #[command(flatten)]
+    Numba(numba::Function),
+    #[command(flatten)]
+    Tvm(tvm::Function),
+}
+
+impl Like {
+    pub fn job(&self) -> Result<Job> {
+        match &self.function {
+            Function::Triton(function) => function.job(self),
+            Function::Numba(function) => function.job(self),
+            Function::Tvm(function) => function.job(self),
+        }
+    }
+
+    /// Refuses a `--dtype` other than `T`.
+    fn only<T: Print>(&self) -> Result<()> {
+        match self.draw.dtype {
+            Some(dtype) if dtype != T::DTYPE => Err(not_offered(dtype, &[T::DTYPE])),
+            _ => Ok(()),
+        }
+    }
+
+    /// The seed, which `read` takes if it is in the `range` that the framework accepts.
+    fn seed<T>(&self, range: &str, read: impl Fn(&BigInt) -> Option<T>) -> Result<T> {
+        let seed = self.seed.as_ref().context("give a seed with --seed")?;
+        read(seed).ok_or_else(|| anyhow!("--seed must be {range} for this framework, got {seed}"))
+    }
+
+    /// The bits of a seed that may be an `i64` or a `u64`.
+    fn seed_bits(&self) -> Result<u64> {
+        self.seed("from -2^63 to 2^64 - 1", |seed| {
+            u64::try_from(seed).ok().or(i64::try_from(seed).ok().map(i64::cast_unsigned))
+        })
+    }
+}
+
+/// The part of `values` that `draw` asks for.
+fn part_of<T: Print>(draw: &Draw, values: Vec<T>) -> Result<Job> {
+    RangeError::check(draw.skip, draw.count()?, values.len() as u64)?;
+    Job::chunked(draw, move |_, start, out: &mut [T]| {
+        out.copy_from_slice(&values[start as usize..][..out.len()]);
+        Ok(())
+    })
+}
+
+/// `number` modulo 2^256, least significant word first.
+fn low_words(number: &BigInt) -> [u64; 4] {
+    std::array::from_fn(|i| {
+        let word: BigInt = number >> (64 * i) & BigInt::from(u64::MAX);
+        word.iter_u64_digits().next().unwrap_or(0)
+    })
+}
+
+/// Splits a step of `--derive` at its colons, and lets `read` match the parts.
+fn step<T>(
+    text: &str,
+    forms: &str,
+    read: impl Fn(&[&str]) -> Result<Option<T>, String>,
+) -> Result<T, String> {
+    let text = text.to_ascii_lowercase();
+    let parts: Vec<&str> = text.split(':').map(str::trim).collect();
+    read(&parts)?.ok_or_else(|| format!("expected {forms}"))
+}

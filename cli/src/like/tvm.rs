@@ -1,0 +1,110 @@
+//! `tvm.*`
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use isorand::like::tvm::{self, Key};
+use num_bigint::{BigInt, Sign};
+
+use super::{Like, part_of};
+use crate::job::Job;
+use crate::number::{Float, List, integer, list};
+use crate::options::with_dtype;
+
+#[derive(Subcommand)]
+pub enum Function {
+    /// The ten words of the key (u64)
+    #[command(name = "tvm.key")]
+    Key(Options),
+    /// A tensor of words (u64)
+    #[command(name = "tvm.generate")]
+    Generate(Options),
+    /// A tensor of uniforms (f32, f64)
+    #[command(name = "tvm.uniform")]
+    Uniform {
+        #[command(flatten)]
+        options: Options,
+        /// The first bound
+        #[arg(long, default_value = "0")]
+        low: Float,
+        /// The second bound
+        #[arg(long, default_value = "1")]
+        high: Float,
+    },
+    /// A tensor of normals (f32, f64)
+    #[command(name = "tvm.normal")]
+    Normal {
+        #[command(flatten)]
+        options: Options,
+        /// The mean
+        #[arg(long, default_value = "0")]
+        mean: Float,
+        /// The standard deviation
+        #[arg(long, default_value = "1")]
+        scale: Float,
+    },
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// Steps from the seed's key: left, right, or generate:N for the key after N words
+    #[arg(long, value_name = "STEP,..", value_parser = |text: &str| list(text, step))]
+    derive: Option<List<Step>>,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Left,
+    Right,
+    Generate(u64),
+}
+
+fn step(text: &str) -> Result<Step, String> {
+    super::step(text, "left, right or generate:N", |parts| {
+        Ok(match parts {
+            ["left"] => Some(Step::Left),
+            ["right"] => Some(Step::Right),
+            ["generate", count] => Some(Step::Generate(integer(count)?)),
+            _ => None,
+        })
+    })
+}
+
+impl Function {
+    pub fn job(&self, like: &Like) -> Result<Job> {
+        let (draw, shape) = (&like.draw, &[like.draw.end()?]);
+        match self {
+            Self::Key(options) => {
+                like.only::<u64>()?;
+                part_of(draw, options.key(like)?.words().into())
+            }
+            Self::Generate(options) => {
+                like.only::<u64>()?;
+                Job::stream(draw, tvm::threefry_generate(options.key(like)?, shape)?.1)
+            }
+            Self::Uniform { options, low, high } => with_dtype!(draw, T in [f32, f64] => {
+                Job::stream(draw, tvm::uniform::<T>(options.key(like)?, shape, low.get(), high.get())?.1)
+            }),
+            Self::Normal { options, mean, scale } => with_dtype!(draw, T in [f32, f64] => {
+                Job::stream(draw, tvm::normal::<T>(options.key(like)?, shape, mean.get(), scale.get())?.1)
+            }),
+        }
+    }
+}
+
+impl Options {
+    fn key(&self, like: &Like) -> Result<Key> {
+        let mut key = Key::from_seed(like.seed("from 0 to 2^256 - 1", words)?);
+        for step in self.derive.iter().flat_map(|steps| &steps.0) {
+            key = match *step {
+                Step::Left => tvm::threefry_split(key).0,
+                Step::Right => tvm::threefry_split(key).1,
+                Step::Generate(count) => tvm::threefry_generate(key, &[count])?.0,
+            };
+        }
+        Ok(key)
+    }
+}
+
+fn words(seed: &BigInt) -> Option<[u64; 4]> {
+    (seed.sign() != Sign::Minus && seed.bits() <= 256).then(|| super::low_words(seed))
+}

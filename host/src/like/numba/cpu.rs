@@ -1,0 +1,97 @@
+//! Arrays of states on the CPU's threads and vectors.
+
+use std::array;
+use std::marker::PhantomData;
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+
+use super::{Draw, State, xoroshiro128p_jump, xoroshiro128p_next};
+use crate::Element;
+use crate::cpu::{Cpu, Vectorized};
+use crate::lanes::{Lanes, Vector};
+
+/// The states, or about the values, in one thread's piece of work.
+const PIECE: usize = 1 << 14;
+
+/// The values that are made between turns of serial and vector work.
+const BATCH: usize = 256;
+
+/// Where a jump takes each value of each byte of a state. A jump is linear over GF(2), so it is the
+/// xor of 16 entries, in place of 128 steps.
+static JUMPS: LazyLock<Vec<[[u64; 2]; 256]>> = LazyLock::new(|| {
+    let jump = |bits: u128| {
+        let mut state: State = State { s0: bits as u64, s1: (bits >> 64) as u64 };
+        xoroshiro128p_jump(&mut state);
+        [state.s0, state.s1]
+    };
+    let table = |place: usize| {
+        let of_bits: [_; 8] = array::from_fn(|bit| jump(1 << (8 * place + bit)));
+        array::from_fn(|byte| {
+            sum((0..8).filter(|bit| byte >> bit & 1 != 0).map(|bit| of_bits[bit]))
+        })
+    };
+    (0..16).map(table).collect()
+});
+
+fn sum(states: impl Iterator<Item = [u64; 2]>) -> [u64; 2] {
+    states.fold([0; 2], |[a, b], [c, d]| [a ^ c, b ^ d])
+}
+
+/// Fills `states` with `first` and the subsequences after it, on the CPU's threads.
+pub fn fill_subsequences(first: State, states: &mut [State]) {
+    let jumps = &JUMPS[..16];
+    states.par_chunks_mut(PIECE).enumerate().for_each(|(i, piece)| {
+        let mut next = first;
+        next.jump_by((i * PIECE) as u64);
+        for state in piece {
+            *state = next;
+            let bytes = (u128::from(next.s1) << 64 | u128::from(next.s0)).to_le_bytes();
+            [next.s0, next.s1] = sum((0..16).map(|place| jumps[place][usize::from(bytes[place])]));
+        }
+    });
+}
+
+/// Fills `out` with `each` values from every state.
+pub fn draw<D: Draw<T>, T: Element>(cpu: Cpu, states: &mut [State], each: usize, out: &mut [T]) {
+    if out.is_empty() {
+        return;
+    }
+    let together = PIECE.div_ceil(each);
+    let pieces = states.par_chunks_mut(together).zip(out.par_chunks_mut(together * each));
+    pieces.for_each(|(states, out)| {
+        let (mut words, mut values) = ([[0; BATCH]; 2], [T::default(); BATCH]);
+        let (mut current, mut left) = (0, each);
+        for batch in out.chunks_mut(BATCH) {
+            for i in 0..batch.len() {
+                if left == 0 {
+                    (current, left) = (current + 1, each);
+                }
+                for step in &mut words[..D::STEPS] {
+                    step[i] = xoroshiro128p_next(&mut states[current]);
+                }
+                left -= 1;
+            }
+            cpu.run(Transform::<D, T> { words: &words, values: &mut values, draw: PhantomData });
+            batch.copy_from_slice(&values[..batch.len()]);
+        }
+    });
+}
+
+struct Transform<'a, D, T> {
+    words: &'a [[u64; BATCH]; 2],
+    values: &'a mut [T; BATCH],
+    draw: PhantomData<D>,
+}
+
+impl<D: Draw<T>, T: Element> Vectorized for Transform<'_, D, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        for i in (0..BATCH).step_by(L::COUNT) {
+            let words = [Vector::load(&self.words[0][i..]), Vector::load(&self.words[1][i..])];
+            T::store::<L>(D::value::<L>(words), &mut self.values[i..]);
+        }
+    }
+}
