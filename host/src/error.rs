@@ -2,6 +2,7 @@
 
 use isorand_core::{ParameterError, RangeError};
 
+use crate::checkpoint::CheckpointError;
 use crate::cpu::Simd;
 use crate::gpu::GpuError;
 
@@ -19,6 +20,10 @@ pub enum Error {
     /// A draw runs past the end of its stream.
     #[error(transparent)]
     Range(#[from] RangeError),
+
+    /// A saved state cannot be restored.
+    #[error(transparent)]
+    Checkpoint(#[from] CheckpointError),
 
     /// The GPU cannot be used, or failed.
     #[error(transparent)]

@@ -19,6 +19,7 @@
 //! its [`Output`] lives: a slice is filled on the CPU's vectors and threads, and with the feature
 //! `cuda` a [`gpu`] buffer is filled by a kernel.
 
+pub mod checkpoint;
 pub mod cpu;
 pub mod gpu;
 pub mod like;
@@ -28,6 +29,7 @@ mod error;
 mod output;
 mod rng;
 
+pub use checkpoint::Checkpoint;
 pub use device::{Device, OnDevice};
 pub use error::{Error, Result};
 pub use isorand_core::{

@@ -3,10 +3,11 @@
 use std::convert::Infallible;
 use std::fmt;
 
-use isorand_core::distributions::Bits;
+use isorand_core::distributions::{Bits, Permutation};
 use isorand_core::native::Native;
 use isorand_core::rand_core::{SeedableRng, TryRng, utils};
 
+use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::cpu::Cpu;
 use crate::{Distribution, Generator, Key, Output, Philox4x32, RangeError, Result, Stream};
 
@@ -109,6 +110,47 @@ impl<G: Generator> Rng<G> {
         Ok(())
     }
 
+    /// The next permutation of `0..size`. Whatever the size, it takes one position.
+    ///
+    /// It is a [`Stream`] of its entries, so [`fill`](crate::fill) writes any part on any device.
+    ///
+    /// # Errors
+    ///
+    /// If the position is 2^64 - 1.
+    pub fn permutation(&mut self, size: u64) -> Result<Permutation> {
+        Ok(self.state.permutation(size)?)
+    }
+
+    /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the item
+    /// that goes to place `i`. It borrows 8 bytes of memory for each item.
+    ///
+    /// ```
+    /// let mut deck = ["ace", "king", "queen", "jack"];
+    /// isorand::Rng::new(42).shuffle(&mut deck)?;
+    /// # Ok::<(), isorand::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the position is 2^64 - 1, or `ISORAND_SIMD` names no vector width.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) -> Result<()> {
+        let (cpu, mut order) = (Cpu::new()?, vec![0; items.len()]);
+        cpu.fill(&self.permutation(items.len() as u64)?, 0, &mut order)?;
+        for first in 0..items.len() {
+            // Each cycle is followed once, and leaves its places naming themselves.
+            let mut place = first;
+            loop {
+                let from = std::mem::replace(&mut order[place], place as u64) as usize;
+                if from == first {
+                    break;
+                }
+                items.swap(place, from);
+                place = from;
+            }
+        }
+        Ok(())
+    }
+
     /// The next `N` words.
     #[inline(always)]
     fn next_words<const N: usize>(&mut self) -> [u32; N] {
@@ -165,6 +207,18 @@ impl<G: Generator> Eq for Rng<G> {}
 impl<G: Generator> fmt::Debug for Rng<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.state.fmt(f)
+    }
+}
+
+impl<G: Generator> Checkpoint for Rng<G> {
+    type Bytes = <isorand_core::Rng<G> as Checkpoint>::Bytes;
+
+    fn save(&self) -> Self::Bytes {
+        self.state.save()
+    }
+
+    fn restore(bytes: &[u8]) -> Result<Self, CheckpointError> {
+        isorand_core::Rng::restore(bytes).map(Self::from)
     }
 }
 

@@ -26,6 +26,7 @@
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_float_math))]
 
+pub mod checkpoint;
 pub mod distributions;
 pub mod generators;
 pub mod lanes;
@@ -39,6 +40,7 @@ mod error;
 mod real;
 mod table;
 
+pub use checkpoint::Checkpoint;
 pub use element::{DType, Element, Values};
 pub use error::{Number, ParameterError, RangeError};
 pub use half::{bf16, f16};

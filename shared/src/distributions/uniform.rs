@@ -1,6 +1,6 @@
 //! The continuous uniform distribution.
 
-use super::finite;
+use super::{finite, values_within};
 use crate::lanes::{Float, Lanes, Vector};
 use crate::math::fraction;
 use crate::native::{Distribution, Generator, Plane, Source};
@@ -30,12 +30,9 @@ impl<T: Real> Uniform<T> {
             finite(name, bound)?;
             ParameterError::require(T::holds(bound), name, bound, "within the dtype's range")?;
         }
-        ParameterError::require(low < high, "high", high, "above low")?;
+        let [least, greatest] = values_within::<T>(low, high)?;
         finite("high - low", high - low)?;
-        let (least, greatest) = (T::at_least(low), T::at_least(high).next_down());
-        let expected = "far enough above low for a value of the dtype to lie between";
-        ParameterError::require(least <= greatest, "high", high, expected)?;
-        Ok(Self { low, width: high - low, least: least.to_wide(), greatest: greatest.to_wide() })
+        Ok(Self { low, width: high - low, least, greatest })
     }
 
     /// Uniform on [0, 1).

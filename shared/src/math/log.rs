@@ -34,6 +34,17 @@ pub fn ln_1p<F: Float>(x: F) -> F {
     F::select(x.equals(F::zero()), x, with_specials(sum, assemble(e, f)))
 }
 
+/// ln(1 + `x`) - `x`, for `x` above -1 and below 2^64. It keeps its precision near 0.
+#[inline(always)]
+pub(crate) fn ln_1p_minus_x<F: Float>(x: F) -> F {
+    let one = F::constant(1.0);
+    let field = exponent(one + x);
+    let e = F::from_signed(field) * F::constant(two_to(-(fraction_bits::<F>() as i32)));
+    let scale = F::from_bits(one.to_bits().wrapping_sub(field));
+    let f = x.fma(scale, scale - one);
+    (f * f).fma(series(f), e.fma(LN_2.get(0), f - x))
+}
+
 /// -ln(u), where u is `word`, made odd, over 2^width. It is positive and finite for every word.
 ///
 /// u is never rounded. The word is shifted up by e, and then f is what remains of it as a signed

@@ -6,10 +6,13 @@
 mod coefficients;
 mod exp;
 mod log;
+mod stirling;
 mod trig;
 
 pub use exp::{exp, exp2};
+pub(crate) use log::ln_1p_minus_x;
 pub use log::{ln, ln_1p, log2, neg_ln_fraction};
+pub(crate) use stirling::saddle_point;
 pub use trig::{SIN_COS_LIMIT, sin_cos, sin_cos_turns};
 
 use crate::lanes::{Float, Precision, Word};

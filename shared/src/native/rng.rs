@@ -6,7 +6,8 @@ use core::marker::PhantomData;
 use rand_core::{SeedableRng, TryRng, utils};
 
 use super::{Distribution, Generator, Key, Native, Philox4x32};
-use crate::distributions::Bits;
+use crate::checkpoint::{Checkpoint, CheckpointError, HEADER_LEN, Reader, Writer};
+use crate::distributions::{Bits, Permutation};
 use crate::{RangeError, Stream};
 
 /// A key and a position that each draw advances, so that no two draws repeat.
@@ -78,6 +79,50 @@ impl<G: Generator> Rng<G> {
     #[inline]
     pub fn draw<D: Distribution>(&mut self, distribution: D) -> Result<D::Value, RangeError> {
         Ok(Native::<G, D>::new(self.key, distribution).at(self.reserve(1)?))
+    }
+
+    /// The next permutation of `0..size`. Whatever the size, it takes one position.
+    ///
+    /// # Errors
+    ///
+    /// If the position is 2^64 - 1.
+    pub fn permutation(&mut self, size: u64) -> Result<Permutation, RangeError> {
+        Ok(Permutation::new::<G>(self.key, self.reserve(1)?, size))
+    }
+
+    /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the item
+    /// that goes to place `i`.
+    ///
+    /// With no memory to work in, this takes O(n log n) time. `isorand::Rng` takes O(n).
+    ///
+    /// # Errors
+    ///
+    /// If the position is 2^64 - 1.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) -> Result<(), RangeError> {
+        let order = self.permutation(items.len() as u64)?;
+        for place in 0..items.len() {
+            // An item from before `place` has been swapped along its cycle.
+            let mut from = order.at(place as u64) as usize;
+            while from < place {
+                from = order.at(from as u64) as usize;
+            }
+            items.swap(place, from);
+        }
+        Ok(())
+    }
+}
+
+/// The kind is the generator's name, and the fields are the seed, the stream and the position.
+impl<G: Generator> Checkpoint for Rng<G> {
+    type Bytes = [u8; HEADER_LEN + 24];
+
+    fn save(&self) -> Self::Bytes {
+        Writer::new(G::NAME).put(&[self.key.seed, self.key.stream, self.position]).finish()
+    }
+
+    fn restore(bytes: &[u8]) -> Result<Self, CheckpointError> {
+        let [seed, stream, position] = Reader::new::<Self>(G::NAME, bytes)?.take();
+        Ok(Self::at(Key { seed, stream }, position))
     }
 }
 

@@ -1,0 +1,93 @@
+//! The beta distribution.
+
+use super::gamma::{Sampler, damp, planes};
+use super::positive;
+use crate::lanes::{Float, Lanes, Mask, Vector};
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Floats, Ieee, ParameterError, Values, unroll};
+
+/// The beta distribution on [0, 1], as X / (X + Y) for two [`Gamma`](super::Gamma)s (Devroye, 1986,
+/// IX.4).
+///
+/// Under small shapes both gammas underflow, so their vanishing factors are compared as logarithms.
+/// Any positive finite shapes work, and a value may round to 0 or to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Beta<F> {
+    x: Sampler<F>,
+    y: Sampler<F>,
+    /// The smaller shape, and that over each shape. 1 / shape itself might overflow.
+    smaller: F,
+    weights: [F; 2],
+}
+
+impl<F: Ieee> Beta<F> {
+    /// The beta with these shapes, whose mean is `alpha` / (`alpha` + `beta`).
+    ///
+    /// # Errors
+    ///
+    /// Unless both are finite and above 0.
+    pub fn new(alpha: F, beta: F) -> Result<Self, ParameterError> {
+        positive("alpha", alpha)?;
+        positive("beta", beta)?;
+        let x = Sampler::new(alpha, const { planes("beta/alpha", F::DTYPE) });
+        let y = Sampler::new(beta, const { planes("beta/beta", F::DTYPE) });
+        let smaller = alpha.lesser(beta);
+        Ok(Self { x, y, smaller, weights: [smaller / alpha, smaller / beta] })
+    }
+
+    /// The logarithm of Y's boost factor over X's, for each value.
+    #[inline(always)]
+    fn handicaps<G: Generator, L: Lanes>(&self, more: &Source<G, L>) -> [Floats<F, L>; 4] {
+        let none = [Floats::<F, L>::zero(); 4];
+        let mut x = if self.x.is_boosted() { self.x.boosts(more) } else { none };
+        let y = if self.y.is_boosted() { self.y.boosts(more) } else { none };
+        unroll!(i < F::PER_GROUP => {
+            let difference = x[i].fma(Vector::splat(self.weights[0]), y[i] * Vector::splat(-self.weights[1]));
+            x[i] = difference / Vector::splat(self.smaller);
+        });
+        x
+    }
+}
+
+/// `odds` / (1 + `odds`), or its complement where `against`. It is precise near both ends.
+#[inline(always)]
+fn share<V: Float>(odds: V, against: V::Mask) -> V {
+    let one = V::constant(1.0);
+    let smaller = odds.lesser(one) / (one + odds);
+    V::select(odds.below(one) ^ against, smaller, one - smaller)
+}
+
+impl<F: Ieee> Distribution for Beta<F> {
+    type Value = F;
+    const PER_GROUP: usize = F::PER_GROUP;
+
+    #[inline(always)]
+    fn plane(&self) -> Plane {
+        self.x.plane()
+    }
+
+    #[inline(always)]
+    fn sample<G: Generator, L: Lanes>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
+        out: &mut [Values<F, L>],
+    ) {
+        let x = self.x.unboosted(group, more);
+        let y = self.y.unboosted(more.group(self.y.plane(), 0), more);
+        if self.x.is_boosted() || self.y.is_boosted() {
+            let handicaps = self.handicaps(more);
+            unroll!(i < F::PER_GROUP => {
+                // The one that is held back goes on top, so the exponential cannot overflow.
+                let swap = handicaps[i].below(Vector::zero());
+                let ratio = Floats::<F, L>::select(swap, y[i], x[i]) / Vector::select(swap, x[i], y[i]);
+                out[i] = F::round_lanes::<L>(share(damp(ratio, handicaps[i].abs()), swap));
+            });
+        } else {
+            unroll!(i < F::PER_GROUP => {
+                out[i] = F::round_lanes::<L>(share(x[i] / y[i], Mask::splat(false)));
+            });
+        }
+    }
+}

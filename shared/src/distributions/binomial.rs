@@ -1,0 +1,90 @@
+//! The binomial distribution.
+
+use super::counting::{Hat, LIMIT, Method, REJECTION_FROM, Search, Weight, planes};
+use super::probability;
+use crate::ParameterError;
+use crate::lanes::{Float, Lanes, Word};
+use crate::math::{exp, ln_1p, saddle_point};
+use crate::native::{Distribution, Generator, Plane, Source};
+
+/// The number of successes in up to 10^15 trials.
+///
+/// It counts the rarer outcome. If fewer than 32 of those are expected, it uses inversion. Otherwise
+/// it uses BTRS (Hörmann, "The generation of binomial random variates", 1993), with probabilities
+/// in Loader's saddle-point form, which does not cancel at large counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Binomial {
+    rarer: Rarer,
+    method: Method,
+    trials: u64,
+    counts_failures: bool,
+}
+
+/// The trials, with the chance of the rarer outcome.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+struct Rarer {
+    n: f64,
+    p: f64,
+}
+
+impl Binomial {
+    /// The successes in `trials` that each succeed with chance `p`.
+    ///
+    /// # Errors
+    ///
+    /// If `trials` is above 10^15, or unless `p` is from 0 to 1.
+    pub fn new(trials: u64, p: f64) -> Result<Self, ParameterError> {
+        ParameterError::require(trials <= LIMIT as u64, "trials", trials, "at most 1e15")?;
+        probability(p)?;
+        let rarer = Rarer { n: trials as f64, p: p.min(1.0 - p) };
+        Ok(Self { rarer, method: rarer.method(), trials, counts_failures: p > 0.5 })
+    }
+}
+
+impl Rarer {
+    fn method(self) -> Method {
+        let (Self { n, p }, planes) = (self, const { planes("binomial") });
+        if n * p < REJECTION_FROM {
+            let odds = p / (1.0 - p);
+            let search = Search { first: exp(n * ln_1p(-p)), ratio: n * odds, decline: odds };
+            return Method::search(planes, n, search);
+        }
+        let whole = (n * p).floor();
+        Method::rejection(planes, n, Hat::new(&self, [whole, n.fma(p, -whole)], p))
+    }
+}
+
+impl Weight for Rarer {
+    /// The product of two Poisson weights, whose rates share n + 2 as p and 1 - p do.
+    #[inline(always)]
+    fn weight<V: Float<Scalar = f64>>(&self, k: V) -> V {
+        let total = V::splat(self.n + 2.0);
+        let hits = k + V::constant(1.0);
+        let (misses, gap) = (total - hits, total.fma(V::splat(self.p), -hits));
+        (hits * misses).sqrt() * exp(saddle_point(hits, gap) + saddle_point(misses, -gap))
+    }
+}
+
+impl Distribution for Binomial {
+    type Value = u64;
+    const PER_GROUP: usize = 1;
+
+    #[inline(always)]
+    fn plane(&self) -> Plane {
+        self.method.plane
+    }
+
+    #[inline(always)]
+    fn sample<G: Generator, L: Lanes>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
+        out: &mut [L::U64],
+    ) {
+        let count = self.method.count(&self.rarer, group, more);
+        let trials = L::U64::constant(self.trials);
+        out[0] = if self.counts_failures { trials.wrapping_sub(count) } else { count };
+    }
+}

@@ -1,0 +1,166 @@
+//! The two methods that the Poisson and the binomial share. Both work in `f64`.
+
+use super::rejection::Slots;
+use crate::lanes::{Float, Lanes, Mask, Mask64, Vector};
+use crate::math::{fraction, two_to};
+use crate::native::{Generator, Plane, Source};
+use crate::{DType, Ieee};
+
+/// The largest rate, and the most trials. Every count is then exact in an `f64`.
+pub const LIMIT: f64 = 1e15;
+
+/// Smaller means are searched for, and the others are drawn by rejection.
+pub const REJECTION_FROM: f64 = 32.0;
+
+/// A search gives up past this count, which has a chance below 10^-37.
+const LONGEST_SEARCH: f64 = 128.0;
+
+/// A probability mass function, up to a constant factor.
+pub trait Weight {
+    /// Its value at the count `k`.
+    fn weight<V: Float<Scalar = f64>>(&self, k: V) -> V;
+}
+
+/// How counts are drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Method {
+    pub plane: Plane,
+    /// The largest count.
+    last: f64,
+    /// Only one of these is in use: the search if the hat's center is 0.
+    search: Search,
+    hat: Hat,
+}
+
+/// Inversion by sequential search, where P(k + 1) = P(k) (ratio - k decline) / (k + 1).
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Search {
+    /// P(0).
+    pub first: f64,
+    pub ratio: f64,
+    pub decline: f64,
+}
+
+/// The hat of BTRS, in the notation of Hörmann's paper.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Hat {
+    a: f64,
+    b: f64,
+    /// His c is a whole `center` plus a small `shift`, so a candidate is rounded while it is small.
+    center: f64,
+    shift: f64,
+    /// His v_r.
+    squeeze: f64,
+    /// The hat's area, in the units of the [`Weight`].
+    area: f64,
+}
+
+impl Hat {
+    /// The hat over `law`, whose mean is `whole` + `part` and whose trials have the chance `p`.
+    ///
+    /// The Poisson is the limit at p = 0. Hörmann's PTRS is no substitute: its hat dips under the
+    /// probabilities, by 0.4% at a rate of 33.
+    pub fn new(law: &impl Weight, [whole, part]: [f64; 2], p: f64) -> Self {
+        let std = ((whole + part) * (1.0 - p)).sqrt();
+        let (b, mode) = (std.fma(2.53, 1.15), whole + (part + p).floor());
+        Self {
+            a: p.fma(0.01, b.fma(0.0248, -0.0873)),
+            b,
+            center: whole,
+            shift: part + 0.5,
+            squeeze: 0.92 - 4.2 / b,
+            area: (2.83 + 5.1 / b) * std * law.weight(mode),
+        }
+    }
+}
+
+/// The planes of the search and of the rejection.
+pub const fn planes(name: &str) -> [Plane; 2] {
+    [Plane::part(name, "search", DType::U64), Plane::part(name, "rejection", DType::U64)]
+}
+
+impl Method {
+    pub fn search([plane, _]: [Plane; 2], last: f64, search: Search) -> Self {
+        Self { plane, last: last.min(LONGEST_SEARCH), search, hat: Hat::default() }
+    }
+
+    pub fn rejection([_, plane]: [Plane; 2], last: f64, hat: Hat) -> Self {
+        Self { plane, last, search: Search::default(), hat }
+    }
+
+    /// A count in each lane.
+    #[inline(always)]
+    pub fn count<G: Generator, L: Lanes>(
+        &self,
+        law: &impl Weight,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
+    ) -> L::U64 {
+        let [count, ..] = L::outline(
+            #[inline(always)]
+            || {
+                Slots::new(1, L::F64::splat(self.hat.center)).fill(
+                    self.plane,
+                    group,
+                    more,
+                    #[inline(always)]
+                    |slots, _, group| {
+                        let (count, accepted) = match self.hat.center {
+                            0.0 => self.try_search::<L>(group),
+                            _ => self.try_hat::<L>(law, group, slots.empty(0)),
+                        };
+                        slots.offer(0, count, accepted);
+                    },
+                )
+            },
+        );
+        // At 2^52 the last place of a float is 1.
+        let shifter = L::F64::constant(two_to(52));
+        (count + shifter).to_bits() ^ shifter.to_bits()
+    }
+
+    /// The least k at which the cumulative probability passes u. Rounding may leave none.
+    #[inline(always)]
+    fn try_search<L: Lanes>(&self, group: [L::U32; 4]) -> (L::F64, Mask64<L>) {
+        let Search { first, ratio, decline } = self.search;
+        // `term` is P(k) and `excess` is u - P(0..=k), both times k!, which spares a division.
+        let (mut k, mut term, mut count) = (0.0, first, L::F64::zero());
+        let mut excess = fraction::<L::F64>(f64::word::<L>(group, 0)) - Vector::splat(first);
+        loop {
+            let beyond = L::F64::zero().at_most(excess);
+            if !beyond.any() || k == self.last {
+                return (count, !beyond);
+            }
+            count = count + Vector::select(beyond, Float::constant(1.0), Vector::zero());
+            term *= decline.fma(-k, ratio);
+            k += 1.0;
+            excess = excess.fma(Vector::splat(k), Vector::splat(-term));
+        }
+    }
+
+    /// A candidate from the hat, and whether it passes in the lanes where one is `wanted`.
+    #[inline(always)]
+    fn try_hat<L: Lanes>(
+        &self,
+        law: &impl Weight,
+        group: [L::U32; 4],
+        wanted: Mask64<L>,
+    ) -> (L::F64, Mask64<L>) {
+        let Hat { a, b, center, shift, squeeze, area } = self.hat;
+        let splat = L::F64::splat;
+        let u = fraction::<L::F64>(f64::word::<L>(group, 0)) - splat(0.5);
+        let v = splat(1.0) - fraction(f64::word::<L>(group, 1));
+        let stretch = splat(1.0) / (splat(0.5) - u.abs());
+        let k = stretch.fma(splat(a + a), splat(b)).fma(u, splat(shift)).floor() + splat(center);
+        let mut accepted = u.abs().at_most(splat(0.43)) & v.at_most(splat(squeeze));
+        if (wanted & !accepted).any() {
+            let slope = (stretch * stretch).fma(splat(a), splat(b));
+            let possible = splat(0.0).at_most(k) & k.at_most(splat(self.last));
+            accepted = accepted | possible & (v * splat(area)).at_most(law.weight(k) * slope);
+        }
+        (k, accepted)
+    }
+}

@@ -1,0 +1,79 @@
+//! The exponential distribution.
+
+use super::{positive, tails_fit};
+use crate::lanes::{Lanes, Vector};
+use crate::math::neg_ln_fraction;
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Floats, Ieee, ParameterError, Values, unroll};
+
+/// The exponential distribution, by inversion: -ln(u) / rate (Devroye, 1986, II.2).
+///
+/// Standard values lie between 2^-32 and 22.18, and in `f64` between 2^-64 and 44.36.
+///
+/// ```
+/// use isorand_core::{Key, distributions::Exponential};
+///
+/// let wait: f32 = Key::new(1).draw(Exponential::new(0.5)?, 0);
+/// assert!(wait > 0.0);
+/// # Ok::<(), isorand_core::ParameterError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Exponential<F> {
+    mean: F,
+}
+
+impl<F: Ieee> Exponential<F> {
+    /// The exponential with this rate, whose mean is 1 / `rate`.
+    ///
+    /// # Errors
+    ///
+    /// Unless `rate` is finite, and so far above 0 that the largest value does not overflow.
+    pub fn new(rate: F) -> Result<Self, ParameterError> {
+        positive("rate", rate)?;
+        let mean = F::constant(1.0) / rate;
+        tails_fit::<F>("rate", rate, reach::<F>() * mean)?;
+        Ok(Self { mean })
+    }
+
+    /// The exponential with rate 1.
+    #[inline(always)]
+    pub fn standard() -> Self {
+        Self { mean: F::constant(1.0) }
+    }
+}
+
+/// The standard exponential that word `i` of `group` makes.
+#[inline(always)]
+pub(super) fn standard<F: Ieee, L: Lanes>(group: [L::U32; 4], i: usize) -> Floats<F, L> {
+    neg_ln_fraction(F::word::<L>(group, i))
+}
+
+/// No standard exponential is above this.
+#[inline]
+pub(super) fn reach<F: Ieee>() -> F {
+    neg_ln_fraction(Vector::zero())
+}
+
+impl<F: Ieee> Distribution for Exponential<F> {
+    type Value = F;
+    const PER_GROUP: usize = F::PER_GROUP;
+    const INTERLEAVE: bool = true;
+
+    #[inline(always)]
+    fn plane(&self) -> Plane {
+        const { Plane::of("exponential", F::DTYPE) }
+    }
+
+    #[inline(always)]
+    fn sample<G: Generator, L: Lanes>(
+        &self,
+        group: [L::U32; 4],
+        _: &Source<G, L>,
+        out: &mut [Values<F, L>],
+    ) {
+        unroll!(i < F::PER_GROUP => {
+            out[i] = F::round_lanes::<L>(standard::<F, L>(group, i) * Vector::splat(self.mean));
+        });
+    }
+}

@@ -1,0 +1,68 @@
+//! The Gumbel distribution.
+
+use super::{exponential, finite, not_negative, tails_fit};
+use crate::lanes::{Float, Lanes, Word};
+use crate::math::{ln, neg_ln_fraction};
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Ieee, ParameterError, Values, unroll};
+
+/// The Gumbel distribution of maxima (Gumbel, 1935), by inversion: location - scale ln(-ln(u)).
+///
+/// The inner logarithm keeps its precision as u nears 1, so standard values reach from -3.1 up to
+/// 22.18, and in `f64` from -3.79 up to 44.36.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Gumbel<F> {
+    location: F,
+    scale: F,
+}
+
+impl<F: Ieee> Gumbel<F> {
+    /// The Gumbel with this location, which is its mode, and scale. A scale of 0 gives the location.
+    ///
+    /// # Errors
+    ///
+    /// If a parameter is not finite, `scale` is negative, or the farthest value would overflow.
+    pub fn new(location: F, scale: F) -> Result<Self, ParameterError> {
+        finite("location", location)?;
+        not_negative("scale", scale)?;
+        let gumbel = Self { location, scale };
+        for word in [0, !0] {
+            tails_fit::<F>("scale", scale, gumbel.of(neg_ln_fraction(Word::constant(word))))?;
+        }
+        Ok(gumbel)
+    }
+
+    /// The Gumbel with location 0 and scale 1.
+    #[inline(always)]
+    pub fn standard() -> Self {
+        Self { location: F::zero(), scale: F::constant(1.0) }
+    }
+
+    #[inline(always)]
+    fn of<V: Float<Scalar = F>>(&self, exponential: V) -> V {
+        ln(exponential).fma(V::splat(-self.scale), V::splat(self.location))
+    }
+}
+
+impl<F: Ieee> Distribution for Gumbel<F> {
+    type Value = F;
+    const PER_GROUP: usize = F::PER_GROUP;
+
+    #[inline(always)]
+    fn plane(&self) -> Plane {
+        const { Plane::of("gumbel", F::DTYPE) }
+    }
+
+    #[inline(always)]
+    fn sample<G: Generator, L: Lanes>(
+        &self,
+        group: [L::U32; 4],
+        _: &Source<G, L>,
+        out: &mut [Values<F, L>],
+    ) {
+        unroll!(i < F::PER_GROUP => {
+            out[i] = F::round_lanes::<L>(self.of(exponential::standard::<F, L>(group, i)));
+        });
+    }
+}

@@ -1,0 +1,113 @@
+//! Random permutations.
+
+use crate::lanes::{Lanes, Mask, Mask32, Scalar, Vector, Word};
+use crate::native::{Generator, Key, Keys, Plane};
+use crate::stream::{Index, Stream};
+use crate::{DType, unroll};
+
+const ROUNDS: usize = 12;
+
+/// The network works on at least this many bits. With fewer, small sizes are visibly not uniform.
+const LEAST_BITS: u32 = 8;
+
+/// A random order of `0..size`, as a [`Stream`] of its entries. Any one entry costs O(1).
+///
+/// It is a Feistel network that adds, on a rectangle a little larger than the size, with cycle
+/// walking (Black and Rogaway, "Ciphers with arbitrary finite domains", 2002). It has 384 bits of
+/// round keys, and is not meant for cryptography.
+///
+/// ```
+/// use isorand_core::{Rng, Stream};
+///
+/// let order = Rng::new(42).permutation(1_000_000_000_000)?;
+/// assert_ne!(order.at(7), order.at(999_999_999_999));
+/// # Ok::<(), isorand_core::RangeError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Permutation {
+    size: u64,
+    /// An entry is row * 2^`column_bits` + column.
+    column_bits: u32,
+    last_row: u32,
+    keys: [u32; ROUNDS],
+}
+
+impl Permutation {
+    /// The permutation of `0..size` at one `position` of `key`, on generator `G`.
+    pub fn new<G: Generator>(key: Key, position: u64, size: u64) -> Self {
+        let plane = const { Plane::of("permutation", DType::U64) };
+        let (block, group) = (position / G::GROUPS as u64, position % G::GROUPS as u64);
+        let mut keys = [0; ROUNDS];
+        for (keys, attempt) in keys.as_chunks_mut().0.iter_mut().zip(0..) {
+            let groups = G::block::<Scalar>(&Keys::splat(key), plane, attempt, Index::splat(block));
+            *keys = groups[group as usize];
+        }
+        let last = size.max(1 << LEAST_BITS) - 1;
+        let column_bits = (last.ilog2() + 1) >> 1;
+        Self { size, column_bits, last_row: (last >> column_bits) as u32, keys }
+    }
+
+    /// One pass through the network.
+    #[inline(always)]
+    fn encipher<W: Word<Scalar = u32>>(&self, [mut row, mut column]: [W; 2]) -> [W; 2] {
+        let (last_row, spare_bits) = (W::splat(self.last_row), 32 - self.column_bits);
+        // These differ only if there are 2^32 rows.
+        let rows = W::splat(self.last_row.wrapping_add(1));
+        let steps = W::splat(self.last_row.saturating_add(1));
+        unroll!(r < ROUNDS / 2 => {
+            let step = scramble(row, self.keys[2 * r]) >> spare_bits;
+            column = column.wrapping_add(step) & W::splat(u32::MAX >> spare_bits);
+            let [_, step] = scramble(column, self.keys[2 * r + 1]).mul_wide(steps);
+            let (room, sum) = (last_row.wrapping_sub(row), row.wrapping_add(step));
+            row = W::select(room.below(step), sum.wrapping_sub(rows), sum);
+        });
+        [row, column]
+    }
+
+    /// Whether a cell lies past the last entry.
+    #[inline(always)]
+    fn is_spare<L: Lanes>(&self, [row, column]: [L::U32; 2]) -> Mask32<L> {
+        let [last_row, last_column] = self.cell::<L>(Vector::splat(self.size.wrapping_sub(1)));
+        last_row.below(row) | last_row.equals(row) & last_column.below(column)
+    }
+
+    /// The row and the column of `entry`.
+    #[inline(always)]
+    fn cell<L: Lanes>(&self, entry: L::U64) -> [L::U32; 2] {
+        let columns = L::U32::splat(u32::MAX >> (32 - self.column_bits));
+        [L::split(entry >> self.column_bits)[0], L::split(entry)[0] & columns]
+    }
+}
+
+/// The round function: two multiplications by MurmurHash3's constants. Only its top bits are used.
+#[inline(always)]
+fn scramble<W: Word<Scalar = u32>>(half: W, key: u32) -> W {
+    let x = (half ^ W::splat(key)).wrapping_mul(W::splat(0x85eb_ca6b));
+    (x ^ x >> 16).wrapping_mul(W::splat(0xc2b2_ae35))
+}
+
+impl Stream for Permutation {
+    type Value = u64;
+    const BLOCK_LEN: usize = 1;
+    const INTERLEAVE: bool = true;
+
+    #[inline(always)]
+    fn block<L: Lanes>(&self, index: Index<L>, out: &mut [L::U64]) {
+        let mut cell = self.cell::<L>(index.wide());
+        // A walk from within the size must come back to it. One from past the end might not.
+        let mut walking = L::narrow_mask(index.wide().below(Vector::splat(self.size)));
+        while walking.any() {
+            let next = self.encipher(cell);
+            unroll!(i < 2 => { cell[i] = Vector::select(walking, next[i], cell[i]) });
+            walking = walking & self.is_spare::<L>(cell);
+        }
+        let zero = Vector::zero();
+        out[0] = L::join(cell[0], zero) << self.column_bits | L::join(cell[1], zero);
+    }
+
+    #[inline(always)]
+    fn end(&self) -> u64 {
+        self.size
+    }
+}

@@ -1,0 +1,79 @@
+//! The Poisson distribution.
+
+use super::counting::{Hat, LIMIT, Method, REJECTION_FROM, Search, Weight, planes};
+use crate::ParameterError;
+use crate::lanes::{Float, Lanes};
+use crate::math::{exp, saddle_point};
+use crate::native::{Distribution, Generator, Plane, Source};
+
+/// The Poisson distribution, for rates from 0 to 10^15.
+///
+/// Rates below 32 use inversion. The others use the [`Binomial`](super::Binomial)'s transformed
+/// rejection (Hörmann, 1993) in its limit of rare successes, with probabilities in Loader's
+/// saddle-point form, which does not cancel at large rates.
+///
+/// ```
+/// use isorand_core::{Key, distributions::Poisson};
+///
+/// let photons: u64 = Key::new(1).draw(Poisson::new(1e12)?, 0);
+/// assert!(photons.abs_diff(1_000_000_000_000) < 10_000_000);
+/// # Ok::<(), isorand_core::ParameterError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Poisson {
+    rate: Rate,
+    method: Method,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(transparent)]
+struct Rate(f64);
+
+impl Poisson {
+    /// The Poisson whose mean is `rate`.
+    ///
+    /// # Errors
+    ///
+    /// Unless `rate` is from 0 to 10^15.
+    pub fn new(rate: f64) -> Result<Self, ParameterError> {
+        ParameterError::require((0.0..=LIMIT).contains(&rate), "rate", rate, "from 0 to 1e15")?;
+        let (planes, last) = (const { planes("poisson") }, 2.0 * LIMIT);
+        let method = if rate < REJECTION_FROM {
+            Method::search(planes, last, Search { first: exp(-rate), ratio: rate, decline: 0.0 })
+        } else {
+            let whole = rate.floor();
+            Method::rejection(planes, last, Hat::new(&Rate(rate), [whole, rate - whole], 0.0))
+        };
+        Ok(Self { rate: Rate(rate), method })
+    }
+}
+
+impl Weight for Rate {
+    /// P(k) rate √(2π). Going by way of k + 1 leaves no special case at 0.
+    #[inline(always)]
+    fn weight<V: Float<Scalar = f64>>(&self, k: V) -> V {
+        let n = k + V::constant(1.0);
+        n.sqrt() * exp(saddle_point(n, V::splat(self.0) - n))
+    }
+}
+
+impl Distribution for Poisson {
+    type Value = u64;
+    const PER_GROUP: usize = 1;
+
+    #[inline(always)]
+    fn plane(&self) -> Plane {
+        self.method.plane
+    }
+
+    #[inline(always)]
+    fn sample<G: Generator, L: Lanes>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
+        out: &mut [L::U64],
+    ) {
+        out[0] = self.method.count(&self.rate, group, more);
+    }
+}
