@@ -12,13 +12,11 @@ pub const SIN_COS_LIMIT: f64 = 32768.0;
 /// The sine and cosine of `x` radians, for |`x`| up to [`SIN_COS_LIMIT`].
 #[inline(always)]
 pub fn sin_cos<F: Float>(x: F) -> [F; 2] {
-    // Cody and Waite's reduction. Its first step is exact, and `lost` is what the second rounds off.
+    // Cody and Waite's reduction. Its first step is exact, and its third matters only to the sine.
     let (k, quarters) = nearest_integer(x.abs(), F::constant(FRAC_2_PI));
-    let head = (-k).fma(HALF_PI.get(0), x.abs());
-    let r = (-k).fma(HALF_PI.get(1), head);
-    let lost = (-k).fma(HALF_PI.get(2), (-k).fma(HALF_PI.get(1), head - r));
+    let r = (-k).fma(HALF_PI.get(1), (-k).fma(HALF_PI.get(0), x.abs()));
     let square = r * r;
-    let sin = r + (r * square).fma(SIN.at(square), lost);
+    let sin = r + (r * square).fma(SIN.at(square), -k * HALF_PI.get(2));
     let cos = square.fma(COS.at(square), F::constant(1.0));
     let [sin, cos] = rotate([sin, cos], quarters << (F::Bits::BITS - 2));
     [sin.flip_sign(x.to_bits()), cos]
