@@ -40,6 +40,19 @@ pub unsafe fn fill<S: Stream>(stream: &S, start: u64, out: *mut S::Value, len: u
     let chunks = if in_phase { ((start + len) / chunk_len).saturating_sub(first_chunk) } else { 0 };
     let (whole_from, whole) = (first_chunk * chunk_blocks, chunks * chunk_blocks);
 
+    // Within a run, the high half of the index is fixed and a count fits 31 bits.
+    const RUN: u64 = 1 << 31;
+    let mut from = whole_from;
+    while from < whole_from + whole {
+        let blocks = (whole_from + whole - from).min(RUN - from % RUN);
+        // SAFETY: these chunks lie within the range, on 16-byte addresses.
+        unsafe {
+            let out = out.add((from * block_len - start) as usize).cast();
+            fill_chunks(stream, Index::splat(from), out, (blocks / chunk_blocks) as u32);
+        }
+        from += blocks;
+    }
+
     let first = start / block_len;
     thread::stride(
         (start + len).div_ceil(block_len) - first - whole,
@@ -56,19 +69,6 @@ pub unsafe fn fill<S: Stream>(stream: &S, start: u64, out: *mut S::Value, len: u
             });
         },
     );
-
-    // Within a run, the high half of the index is fixed and a count fits 31 bits.
-    const RUN: u64 = 1 << 31;
-    let mut from = whole_from;
-    while from < whole_from + whole {
-        let blocks = (whole_from + whole - from).min(RUN - from % RUN);
-        // SAFETY: these chunks lie within the range, on 16-byte addresses.
-        unsafe {
-            let out = out.add((from * block_len - start) as usize).cast();
-            fill_chunks(stream, Index::splat(from), out, (blocks / chunk_blocks) as u32);
-        }
-        from += blocks;
-    }
 }
 
 /// The inner loop.
