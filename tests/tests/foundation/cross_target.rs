@@ -1,9 +1,12 @@
 //! Bits, uniforms and normals are the same bytes however they are computed.
 
 use isorand::distributions::{Bits, Normal, Uniform};
+use isorand::gpu::Kernel;
 use isorand::native::Native;
 use isorand::{Key, Philox4x32, Threefry4x64, bf16, f16};
-use isorand_tests::assert_same_everywhere;
+use isorand_core::Ieee;
+use isorand_tests::{assert_same_everywhere, draw_everywhere};
+use sha2::{Digest, Sha256};
 
 const KEY: Key = Key { seed: 0xfedc_ba98_7654_3210, stream: 0x0123_4567_89ab_cdef };
 
@@ -28,4 +31,25 @@ same_everywhere! {
     normal_bf16: Normal::<bf16>::new(0.3, 1.7).unwrap();
     normal_f32: Normal::<f32>::new(0.3, 1.7).unwrap();
     normal_f64: Normal::<f64>::new(0.3, 1.7).unwrap();
+}
+
+/// Pins stability alone. CI runs it optimised and not, and on other processors.
+#[test]
+fn a_million_normals_keep_their_digests() {
+    fn digests<T: Ieee>() -> [String; 2]
+    where
+        Native<Philox4x32, Normal<T>>: Kernel<T>,
+    {
+        let stream = Native::<Philox4x32, _>::new(Key::new(0), Normal::<T>::standard());
+        let values = draw_everywhere(&stream, 0, 1 << 20);
+        let bytes: Vec<u8> = values.iter().flat_map(|x| x.to_pattern().to_le_bytes()).collect();
+        [8, 1 << 20].map(|len| format!("{:.16x}", Sha256::digest(&bytes[..8 * len])))
+    }
+    assert_eq!(digests::<f32>(), ["5a72da1a7c6a79d4", "b0d04418f2db352a"]);
+    assert_eq!(digests::<f64>(), ["d78bbbd91abdcc25", "d3b3789b8684770b"]);
+}
+
+#[test]
+fn every_device_gives_the_pinned_bits() {
+    isorand_cli::run(["verify"]).unwrap();
 }

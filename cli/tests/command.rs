@@ -1,0 +1,222 @@
+//! The `isorand` binary, run as a user runs it.
+
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::io::Read;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use isorand::distributions::Normal;
+use isorand::{Key, Rng, Threefry4x64};
+use rand::{RngExt, SeedableRng};
+
+const NORMALS: &str = "generate normal --seed 42";
+
+/// A shell line in `folder`, in which `$0` is the binary.
+fn shell(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", line, env!("CARGO_BIN_EXE_isorand")]).current_dir(folder);
+    command
+}
+
+fn run(arguments: &str) -> Output {
+    shell(&std::env::temp_dir(), &format!("exec $0 {arguments}")).output().unwrap()
+}
+
+#[track_caller]
+fn succeeded(output: Output) -> Vec<u8> {
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    output.stdout
+}
+
+#[track_caller]
+fn assert_refused(output: Output, cause: &str) {
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "{cause}: {message}");
+    assert!(message.contains(cause) && message.lines().count() == 1, "{cause}: {message}");
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let names =
+        fs::read_dir(folder).unwrap().map(|file| file.unwrap().file_name().display().to_string());
+    let mut names: Vec<String> = names.collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn text_reads_back_as_the_librarys_values() {
+    let options = "--stream 3 --derive 1,2 --generator threefry4x64 --skip 5 --count 200000";
+    let text =
+        String::from_utf8(succeeded(run(&format!("{NORMALS} {options} --threads 1")))).unwrap();
+    let (key, mut expected) =
+        (Key { seed: 42, stream: 3 }.derive(1).derive(2), vec![0f32; 200_000]);
+    Rng::<Threefry4x64>::at(key, 5).fill(Normal::standard(), &mut expected).unwrap();
+    assert!(text.lines().map(|line| line.parse::<f32>().unwrap()).eq(expected.iter().copied()));
+
+    let raw = succeeded(run(&format!("{NORMALS} {options} --format raw --threads 3")));
+    assert!(raw.into_iter().eq(expected.iter().flat_map(|x| x.to_le_bytes())));
+}
+
+#[test]
+fn ordinary_spellings_agree() {
+    let expected =
+        succeeded(run("generate uniform --seed 1000 --low=-0.001 --derive 1,10 --count 6"));
+    for spelling in [
+        "generate uniform --seed 1e3 --low -1e-3 --derive '1, 0xA' --count 0X6 --dtype F32",
+        "generate --seed 1_000 uniform --low -.001 --derive '[1, 10]' --dims 2,3 --dtype float32",
+        "generate uniform --seed 0x3E8 --low -1E-3 --derive 1,1e1 -n 6 --device CPU -o -",
+    ] {
+        assert_eq!(succeeded(run(spelling)), expected, "{spelling}");
+    }
+}
+
+#[test]
+fn npy_has_numpys_header_and_widens_bf16() {
+    let file = succeeded(run(&format!("{NORMALS} --dims 2,3 --dtype bf16 --format npy")));
+    let (header, data) = file.split_at(128);
+    let fields = "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3, )}";
+    assert_eq!(
+        header,
+        [b"\x93NUMPY\x01\x00\x76\x00", format!("{fields:117}\n").as_bytes()].concat()
+    );
+    let raw = succeeded(run(&format!("{NORMALS} --count 6 --dtype bf16 --format raw")));
+    assert!(data.iter().copied().eq(raw.chunks(2).flat_map(|half| [0, 0, half[0], half[1]])));
+    assert_eq!(succeeded(run(&format!("{NORMALS} --count 0 --format npy"))).len(), 128);
+}
+
+#[test]
+fn bad_input_gets_one_line_that_names_the_cause() {
+    for (arguments, cause) in [
+        ("generate normal --count 1", "--seed"),
+        ("generate normal --seed 1", "--count"),
+        ("generate normal --seed -1 --count 1", "range of u64"),
+        ("generate normal --seed 0x10000000000000000 --count 1", "range of u64"),
+        ("generate normal --seed 1.5 --count 1", "whole number"),
+        (
+            "generate normal --seed 1 --count 2 --skip 0xfffffffffffffffe --format npy",
+            "end of the stream",
+        ),
+        ("generate normal --seed 1 --dims 1e10,1e10", "--dims"),
+        ("generate normal --seed 1 --count 4 --dims 2,2", "together"),
+        ("generate normal --seed 1 --count 1 --dtype u32", "got u32"),
+        ("generate normal --seed 1 --count 1 --dtype f33", "f32"),
+        ("generate normal --seed 1 --count 1 --std nan", "std must be finite"),
+        ("generate normal --seed 1 --count 1 --low 0", "--low"),
+        ("generate normal --seed 1 --count 1 --threads 0", "1 to 1024"),
+        ("generate normal --seed 1 --count 1 --device tpu", "cuda:N"),
+        ("generate normal --seed 1 --count 1 --device cuda:99", "cuda:99"),
+        ("generate normal --seed 1 --count 1 -o /no/such/folder/x", "/no/such/folder/x"),
+        ("generate normal --seed 1 --count 1 -o .", "directory"),
+        ("generate normal --seed 1 --count 1 -o /dev/full", "No space left"),
+        ("generate normal --seed 1 --count 1 >/dev/full", "No space left"),
+        ("generate uniform --seed 1 --count 1 --low 2 --high 1", "above low"),
+        ("generate nromal --seed 1 --count 1", "'normal'"),
+        ("generate zipf --seed 1 --count 1", "known: bits, uniform"),
+        ("genrate normal", "'generate'"),
+        ("block philox4x32 --key 0 --counter 0,0,0,0", "2 words"),
+        ("block philox2x32 --key 0x100000000 --counter 0,0", "fit u32"),
+        ("block philox2x32 --key 0 --counter 0,0 --rounds 17", "at most 16"),
+        ("block threefry2x64 --key 0,0 --counter 0,0 --rounds 33", "at most 32"),
+    ] {
+        assert_refused(run(arguments), cause);
+    }
+    let capped = shell(Path::new("/"), "ISORAND_SIMD=sse $0 verify").output().unwrap();
+    assert_refused(capped, "ISORAND_SIMD");
+}
+
+#[test]
+fn verify_lists_each_width_up_to_the_cap() {
+    let report =
+        succeeded(shell(Path::new("/"), "ISORAND_SIMD=Scalar $0 verify").output().unwrap());
+    let report = String::from_utf8(report).unwrap();
+    assert!(
+        report.starts_with("cpu (scalar): ok") && report.matches("cpu").count() == 1,
+        "{report}"
+    );
+    assert!(report.contains("cuda"), "{report}");
+}
+
+#[test]
+fn an_endless_run_stays_small_and_ends_quietly_with_its_pipe() {
+    let mut command = shell(Path::new("/"), &format!("exec $0 {NORMALS} --dtype f64 --count 1e19"));
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut pipe = child.stdout.take().unwrap();
+    std::io::copy(&mut pipe.by_ref().take(120 << 20), &mut std::io::sink()).unwrap();
+    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+    assert!(peak.parse::<u32>().unwrap() < 100_000, "{peak} kB");
+    drop(pipe);
+    succeeded(child.wait_with_output().unwrap());
+}
+
+#[test]
+fn a_file_is_replaced_through_its_link_and_keeps_its_mode() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, file) = (folder.path(), folder.path().join("values"));
+    symlink("values", folder.join("link")).unwrap();
+    let write = |count| {
+        succeeded(shell(folder, &format!("$0 {NORMALS} -n {count} -o link")).output().unwrap())
+    };
+    write(9);
+    fs::set_permissions(&file, PermissionsExt::from_mode(0o600)).unwrap();
+    write(2);
+    assert_eq!(fs::read(&file).unwrap(), succeeded(run(&format!("{NORMALS} -n 2"))));
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(names(folder), ["link", "values"]);
+
+    succeeded(
+        shell(folder, &format!("$0 {NORMALS} -n 3 -o /dev/stdout >>values")).output().unwrap(),
+    );
+    assert_eq!(fs::read_to_string(&file).unwrap().lines().count(), 5);
+}
+
+#[test]
+fn a_full_disk_or_an_interrupt_leaves_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, endless) = (folder.path(), format!("{NORMALS} --count 1e19 -o old"));
+    fs::write(folder.join("old"), "precious").unwrap();
+    // A limit on the size of files stands in for a full disk.
+    let full =
+        shell(folder, &format!("trap '' XFSZ; ulimit -f 100; $0 {endless}")).output().unwrap();
+    assert_refused(full, "File too large");
+
+    for signal in ["TERM", "KILL"] {
+        let mut child = shell(folder, &format!("exec $0 {endless}")).spawn().unwrap();
+        let io = format!("/proc/{}/io", child.id());
+        while fs::read_to_string(&io).unwrap().contains("wchar: 0\n") {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::yield_now();
+        }
+        succeeded(shell(folder, &format!("kill -{signal} {}", child.id())).output().unwrap());
+        assert!(!child.wait().unwrap().success());
+    }
+    assert_eq!(names(folder), ["old"]);
+    assert_eq!(fs::read_to_string(folder.join("old")).unwrap(), "precious");
+}
+
+/// Each pinned command, with awkward text in place of some of its values.
+#[test]
+fn no_value_on_the_command_line_causes_a_panic() {
+    let awkward = "|-|0|-0|1|-1|0.5|1e-320|1e-45|1e38|1e308|1e999|-inf|nan|0x|_|,|1,|1,2|é|:|split:0:0|\
+        255|65536|2147483648|-9223372036854775809|18446744073709551615|18446744073709551616|1e40";
+    let awkward: Vec<&str> = awkward.split('|').collect();
+    let pinned =
+        concat!(include_str!("../pinned/generate.txt"), include_str!("../pinned/like.txt"));
+    let (mut rng, cpu) = (rand::rngs::SmallRng::seed_from_u64(1), isorand::Device::cpu().unwrap());
+    let mut outcomes = [0; 2];
+    for line in pinned.lines().cycle().take(4000) {
+        let mut words: Vec<&str> = line.split(' ').skip(1).collect();
+        for i in 3..words.len() {
+            let sizes_the_run = ["--count", "--skip"].contains(&words[i - 1]);
+            if !words[i].starts_with("--") && !sizes_the_run && rng.random_ratio(1, 4) {
+                words[i] = awkward[rng.random_range(0..awkward.len())];
+            }
+        }
+        let outcome = std::panic::catch_unwind(|| isorand_cli::raw_output(&words, &cpu).is_ok());
+        outcomes[usize::from(outcome.unwrap_or_else(|_| panic!("{words:?}")))] += 1;
+    }
+    assert!(outcomes.iter().all(|&count| count > 400), "{outcomes:?}");
+}

@@ -1,0 +1,173 @@
+//! Contexts, streams, memory and failures of the GPU.
+
+use std::process::Command;
+use std::thread;
+
+use isorand::distributions::{Bits, Normal, Uniform};
+use isorand::gpu::{Gpu, GpuError, Shape, SliceMut};
+use isorand::native::Native;
+use isorand::{Device, Error, Key, Philox4x32, Result, Rng, Stream};
+use isorand_tests::sim::Sim;
+use isorand_tests::{affordable, assert_same_bits, gpu, say};
+
+fn normals_on_cpu(len: usize) -> Vec<f32> {
+    let mut values = vec![0.0; len];
+    Rng::new(1).fill(Normal::standard(), &mut values).unwrap();
+    values
+}
+
+fn normals_on(gpu: &Gpu, len: usize) -> Result<Vec<f32>> {
+    let mut buffer = gpu.zeros(len)?;
+    Rng::new(1).fill(Normal::standard(), &mut buffer)?;
+    buffer.to_vec()
+}
+
+#[test]
+fn no_launch_shape_changes_a_value() {
+    let expected = normals_on_cpu(affordable(&Device::Gpu(gpu().clone()), 9_483_264));
+    for (blocks, threads) in [1, 7, 1056].into_iter().flat_map(|b| [(b, 32), (b, 256), (b, 1024)]) {
+        let shaped = gpu().with_shape(Shape::new(blocks, threads).unwrap());
+        let found = normals_on(&shaped, expected.len()).unwrap();
+        assert_same_bits(&found, &expected, format!("{blocks} x {threads}"));
+    }
+    for (blocks, threads) in [(0, 1), (1, 0), (1, 1025), (1 << 21, 1024)] {
+        assert!(Shape::new(blocks, threads).is_err());
+    }
+}
+
+#[test]
+fn a_fill_longer_than_two_to_the_32() {
+    const LEN: usize = (1 << 32) + 1003;
+    let Ok(mut buffer) = gpu().zeros::<u32>(LEN + 1) else {
+        return say("NOT RUN: a fill longer than 2^32 needs a real GPU with 17 GB free");
+    };
+    let stream = Native::<Philox4x32, _>::new(Key::new(1), Bits::<u32>::new());
+    // In phase and out of it.
+    for start in [(1 << 33) - 4000, 1] {
+        isorand::fill(&stream, start, &mut buffer.slice_mut(..LEN).unwrap()).unwrap();
+        for from in [0, 3500, (1 << 31) - 500, (1 << 32) - 500, LEN - 1000] {
+            let expected: Vec<u32> =
+                (from..from + 1000).map(|i| stream.at(start + i as u64)).collect();
+            assert_same_bits(
+                &buffer.slice(from..from + 1000).unwrap().to_vec().unwrap(),
+                &expected,
+                from,
+            );
+        }
+        assert_eq!(buffer.slice(LEN..).unwrap().to_vec().unwrap(), [0]);
+    }
+}
+
+#[test]
+fn a_buffer_moves_between_threads_and_outlives_its_gpu() {
+    let made = thread::spawn(|| Gpu::new(0).unwrap().with_new_stream().unwrap().zeros::<f32>(55));
+    let mut buffer = made.join().unwrap().unwrap();
+    let other_handle = Gpu::new(0).unwrap();
+    let filled =
+        thread::spawn(move || Rng::new(1).fill(Normal::standard(), &mut buffer).map(|()| buffer));
+    let buffer = filled.join().unwrap().unwrap();
+    assert_eq!(normals_on(&other_handle, 55).unwrap(), normals_on_cpu(55));
+    drop(other_handle);
+    assert_eq!(thread::spawn(move || buffer.to_vec()).join().unwrap().unwrap(), normals_on_cpu(55));
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_fill_goes_to_the_callers_memory_on_the_callers_stream() {
+    let theirs = gpu().with_new_stream().unwrap();
+    let memory = theirs.zeros::<f32>(57).unwrap();
+    // SAFETY: `theirs` and `memory` outlive what is made here, and nothing else uses them meanwhile.
+    unsafe {
+        let ours = Gpu::new(0).unwrap().with_raw_stream(theirs.raw_stream());
+        let mut slice = SliceMut::<f32>::from_raw(&ours, memory.address() + 4, 55).unwrap();
+        Rng::new(1).fill(Normal::standard(), &mut slice).unwrap();
+        assert!(SliceMut::<f32>::from_raw(&ours, memory.address() + 2, 1).is_err());
+    }
+    assert_eq!(memory.to_vec().unwrap(), [&[0.0], &normals_on_cpu(55)[..], &[0.0]].concat());
+    if let Some(sim) = Sim::get() {
+        assert_eq!(sim.last_stream(), theirs.raw_stream());
+        assert!(!sim.last_stream().is_null());
+    }
+}
+
+#[test]
+fn a_fill_is_one_launch_of_wide_stores() {
+    let Some(sim) = Sim::get() else { return };
+    let mut buffer = gpu().zeros::<f32>(1002).unwrap();
+    Rng::new(1).fill(Uniform::standard(), &mut buffer).unwrap();
+    let counts =
+        || [sim.calls(), sim.calls_named(c"cuLaunchKernel"), sim.stores(16), sim.stores(4)];
+    let before = counts();
+    Rng::new(1).fill(Uniform::standard(), &mut buffer).unwrap();
+    // The other two calls push and pop the context.
+    assert_eq!([0, 1, 2, 3].map(|i| counts()[i] - before[i]), [3, 1, 250, 2]);
+}
+
+#[test]
+fn slices_are_checked() {
+    let mut buffer = gpu().upload(&[1u32, 2, 3]).unwrap();
+    assert_eq!(buffer.slice(1..=2).unwrap().to_vec().unwrap(), [2, 3]);
+    assert!(buffer.slice(..4).is_err() && buffer.slice(4..).is_err());
+    assert!(buffer.slice_mut(..=usize::MAX).is_err());
+    assert!(buffer.as_slice().copy_to(&mut [0; 2]).is_err());
+    assert!(normals_on(gpu(), 0).unwrap().is_empty());
+    match Gpu::new(1) {
+        Ok(second) => {
+            let error = buffer.as_slice_mut().on(&second).unwrap_err();
+            assert_eq!(error, GpuError::WrongDevice { memory: 0, gpu: 1 }.into());
+            assert_eq!(normals_on(&second, 9).unwrap(), normals_on_cpu(9));
+        }
+        Err(why) => say(&format!("NOT RUN: the check of a second GPU: {why}")),
+    }
+}
+
+#[test]
+fn a_missing_device_and_missing_memory_are_typed_errors() {
+    let count = Gpu::count().unwrap();
+    assert_eq!(Gpu::new(count).unwrap_err(), GpuError::NoDevice { ordinal: count, count }.into());
+    for len in [1 << 44, usize::MAX] {
+        assert!(matches!(gpu().zeros::<u64>(len), Err(Error::Gpu(GpuError::OutOfMemory { .. }))));
+    }
+    assert!(matches!(gpu().load("not PTX"), Err(Error::Gpu(GpuError::Compile { .. }))));
+}
+
+#[test]
+fn a_missing_or_old_driver_is_a_typed_error() {
+    const STUB_LIBRARY: u32 = 34;
+    const NO_DEVICE: u32 = 100;
+    let Some(sim) = Sim::get() else { return };
+    sim.fail(0, STUB_LIBRARY);
+    assert!(matches!(Gpu::new(0), Err(Error::Gpu(GpuError::NoDriver { .. }))));
+    sim.fail(0, NO_DEVICE);
+    assert_eq!(Gpu::new(0).unwrap_err(), GpuError::NoDevice { ordinal: 0, count: 0 }.into());
+    sim.set_driver_version(9020);
+    assert_eq!(normals_on(&Gpu::new(0).unwrap(), 1), Err(GpuError::DriverTooOld.into()));
+    sim.set_driver_version(13000);
+}
+
+#[test]
+fn any_driver_call_may_fail() {
+    let Some(sim) = Sim::get() else { return };
+    sim.fail_each_call(|| {
+        let gpu = Gpu::new(0)?.with_new_stream()?;
+        let (mut rng, mut buffer) = (Rng::new(1), gpu.upload(&[0u32; 9])?);
+        rng.fill(Bits::<u32>::new(), &mut buffer).inspect_err(|_| assert_eq!(rng.position(), 0))?;
+        gpu.synchronize()?;
+        Ok::<_, Error>([buffer.to_vec()?, gpu.zeros(3)?.to_vec()?])
+    });
+}
+
+#[test]
+fn the_cross_target_suite_fails_on_a_spoiled_constant() {
+    let Some(_) = Sim::get() else { return };
+    // A Philox multiplier, and ln(2) in the normal's radius.
+    for (test, spoil) in
+        [("bits_u32", "-766435501=-766435503"), ("normal_f32", "0f3F317218=0f3F317219")]
+    {
+        let mut suite = Command::new(std::env::current_exe().unwrap());
+        suite.args(["--exact", &format!("cross_target::{test}")]).env("ISORAND_SIM_SPOIL", spoil);
+        let output = suite.output().unwrap();
+        let report = String::from_utf8(output.stdout).unwrap();
+        assert!(!output.status.success() && report.contains("on cuda:0"), "{report}");
+    }
+}
