@@ -1,3 +1,54 @@
-pub fn pack() -> anyhow::Result<()> {
+//! Packs what a GPU box needs to check and time isorand, with no Rust on it.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::shell::{Run, cargo, command, root, target};
+use crate::sim;
+
+const MAX_BYTES: u64 = 50_000_000;
+
+pub fn pack() -> Result<()> {
+    let (home, name) = (target("bundle")?, "isorand-gpu-bundle");
+    fs::remove_dir_all(&home)?;
+    let folder = home.join(name);
+    build("test --no-run --package isorand-tests --features cuda", "test", &folder.join("tests"))?;
+    let release = "--release --package isorand-cli --package isorand-benches \
+        --features isorand-cli/cuda,isorand-benches/cuda";
+    build(&format!("build {release} --bins"), "bin", &folder)?;
+    build(&format!("build {release} --bench=*"), "bench", &folder.join("benches"))?;
+    fs::copy(root().join("xtask/bundle/run"), folder.join("run"))?;
+    command("cp").arg("-r").args([&root().join("scripts"), &folder]).run()?;
+
+    let archive = home.join(format!("{name}.tar.xz"));
+    command("tar").arg("-cJf").arg(&archive).arg("-C").arg(&home).arg(name).run()?;
+    let bytes = archive.metadata()?.len();
+    ensure!(bytes < MAX_BYTES, "the bundle has {bytes} bytes");
+    println!("{} ({} MB)", archive.display(), bytes.div_ceil(1_000_000));
+    Ok(())
+}
+
+/// Runs a Cargo command, and puts its programs of one `kind` into `folder`, without their symbols.
+fn build(arguments: &str, kind: &str, folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    // The programs link the simulated driver by the real one's name, so they load the real one there.
+    let messages = cargo(arguments)
+        .arg("--message-format=json-render-diagnostics")
+        .envs(sim::environment()?)
+        // This processor's `-march=native` may not run there.
+        .env("CXXFLAGS", "-march=x86-64-v3")
+        .read()?;
+    for line in messages.lines() {
+        let message: Value = serde_json::from_str(line)?;
+        let built = (message["executable"].as_str(), message["target"]["name"].as_str());
+        if let (Some(program), Some(name)) = built
+            && message["target"]["kind"][0] == kind
+        {
+            command("strip").args([program, "-o"]).arg(folder.join(name)).run()?;
+        }
+    }
     Ok(())
 }

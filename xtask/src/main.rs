@@ -16,6 +16,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test [ARGUMENT..]           every test, the GPU's on the simulated driver
   sim -- COMMAND..            run a command against the simulated driver
   ptx [--check] [MODULE..]    rebuild the PTX, or check that it is fresh
+  ptx --clippy                run clippy on the kernels
   sass [MODULE..]             assemble the kernels and hold them to their budgets
   quality [BATTERY] [NAME..]  run TestU01 on the generators and their neighbours
   gpu-bundle                  pack tests and benchmarks for a GPU box without Rust";

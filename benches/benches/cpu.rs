@@ -1,0 +1,104 @@
+//! The main CPU paths beside Random123, `rand`, `rand_distr` and memset.
+
+use std::hint::black_box;
+
+use criterion::Criterion;
+use isorand::distributions::{Bits, Normal, Uniform};
+use isorand::{Distribution, Element, Generator, Key, Philox4x32, Rng, Threefry4x64};
+use isorand_benches::{Fills, IN_CACHE, one_core};
+use rand::rngs::{SmallRng, StdRng};
+use rand::{Rng as _, RngExt, SeedableRng};
+use rand_distr::{StandardNormal, StandardUniform};
+
+const IN_MEMORY: usize = 1 << 30;
+
+fn main() {
+    let c = &mut one_core();
+    bits(c);
+    floats(c);
+    single_draws(c);
+    memory(c);
+    c.final_summary();
+}
+
+/// Successive fills of `distribution`.
+fn ours<G: Generator, T: Element>(
+    distribution: impl Distribution<Value = T> + Sync,
+) -> impl FnMut(&mut [T]) {
+    let mut rng = Rng::<G>::at(black_box(Key::new(1)), 0);
+    move |out| rng.fill(black_box(distribution), out).unwrap()
+}
+
+/// Adds the entry for one of the functions of `random123.cpp`.
+macro_rules! beside_random123 {
+    ($generator:ident, $fills:expr) => {
+        cfg_select! {
+            random123 => {{
+                #[allow(unsafe_code)]
+                $fills.time("Random123", |out| {
+                    unsafe extern "C" {
+                        fn $generator(seed: u64, out: *mut u8, bytes: usize);
+                    }
+                    // SAFETY: it writes no more than `bytes` bytes, and any bytes are a valid word.
+                    unsafe { $generator(black_box(1), out.as_mut_ptr().cast(), size_of_val(out)) }
+                })
+            }}
+            _ => { $fills }
+        }
+    };
+}
+
+fn bits(c: &mut Criterion) {
+    let mut small = SmallRng::seed_from_u64(1);
+    let fills = Fills::<u32>::new(c, "Philox4x32-10 bits", IN_CACHE)
+        .time("isorand", ours::<Philox4x32, _>(Bits::<u32>::new()))
+        .time("SmallRng", |out| small.fill(out))
+        .time("memset", |out| out.fill(0));
+    drop(beside_random123!(fill_philox4x32, fills));
+
+    let fills = Fills::<u64>::new(c, "Threefry4x64-20 bits", IN_CACHE)
+        .time("isorand", ours::<Threefry4x64, _>(Bits::<u64>::new()));
+    drop(beside_random123!(fill_threefry4x64, fills));
+}
+
+fn floats(c: &mut Criterion) {
+    Fills::<f32>::new(c, "uniform f32", IN_CACHE)
+        .time("isorand", ours::<Philox4x32, _>(Uniform::standard()))
+        .rand_distr(StandardUniform);
+    Fills::<f32>::new(c, "normal f32", IN_CACHE)
+        .time("isorand", ours::<Philox4x32, _>(Normal::standard()))
+        .rand_distr(StandardNormal);
+    Fills::<f64>::new(c, "normal f64", IN_CACHE)
+        .time("isorand", ours::<Philox4x32, _>(Normal::standard()))
+        .rand_distr(StandardNormal);
+}
+
+fn single_draws(c: &mut Criterion) {
+    let (mut rng, mut std) = (Rng::new(1), StdRng::seed_from_u64(1));
+    Fills::<u32>::new(c, "next_u32", IN_CACHE)
+        .time("isorand", |out| out.fill_with(|| rng.next_u32()))
+        .time("StdRng", |out| out.fill_with(|| std.next_u32()));
+    Fills::<u64>::new(c, "next_u64", IN_CACHE)
+        .time("isorand", |out| out.fill_with(|| rng.next_u64()))
+        .time("StdRng", |out| out.fill_with(|| std.next_u64()));
+    Fills::<u32>::new(c, "16 words", 64)
+        .time("isorand", ours::<Philox4x32, _>(Bits::<u32>::new()))
+        .time("16 draws", |out| out.fill_with(|| rng.draw(Bits::<u32>::new()).unwrap()))
+        .time("16 next_u32", |out| out.fill_with(|| rng.next_u32()));
+    Fills::<f32>::new(c, "16 normals", 64)
+        .time("isorand", ours::<Philox4x32, _>(Normal::standard()))
+        .time("16 draws", |out| out.fill_with(|| rng.draw(Normal::standard()).unwrap()));
+}
+
+fn memory(c: &mut Criterion) {
+    let two = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let mut bits = ours::<Philox4x32, _>(Bits::<u32>::new());
+    Fills::<u32>::new(c, "1 GiB of bits", IN_MEMORY)
+        .time("isorand", &mut bits)
+        .time("two threads", |out| two.install(|| bits(out)))
+        .time("memset", |out| out.fill(0));
+    let mut normals = ours::<Philox4x32, _>(Normal::standard());
+    Fills::<f32>::new(c, "1 GiB of normal f32", IN_MEMORY)
+        .time("isorand", &mut normals)
+        .time("two threads", |out| two.install(|| normals(out)));
+}
