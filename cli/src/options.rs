@@ -66,6 +66,12 @@ impl Draw {
         product.context("the product of --dims passes 2^64 - 1")
     }
 
+    /// The same, but running up to position `end` if it has no count of its own.
+    pub fn or_up_to(&self, end: u64) -> Self {
+        let rest = self.dims.is_none().then(|| end.saturating_sub(self.skip));
+        Self { count: self.count.or(rest), ..self.clone() }
+    }
+
     /// The position after the last value.
     pub fn end(&self) -> Result<u64> {
         Ok(RangeError::check(self.skip, self.count()?, u64::MAX)?)

@@ -34,8 +34,8 @@ pub use device::{Device, OnDevice};
 pub use error::{Error, Result};
 pub use isorand_core::{
     DType, Distribution, Element, Generator, Key, ParameterError, Philox4x32, RangeError, Real,
-    Stream, Threefry4x64, bf16, distributions, f16, generators, lanes, math, native, rand_core,
-    stream,
+    Stream, Tabled, Threefry4x64, bf16, distributions, f16, generators, lanes, math, native,
+    rand_core, stream,
 };
 pub use output::{Output, fill};
 pub use rng::Rng;

@@ -74,8 +74,13 @@ impl<F: Ieee> Distribution for Beta<F> {
         more: &Source<G, L>,
         out: &mut [Values<F, L>],
     ) {
-        let x = self.x.unboosted(group, more);
-        let y = self.y.unboosted(more.group(self.y.plane(), 0), more);
+        // A loop keeps one copy of the sampler in a kernel, which has no registers for two.
+        let [mut x, mut y] = [[Floats::<F, L>::zero(); 4]; 2];
+        for turn in 0..2 {
+            let sampler = if turn == 0 { self.x } else { self.y };
+            let group = if turn == 0 { group } else { more.group(sampler.plane(), 0) };
+            (x, y) = (y, sampler.unboosted(group, more));
+        }
         if self.x.is_boosted() || self.y.is_boosted() {
             let handicaps = self.handicaps(more);
             unroll!(i < F::PER_GROUP => {

@@ -1,16 +1,19 @@
 //! `isorand generate`: the native streams.
 
+mod choice;
+
 use anyhow::{Context, Result};
-use clap::{Args, Subcommand, ValueEnum};
-use isorand::distributions::{Bits, Normal, Uniform};
+use clap::{Args, ValueEnum};
+use isorand::distributions::{Categorical, Permutation};
 use isorand::gpu::Kernel;
 use isorand::native::Native;
-use isorand::{Distribution, Key, Philox4x32, Threefry4x64, bf16, f16};
+use isorand::{Distribution, Key, Philox4x32, Tabled, Threefry4x64};
 
+use self::choice::Choice;
 use crate::format::Print;
 use crate::job::Job;
-use crate::number::{Float, List, integer, integers};
-use crate::options::{Draw, with_dtype};
+use crate::number::{List, integer, integers};
+use crate::options::Draw;
 
 /// Print values of a distribution
 #[derive(Args)]
@@ -43,6 +46,8 @@ pub struct Generate {
 const EXAMPLES: &str = "\
 Examples:
   isorand generate normal --seed 42 --count 8
+  isorand generate gamma --shape 2.5 --scale 2 --dtype f64 --seed 42 --count 8
+  isorand generate permutation --size 1e12 --seed 42 --skip 1000 --count 8
   isorand generate bits --seed 7 --derive 3,1 --skip 1e12 --count 1e9 --format raw -o bits.bin";
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -51,42 +56,25 @@ enum Generator {
     Threefry4x64,
 }
 
-#[derive(Subcommand)]
-enum Choice {
-    /// The generator's words (u32, u64)
-    Bits,
-    /// Uniform on [low, high) (f32, f64, f16, bf16)
-    Uniform {
-        /// The least value
-        #[arg(long, default_value = "0")]
-        low: Float,
-        /// The bound, which is excluded
-        #[arg(long, default_value = "1")]
-        high: Float,
-    },
-    /// Normal (f32, f64, f16, bf16)
-    Normal {
-        /// The mean
-        #[arg(long, default_value = "0")]
-        mean: Float,
-        /// The standard deviation
-        #[arg(long, default_value = "1")]
-        std: Float,
-    },
+/// Evaluates `$body` with `$G` as the type that a [`Generator`] names.
+macro_rules! with_generator {
+    ($generator:expr, $G:ident => $body:expr) => {
+        match $generator {
+            Generator::Philox4x32 => {
+                type $G = Philox4x32;
+                $body
+            }
+            Generator::Threefry4x64 => {
+                type $G = Threefry4x64;
+                $body
+            }
+        }
+    };
 }
 
 impl Generate {
     pub fn job(&self) -> Result<Job> {
-        let draw = &self.draw;
-        match self.distribution {
-            Choice::Bits => with_dtype!(draw, T in [u32, u64] => self.of(Bits::<T>::new())),
-            Choice::Uniform { low, high } => with_dtype!(draw, T in [f32, f64, f16, bf16] => {
-                self.of(Uniform::<T>::new(low.get(), high.get())?)
-            }),
-            Choice::Normal { mean, std } => with_dtype!(draw, T in [f32, f64, f16, bf16] => {
-                self.of(Normal::<T>::new(mean.get(), std.get())?)
-            }),
-        }
+        self.distribution.job(self)
     }
 
     fn key(&self) -> Result<Key> {
@@ -101,13 +89,23 @@ impl Generate {
         Native<Threefry4x64, D>: Kernel<T>,
     {
         let (draw, key) = (&self.draw, self.key()?);
-        match self.generator {
-            Generator::Philox4x32 => {
-                Job::stream(draw, Native::<Philox4x32, D>::new(key, distribution))
-            }
-            Generator::Threefry4x64 => {
-                Job::stream(draw, Native::<Threefry4x64, D>::new(key, distribution))
-            }
-        }
+        with_generator!(self.generator, G => Job::stream(draw, Native::<G, D>::new(key, distribution)))
+    }
+
+    fn categorical(&self, weights: &[f64]) -> Result<Job> {
+        let mut table = vec![0; Categorical::table_len(weights.len())];
+        // The job owns the table, and lends it to each chunk.
+        let bare = Categorical::new(weights, &mut table)?.with_table(());
+        let key = self.key()?;
+        with_generator!(self.generator, G => Job::chunked(&self.draw, move |device, start, out| {
+            let stream = Native::<G, _>::new(key, bare.with_table(&table[..]));
+            Ok(isorand::fill(&stream, start, &mut device.output::<u32>(out))?)
+        }))
+    }
+
+    fn permutation(&self, size: u64) -> Result<Job> {
+        let order =
+            with_generator!(self.generator, G => Permutation::new::<G>(self.key()?, 0, size));
+        Job::stream(&self.draw.or_up_to(size), order)
     }
 }

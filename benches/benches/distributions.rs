@@ -1,0 +1,136 @@
+//! Bulk fills of each distribution, beside `rand_distr` on `SmallRng`.
+
+use std::hint::black_box;
+use std::ops::Range;
+
+use criterion::Criterion;
+use isorand::distributions::*;
+use isorand::{Distribution, Element, Rng};
+use isorand_benches::{Fills, IN_CACHE, one_core};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
+use rand_distr::weighted::WeightedAliasIndex;
+use rand_distr::{Distribution as _, StandardNormal};
+
+fn main() {
+    let c = &mut one_core();
+    whole_numbers(c);
+    floats(c);
+    counts(c);
+    orders(c);
+    c.final_summary();
+}
+
+/// Times fills of `ours`, and a loop over `theirs`.
+fn race<T: Element>(
+    c: &mut Criterion,
+    work: &str,
+    ours: impl Distribution<Value = T> + Sync,
+    theirs: impl rand_distr::Distribution<T>,
+) {
+    let mut rng = Rng::new(black_box(1));
+    Fills::new(c, work, IN_CACHE)
+        .time("isorand", |out| rng.fill(black_box(ours), out).unwrap())
+        .rand_distr(black_box(theirs));
+}
+
+fn whole_numbers(c: &mut Criterion) {
+    let (ours, theirs) = (Integers::new(0, 1000u32), rand_distr::Uniform::new(0, 1000));
+    race(c, "u32 below 1000", ours.unwrap(), theirs.unwrap());
+    let (ours, theirs) = (Integers::new(0, 1000i64), rand_distr::Uniform::new(0, 1000));
+    race(c, "i64 below 1000", ours.unwrap(), theirs.unwrap());
+    let (ours, theirs) = (Integers::new(0, 1u64 << 50), rand_distr::Uniform::new(0, 1 << 50));
+    race(c, "u64 of 50 bits", ours.unwrap(), theirs.unwrap());
+    let trial = rand_distr::Bernoulli::new(0.9).unwrap();
+    race(c, "bernoulli", Bernoulli::new(0.9).unwrap(), trial);
+    race(c, "bernoulli mask", BernoulliMask::new(0.9).unwrap(), Packed(trial));
+
+    let weights: Vec<f64> = (1..=1000).map(|rank| 1.0 / f64::from(rank)).collect();
+    let mut table = vec![0; Categorical::table_len(weights.len())];
+    let ours = Categorical::new(&weights, &mut table).unwrap();
+    let theirs = WeightedAliasIndex::new(weights).unwrap().map(|index| index as u32);
+    race(c, "categorical of 1000", ours, theirs);
+}
+
+fn floats(c: &mut Criterion) {
+    /// Races the distributions of the same parameters, in both precisions.
+    macro_rules! both {
+        ($($work:literal: $ours:ident, $theirs:expr, ($($x:expr),*);)*) => {$(
+            let (ours, theirs) = ($ours::new($($x),*), $theirs($($x),*));
+            race::<f32>(c, concat!($work, " f32"), ours.unwrap(), theirs.unwrap());
+            let (ours, theirs) = ($ours::new($($x),*), $theirs($($x),*));
+            race::<f64>(c, concat!($work, " f64"), ours.unwrap(), theirs.unwrap());
+        )*};
+    }
+    both! {
+        "exponential": Exponential, rand_distr::Exp::new, (1.5);
+        "log-normal": LogNormal, rand_distr::LogNormal::new, (0.5, 1.5);
+        "gumbel": Gumbel, rand_distr::Gumbel::new, (0.5, 1.5);
+        "truncated normal": TruncatedNormal, Within::new, (0.0, 1.0, -2.0, 2.0);
+        "gamma 0.5": Gamma, rand_distr::Gamma::new, (0.5, 1.5);
+        "gamma 2.5": Gamma, rand_distr::Gamma::new, (2.5, 1.5);
+        "gamma 100": Gamma, rand_distr::Gamma::new, (100.0, 1.5);
+        "beta 0.5 0.5": Beta, rand_distr::Beta::new, (0.5, 0.5);
+        "beta 2 5": Beta, rand_distr::Beta::new, (2.0, 5.0);
+    }
+}
+
+fn counts(c: &mut Criterion) {
+    for rate in [0.5, 4.0, 30.0, 40.0, 1000.0] {
+        let theirs = rand_distr::Poisson::new(rate).unwrap().map(|count: f64| count as u64);
+        race(c, &format!("poisson {rate}"), Poisson::new(rate).unwrap(), theirs);
+    }
+    for (trials, p) in [(10, 0.3), (100, 0.4), (1_000_000, 0.3)] {
+        let (ours, theirs) = (Binomial::new(trials, p), rand_distr::Binomial::new(trials, p));
+        race(c, &format!("binomial {trials} {p}"), ours.unwrap(), theirs.unwrap());
+    }
+}
+
+fn orders(c: &mut Criterion) {
+    let (mut ours, mut theirs) = (Rng::new(1), SmallRng::seed_from_u64(1));
+    Fills::<u64>::new(c, "permutation", IN_CACHE)
+        .time("isorand", |out| {
+            isorand::fill(&ours.permutation(out.len() as u64).unwrap(), 0, out).unwrap();
+        })
+        .time("rand", |out| {
+            out.iter_mut().zip(0..).for_each(|(entry, i)| *entry = i);
+            out.shuffle(&mut theirs);
+        });
+    Fills::<u64>::new(c, "shuffle", IN_CACHE)
+        .time("isorand", |items| ours.shuffle(items).unwrap())
+        .time("rand", |items| items.shuffle(&mut theirs));
+}
+
+/// 32 trials in a word, as a user of `rand_distr` would write it.
+struct Packed(rand_distr::Bernoulli);
+
+impl rand_distr::Distribution<u32> for Packed {
+    fn sample<R: rand::Rng + ?Sized>(&self, rng: &mut R) -> u32 {
+        (0..32).fold(0, |mask, _| mask << 1 | u32::from(self.0.sample(rng)))
+    }
+}
+
+/// A truncated normal, likewise.
+struct Within<F>(F, F, Range<F>);
+
+impl<F: PartialOrd> Within<F> {
+    fn new(mean: F, std: F, low: F, high: F) -> Option<Self> {
+        (low < high).then_some(Self(mean, std, low..high))
+    }
+}
+
+impl<F: rand_distr::num_traits::Float> rand_distr::Distribution<F> for Within<F>
+where
+    StandardNormal: rand_distr::Distribution<F>,
+{
+    fn sample<R: rand::Rng + ?Sized>(&self, rng: &mut R) -> F {
+        let Self(mean, std, range) = self;
+        loop {
+            let x = *mean + *std * StandardNormal.sample(rng);
+            if range.contains(&x) {
+                return x;
+            }
+        }
+    }
+}
