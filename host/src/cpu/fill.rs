@@ -33,7 +33,7 @@ impl Cpu {
         let filler = Filler {
             block_len: S::BLOCK_LEN,
             batch_len: S::BLOCK_LEN * lanes,
-            batches: &|first, out| self.run(Batches { stream, first, out }),
+            batches: &|first, out| self.run(Batches { stream, part: &mut (first, out) }),
         };
         filler.on_threads(start, out);
         Ok(())
@@ -80,22 +80,26 @@ impl<T: Element> Filler<'_, T> {
     }
 }
 
-/// Whole batches of a stream, from block `first` on.
-struct Batches<'a, S: Stream> {
+/// Whole batches of a stream.
+///
+/// Being two references, it is passed as two arguments. Only so does LLVM learn that no store
+/// changes the stream, and hoist the key schedule out of the loop.
+struct Batches<'a, 'out, S: Stream> {
     stream: &'a S,
-    first: u64,
-    out: &'a mut [S::Value],
+    /// The first block's index, and where it and the rest go.
+    part: &'a mut (u64, &'out mut [S::Value]),
 }
 
-impl<S: Stream> Vectorized for Batches<'_, S> {
+impl<S: Stream> Vectorized for Batches<'_, '_, S> {
     type Output = ();
 
     #[inline(always)]
     fn run<L: Lanes>(self) {
+        let (first, out) = self.part;
         if const { S::INTERLEAVE && L::COUNT > 1 } {
-            batches::<S, Pair<L>>(self.stream, self.first, self.out);
+            batches::<S, Pair<L>>(self.stream, *first, out);
         } else {
-            batches::<S, L>(self.stream, self.first, self.out);
+            batches::<S, L>(self.stream, *first, out);
         }
     }
 }
