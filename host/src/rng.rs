@@ -122,7 +122,7 @@ impl<G: Generator> Rng<G> {
     }
 
     /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the item
-    /// that goes to place `i`. It borrows 8 bytes of memory for each item.
+    /// that goes to place `i`. It borrows 16 bytes of memory for each item.
     ///
     /// ```
     /// let mut deck = ["ace", "king", "queen", "jack"];
@@ -134,19 +134,15 @@ impl<G: Generator> Rng<G> {
     ///
     /// If the position is 2^64 - 1, or `ISORAND_SIMD` names no vector width.
     pub fn shuffle<T>(&mut self, items: &mut [T]) -> Result<()> {
-        let (cpu, mut order) = (Cpu::new()?, vec![0; items.len()]);
-        cpu.fill(&self.permutation(items.len() as u64)?, 0, &mut order)?;
-        for first in 0..items.len() {
-            // Each cycle is followed once, and leaves its places naming themselves.
-            let mut place = first;
-            loop {
-                let from = std::mem::replace(&mut order[place], place as u64) as usize;
-                if from == first {
-                    break;
-                }
-                items.swap(place, from);
-                place = from;
-            }
+        let (cpu, mut sources) = (Cpu::new()?, vec![0; items.len()]);
+        cpu.fill(&self.permutation(items.len() as u64)?, 0, &mut sources)?;
+        // Following each cycle would need no second list, but would wait on memory at every step.
+        let mut targets = vec![0; items.len()];
+        sources.iter().enumerate().for_each(|(place, &source)| targets[source as usize] = place);
+        for place in 0..items.len() {
+            let (source, displaced) = (sources[place], targets[place]);
+            items.swap(place, source as usize);
+            (sources[displaced], targets[source as usize]) = (source, displaced);
         }
         Ok(())
     }

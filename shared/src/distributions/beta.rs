@@ -36,17 +36,10 @@ impl<F: Ieee> Beta<F> {
         Ok(Self { x, y, smaller, weights: [smaller / alpha, smaller / beta] })
     }
 
-    /// The logarithm of Y's boost factor over X's, for each value.
+    /// The logarithm of Y's boost factor over X's, from their exponentials.
     #[inline(always)]
-    fn handicaps<G: Generator, L: Lanes>(&self, more: &Source<G, L>) -> [Floats<F, L>; 4] {
-        let none = [Floats::<F, L>::zero(); 4];
-        let mut x = if self.x.is_boosted() { self.x.boosts(more) } else { none };
-        let y = if self.y.is_boosted() { self.y.boosts(more) } else { none };
-        unroll!(i < F::PER_GROUP => {
-            let difference = x[i].fma(Vector::splat(self.weights[0]), y[i] * Vector::splat(-self.weights[1]));
-            x[i] = difference / Vector::splat(self.smaller);
-        });
-        x
+    fn handicap<V: Float<Scalar = F>>(&self, x: V, y: V) -> V {
+        x.fma(V::splat(self.weights[0]), y * V::splat(-self.weights[1])) / V::splat(self.smaller)
     }
 }
 
@@ -75,19 +68,23 @@ impl<F: Ieee> Distribution for Beta<F> {
         out: &mut [Values<F, L>],
     ) {
         // A loop keeps one copy of the sampler in a kernel, which has no registers for two.
-        let [mut x, mut y] = [[Floats::<F, L>::zero(); 4]; 2];
+        let none = [Floats::<F, L>::zero(); 4];
+        let [mut first, mut second] = [(none, none); 2];
         for turn in 0..2 {
             let sampler = if turn == 0 { self.x } else { self.y };
             let group = if turn == 0 { group } else { more.group(sampler.plane(), 0) };
-            (x, y) = (y, sampler.unboosted(group, more));
+            let values = sampler.unboosted(group, more);
+            let boosts = if sampler.is_boosted() { sampler.boosts(more) } else { none };
+            (first, second) = (second, (values, boosts));
         }
+        let ((x, x_boosts), (y, y_boosts)) = (first, second);
         if self.x.is_boosted() || self.y.is_boosted() {
-            let handicaps = self.handicaps(more);
             unroll!(i < F::PER_GROUP => {
+                let handicap = self.handicap(x_boosts[i], y_boosts[i]);
                 // The one that is held back goes on top, so the exponential cannot overflow.
-                let swap = handicaps[i].below(Vector::zero());
+                let swap = handicap.below(Vector::zero());
                 let ratio = Floats::<F, L>::select(swap, y[i], x[i]) / Vector::select(swap, x[i], y[i]);
-                out[i] = F::round_lanes::<L>(share(damp(ratio, handicaps[i].abs()), swap));
+                out[i] = F::round_lanes::<L>(share(damp(ratio, handicap.abs()), swap));
             });
         } else {
             unroll!(i < F::PER_GROUP => {

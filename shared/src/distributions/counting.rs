@@ -125,19 +125,19 @@ impl Method {
     /// The least k at which the cumulative probability passes u. Rounding may leave none.
     #[inline(always)]
     fn try_search<L: Lanes>(&self, group: [L::U32; 4]) -> (L::F64, Mask64<L>) {
-        let Search { first, ratio, decline } = self.search;
+        let (Search { first, ratio, decline }, splat) = (self.search, L::F64::splat);
         // `term` is P(k) and `excess` is u - P(0..=k), both times k!, which spares a division.
-        let (mut k, mut term, mut count) = (0.0, first, L::F64::zero());
-        let mut excess = fraction::<L::F64>(f64::word::<L>(group, 0)) - Vector::splat(first);
+        let (mut k, mut term, mut count) = (0.0, splat(first), splat(0.0));
+        let mut excess = fraction::<L::F64>(f64::word::<L>(group, 0)) - term;
         loop {
-            let beyond = L::F64::zero().at_most(excess);
+            let beyond = splat(0.0).at_most(excess);
             if !beyond.any() || k == self.last {
                 return (count, !beyond);
             }
-            count = count + Vector::select(beyond, Float::constant(1.0), Vector::zero());
-            term *= decline.fma(-k, ratio);
+            term = term * splat(k).fma(splat(-decline), splat(ratio));
             k += 1.0;
-            excess = excess.fma(Vector::splat(k), Vector::splat(-term));
+            count = Vector::select(beyond, splat(k), count);
+            excess = excess.fma(splat(k), -term);
         }
     }
 

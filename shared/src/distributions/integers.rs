@@ -206,3 +206,18 @@ integers! {
     };
     i64, u64 => |low, offset| L::join(offset[0], offset[1]).wrapping_add(Word::constant(low));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No real stream can be steered past its first word.
+    #[test]
+    fn a_carry_comes_from_any_depth() {
+        const THIRD: u32 = 0x5555_5555;
+        for depth in 1..Plane::ATTEMPTS {
+            let words = |k| if k < depth { [THIRD; 4] } else { [THIRD - 1, THIRD + 1, THIRD, !0] };
+            assert_eq!(Products::new(2, [THIRD; 4]).settle(words), [0, 1, 0, 1]);
+        }
+    }
+}

@@ -48,21 +48,44 @@ impl Permutation {
         Self { size, column_bits, last_row: (last >> column_bits) as u32, keys }
     }
 
-    /// One pass through the network.
+    /// The entries at one or two indices in each lane. Two go faster, since each is one long chain.
     #[inline(always)]
-    fn encipher<W: Word<Scalar = u32>>(&self, [mut row, mut column]: [W; 2]) -> [W; 2] {
-        let (last_row, spare_bits) = (W::splat(self.last_row), 32 - self.column_bits);
-        // These differ only if there are 2^32 rows.
-        let rows = W::splat(self.last_row.wrapping_add(1));
-        let steps = W::splat(self.last_row.saturating_add(1));
-        unroll!(r < ROUNDS / 2 => {
-            let step = scramble(row, self.keys[2 * r]) >> spare_bits;
-            column = column.wrapping_add(step) & W::splat(u32::MAX >> spare_bits);
-            let [_, step] = scramble(column, self.keys[2 * r + 1]).mul_wide(steps);
-            let (room, sum) = (last_row.wrapping_sub(row), row.wrapping_add(step));
-            row = W::select(room.below(step), sum.wrapping_sub(rows), sum);
+    fn entries<L: Lanes, const N: usize>(&self, mut indices: [L::U64; N]) -> [L::U64; N] {
+        let (mut cells, mut walking) = ([[L::U32::zero(); 2]; N], [Mask::splat(false); N]);
+        unroll!(i < N => {
+            cells[i] = self.cell::<L>(indices[i]);
+            // A walk from within the size must come back to it. One from past the end might not.
+            walking[i] = L::narrow_mask(indices[i].below(Vector::splat(self.size)));
         });
-        [row, column]
+        while (walking[0] | walking[N - 1]).any() {
+            let mut next = cells;
+            unroll!(r < ROUNDS / 2 => {
+                unroll!(i < N => { next[i] = self.two_rounds(next[i], 2 * r) });
+            });
+            unroll!(i < N => {
+                unroll!(j < 2 => { cells[i][j] = Vector::select(walking[i], next[i][j], cells[i][j]) });
+                walking[i] = walking[i] & self.is_spare::<L>(cells[i]);
+            });
+        }
+        unroll!(i < N => {
+            let ([row, column], zero) = (cells[i], Vector::zero());
+            indices[i] = L::join(row, zero) << self.column_bits | L::join(column, zero);
+        });
+        indices
+    }
+
+    /// Round `r` moves a cell along its row, and the next along its column.
+    #[inline(always)]
+    fn two_rounds<W: Word<Scalar = u32>>(&self, [row, column]: [W; 2], r: usize) -> [W; 2] {
+        let spare_bits = 32 - self.column_bits;
+        let step = scramble(row, self.keys[r]) >> spare_bits;
+        let column = column.wrapping_add(step) & W::splat(u32::MAX >> spare_bits);
+
+        // These differ only if there are 2^32 rows.
+        let (rows, steps) = (self.last_row.wrapping_add(1), self.last_row.saturating_add(1));
+        let [_, step] = scramble(column, self.keys[r + 1]).mul_wide(W::splat(steps));
+        let (room, sum) = (W::splat(self.last_row).wrapping_sub(row), row.wrapping_add(step));
+        [W::select(room.below(step), sum.wrapping_sub(W::splat(rows)), sum), column]
     }
 
     /// Whether a cell lies past the last entry.
@@ -89,21 +112,18 @@ fn scramble<W: Word<Scalar = u32>>(half: W, key: u32) -> W {
 
 impl Stream for Permutation {
     type Value = u64;
-    const BLOCK_LEN: usize = 1;
+    const BLOCK_LEN: usize = 2;
     const INTERLEAVE: bool = true;
 
     #[inline(always)]
     fn block<L: Lanes>(&self, index: Index<L>, out: &mut [L::U64]) {
-        let mut cell = self.cell::<L>(index.wide());
-        // A walk from within the size must come back to it. One from past the end might not.
-        let mut walking = L::narrow_mask(index.wide().below(Vector::splat(self.size)));
-        while walking.any() {
-            let next = self.encipher(cell);
-            unroll!(i < 2 => { cell[i] = Vector::select(walking, next[i], cell[i]) });
-            walking = walking & self.is_spare::<L>(cell);
-        }
-        let zero = Vector::zero();
-        out[0] = L::join(cell[0], zero) << self.column_bits | L::join(cell[1], zero);
+        let even = index.wide() << 1;
+        out.copy_from_slice(&self.entries::<L, 2>([even, even | Word::constant(1)]));
+    }
+
+    #[inline(always)]
+    fn gather<L: Lanes>(&self, position: Index<L>) -> L::U64 {
+        self.entries::<L, 1>([position.wide()])[0]
     }
 
     #[inline(always)]

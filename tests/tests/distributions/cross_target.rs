@@ -1,0 +1,77 @@
+//! Every distribution, in each of its regimes, is the same bytes however it is computed.
+
+use isorand::distributions::*;
+use isorand::native::Native;
+use isorand::{Philox4x32, Rng, Threefry4x64, bf16, f16};
+use isorand_tests::assert_same_everywhere;
+
+use crate::KEY;
+
+macro_rules! same_everywhere {
+    ($($name:ident: $($distribution:expr),*;)*) => {$(
+        #[test]
+        fn $name() {
+            [$($distribution.unwrap()),*].into_iter().for_each(|distribution| {
+                assert_same_everywhere(&Native::<Philox4x32, _>::new(KEY, distribution));
+                assert_same_everywhere(&Native::<Threefry4x64, _>::new(KEY, distribution));
+            });
+        }
+    )*};
+}
+
+same_everywhere! {
+    integers_i8: Integers::new(-100i8, 7);
+    integers_i16: Integers::new(-100i16, 20_000);
+    integers_i32: Integers::new(i32::MIN, 1 << 30);
+    integers_i64: Integers::new(-100i64, 7);
+    integers_u8: Integers::inclusive(0u8, 255);
+    integers_u16: Integers::new(3u16, 60_000);
+    integers_u32: Integers::new(0u32, 1000);
+    integers_u64: Integers::new(5u64, 3 << 62);
+    bernoulli: Bernoulli::new(0.3);
+    bernoulli_mask: BernoulliMask::new(0.9);
+    exponential_f32: Exponential::new(1.7f32);
+    exponential_f64: Exponential::new(1.7f64);
+    log_normal_f32: LogNormal::new(0.3f32, 1.7);
+    log_normal_f64: LogNormal::new(0.3f64, 1.7);
+    gumbel_f32: Gumbel::new(0.3f32, 1.7);
+    gumbel_f64: Gumbel::new(0.3f64, 1.7);
+    truncated_normal_f16: TruncatedNormal::<f16>::new(0.3, 1.7, -1.0, 1.0);
+    truncated_normal_bf16: TruncatedNormal::<bf16>::new(0.3, 1.7, -3.0, 4.0);
+    truncated_normal_f32: TruncatedNormal::<f32>::new(0.3, 1.7, 2.0, 9.0);
+    truncated_normal_f64: TruncatedNormal::<f64>::new(0.3, 1.7, -9.0, -2.0);
+    gamma_f32: Gamma::new(0.02f32, 1.7);
+    gamma_f64: Gamma::new(2.5f64, 1.7);
+    beta_f32: Beta::new(2f32, 5.0);
+    beta_f64: Beta::new(0.3f64, 0.002);
+    poisson: Poisson::new(4.5), Poisson::new(45.5);
+    binomial: Binomial::new(20, 0.8), Binomial::new(5_000_000_000, 0.3);
+    categorical: Categorical::new(&[1.0, 0.0, 2.5, 0.1, 9.0], &mut [0; 8]);
+}
+
+#[test]
+fn permutation() {
+    for size in [100, 1000, (1 << 33) + 12_345, u64::MAX] {
+        assert_same_everywhere(&Rng::new(KEY).permutation(size).unwrap());
+    }
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+fn a_table_may_stay_on_the_gpu_and_any_driver_call_may_fail() {
+    use isorand::Tabled;
+
+    let mut table = [0; 4];
+    let choice = Categorical::new(&[1.0, 2.0, 3.0], &mut table).unwrap();
+    let both_ways = || -> isorand::Result<Vec<u32>> {
+        let (gpu, mut rng) = (isorand::gpu::Gpu::new(0)?, Rng::new(KEY));
+        let (table, mut out) = (gpu.upload(choice.table())?, gpu.zeros(20)?);
+        rng.fill(choice, &mut out.slice_mut(..7)?)?;
+        rng.fill(choice.with_table(table.as_slice()), &mut out.slice_mut(7..)?)?;
+        out.to_vec()
+    };
+    assert_eq!(both_ways().unwrap(), crate::sample(choice, 20));
+    if let Some(sim) = isorand_tests::sim::Sim::get() {
+        sim.fail_each_call(both_ways);
+    }
+}

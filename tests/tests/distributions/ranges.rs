@@ -1,0 +1,193 @@
+//! Where values may lie, how far the tails reach, and which parameters are refused.
+
+use isorand::distributions::*;
+use isorand::gpu::Kernel;
+use isorand::native::Native;
+use isorand::{ParameterError, Philox4x32, Real, bf16, f16};
+use isorand_core::Ieee;
+
+use crate::{double, everywhere, from_words};
+
+/// Zeros and ones, in each position of a group.
+fn extreme_groups() -> impl Iterator<Item = [u32; 4]> {
+    (0..16u32).map(|bits| [0, 1, 2, 3].map(|i| (bits >> i & 1).wrapping_neg()))
+}
+
+#[test]
+fn half_uniforms_never_round_up_to_high() {
+    fn check<T: Real<Wide = f32>>(largest: f64)
+    where
+        Native<Philox4x32, Uniform<T>>: Kernel<T>,
+    {
+        for high in [1.0, 4.0] {
+            let uniform = Uniform::<T>::new(0.0, high).unwrap();
+            let largest = largest * f64::from(high);
+            assert_eq!(double(from_words(uniform, [!0; 4])[0]), largest);
+            let values = everywhere(uniform, 100_000);
+            assert_eq!(values.into_iter().map(double).fold(0.0, f64::max), largest);
+        }
+    }
+    check::<f16>(1.0 - 2f64.powi(-11));
+    check::<bf16>(1.0 - 2f64.powi(-8));
+}
+
+#[test]
+fn half_normals_are_finite() {
+    let normal = Normal::<f16>::standard();
+    let extremes = extreme_groups().flat_map(|group| from_words(normal, group));
+    assert!(extremes.chain(everywhere(normal, 128 * 128)).all(f16::is_finite));
+    assert_eq!(from_words(Normal::<f16>::new(1.5, 0.0).unwrap(), [0; 4]), [f16::from_f32(1.5); 4]);
+}
+
+#[test]
+fn bf16_truncated_normals_do_not_pile_up_on_a_bound() {
+    let values = everywhere(TruncatedNormal::<bf16>::new(0.0, 0.02, -2.0, 2.0).unwrap(), 5000);
+    assert!(values.iter().all(|x| x.to_f32().abs() < 0.14));
+}
+
+#[test]
+fn exponentials_and_gumbels_reach_their_stated_tails() {
+    fn check<F: Ieee>(width: i32, tolerance: f64)
+    where
+        Native<Philox4x32, Exponential<F>>: Kernel<F>,
+        Native<Philox4x32, Gumbel<F>>: Kernel<F>,
+    {
+        // The two smallest and the two largest inputs. Words are made odd.
+        let (ulp, fill) = (2f64.powi(-width), |low, high| [low, high, low, high]);
+        let inputs = [
+            (fill(0, 0), -ulp.ln()),
+            (fill(2, 0), -(3.0 * ulp).ln()),
+            (fill(!2, !0), -(-3.0 * ulp).ln_1p()),
+            (fill(!0, !0), -(-ulp).ln_1p()),
+        ];
+        for (group, expected) in inputs {
+            let exponential = double(from_words(Exponential::<F>::standard(), group)[0]);
+            assert!((exponential / expected - 1.0).abs() < tolerance, "{exponential} {expected}");
+            let gumbel = double(from_words(Gumbel::<F>::standard(), group)[0]);
+            assert!((gumbel / -expected.ln() - 1.0).abs() < tolerance, "{gumbel} {expected}");
+        }
+    }
+    check::<f32>(32, 3e-7);
+    check::<f64>(64, 5e-16);
+}
+
+#[test]
+fn extreme_words_stay_in_range() {
+    fn check<F: Ieee>()
+    where
+        Native<Philox4x32, Gumbel<F>>: Kernel<F>,
+        Native<Philox4x32, LogNormal<F>>: Kernel<F>,
+        Native<Philox4x32, Gamma<F>>: Kernel<F>,
+        Native<Philox4x32, Beta<F>>: Kernel<F>,
+        Native<Philox4x32, TruncatedNormal<F>>: Kernel<F>,
+    {
+        let [zero, half, one, three] = [0.0, 0.5, 1.0, 3.0].map(F::from_f64);
+        let inside =
+            |values: Vec<F>, low, high| values.iter().all(|&x| (low..high).contains(&double(x)));
+        for group in extreme_groups() {
+            assert_eq!(from_words(Gumbel::new(half, zero).unwrap(), group)[0], half);
+            assert_eq!(from_words(LogNormal::new(zero, zero).unwrap(), group)[0], one);
+            assert!(inside(from_words(LogNormal::new(zero, one).unwrap(), group), 1e-5, 2e4));
+            assert!(inside(from_words(Gamma::new(half, one).unwrap(), group), 0.0, 100.0));
+            assert!(inside(from_words(Beta::new(one, half).unwrap(), group), 0.0, 1f64.next_up()));
+            for (low, high) in [(-three, three), (zero, half), (-three, -one)] {
+                let truncated = TruncatedNormal::new(zero, one, low, high).unwrap();
+                assert!(inside(from_words(truncated, group), double(low), double(high)));
+            }
+        }
+    }
+    check::<f32>();
+    check::<f64>();
+    for group in extreme_groups() {
+        for (rate, most) in [(0.0, 0), (0.5, 20), (31.0, 100), (1000.0, 1300)] {
+            assert!(from_words(Poisson::new(rate).unwrap(), group)[0] <= most, "{rate}");
+        }
+        for (trials, p) in [(3, 0.1), (3, 0.9), (63, 0.5), (64, 0.5)] {
+            assert!(from_words(Binomial::new(trials, p).unwrap(), group)[0] <= trials);
+        }
+    }
+}
+
+#[test]
+fn what_is_certain_always_happens() {
+    for (p, all) in [(0.0, 0), (1.0, !0)] {
+        assert_eq!(from_words(Bernoulli::new(p).unwrap(), [0, !0, 0, !0]), [all != 0; 4]);
+        assert_eq!(everywhere(BernoulliMask::new(p).unwrap(), 100), [all; 100]);
+        for trials in [0, 7, 1_000_000_000_000_000] {
+            assert_eq!(everywhere(Binomial::new(trials, p).unwrap(), 50), [trials * p as u64; 50]);
+        }
+    }
+    let mut table = [0; 8];
+    let choice = Categorical::new(&[0.0, 0.0, 1e-300, 0.0, 0.0], &mut table).unwrap();
+    assert!(extreme_groups().all(|group| from_words(choice, group) == [2, 2]));
+    assert_eq!(everywhere(TruncatedNormal::<f32>::new(1.0, 0.0, 1.0, 2.0).unwrap(), 9), [1.0; 9]);
+    let only = TruncatedNormal::<f64>::new(0.0, 1e-300, 1e300, f64::INFINITY).unwrap();
+    assert_eq!(everywhere(only, 9), [1e300; 9]);
+}
+
+#[test]
+fn the_most_extreme_shapes_give_their_limits() {
+    let least = 0f32.next_up();
+    assert_eq!(everywhere(Gamma::new(least, 1.0).unwrap(), 50), [0.0; 50]);
+    assert_eq!(everywhere(Gamma::new(1e38f32, 1.0).unwrap(), 50), [1e38; 50]);
+    assert_eq!(everywhere(Beta::new(f32::MAX, f32::MAX).unwrap(), 50), [0.5; 50]);
+    assert_eq!(everywhere(Beta::new(f32::MAX, least).unwrap(), 50), [1.0; 50]);
+    assert_eq!(everywhere(Beta::new(least, f32::MAX).unwrap(), 50), [0.0; 50]);
+    // A coin that shows 1 with chance α / (α + β).
+    let coin = everywhere(Beta::new(least, 3.0 * least).unwrap(), 4000);
+    let count = |side| coin.iter().filter(|&&x| x == side).count();
+    assert!(count(0.0) + count(1.0) == 4000 && count(1.0).abs_diff(1000) < 120);
+}
+
+#[test]
+fn bad_parameters_are_refused_by_name() {
+    fn name<D>(made: Result<D, ParameterError>) -> &'static str {
+        made.err().map_or("nothing", |error| error.name)
+    }
+    let truncated = TruncatedNormal::<f32>::new;
+    for bad in [f32::NAN, f32::INFINITY, -1.0] {
+        assert_eq!(name(Exponential::new(bad)), "rate");
+        assert_eq!(name(LogNormal::new(0.0, bad)), "std");
+        assert_eq!(name(Gumbel::new(0.0, bad)), "scale");
+        assert_eq!(name(truncated(0.0, bad, -1.0, 1.0)), "std");
+        assert_eq!([name(Gamma::new(bad, 1.0)), name(Gamma::new(1.0, bad))], ["shape", "scale"]);
+        assert_eq!([name(Beta::new(bad, 1.0)), name(Beta::new(1.0, bad))], ["alpha", "beta"]);
+        assert_eq!(name(Poisson::new(bad.into())), "rate");
+        assert_eq!(name(Categorical::new(&[1.0, bad], &mut [0; 2])), "each of the weights");
+    }
+    for p in [f64::NAN, -1e-300, 1f64.next_up()] {
+        let names =
+            [name(Bernoulli::new(p)), name(BernoulliMask::new(p)), name(Binomial::new(1, p))];
+        assert_eq!(names, ["p"; 3]);
+    }
+    let cases = [
+        (name(Integers::new(3u8, 3)), "high"),
+        (name(Integers::inclusive(i64::MAX, i64::MIN)), "high"),
+        (name(Exponential::new(0.0)), "rate"),
+        (name(Exponential::new(1e-38f32)), "rate"),
+        (name(LogNormal::new(89f32, 0.0)), "mean"),
+        (name(LogNormal::new(0f32, 14.0)), "std"),
+        (name(Gumbel::new(f32::NAN, 1.0)), "location"),
+        (name(Gumbel::new(0f32, 2e37)), "scale"),
+        (name(Gumbel::new(f32::MIN, 1e36)), "scale"),
+        (name(Gamma::new(0.0, 1.0)), "shape"),
+        (name(Gamma::new(1f32, 1e38)), "scale"),
+        (name(Beta::new(1.0, 0.0)), "beta"),
+        (name(truncated(f32::NAN, 1.0, -1.0, 1.0)), "mean"),
+        (name(truncated(0.0, 1.0, f32::NAN, 1.0)), "low"),
+        (name(truncated(0.0, 1.0, 0.0, f32::NAN)), "high"),
+        (name(truncated(0.0, 1.0, 1.0, 1.0)), "high"),
+        (name(truncated(0.0, 0.0, 1.0, 2.0)), "std"),
+        (name(truncated(0.0, 1e38, 0.0, f32::INFINITY)), "std"),
+        (name(TruncatedNormal::<bf16>::new(0.0, 1.0, 1.001, 1.002)), "high"),
+        (name(TruncatedNormal::<f16>::new(0.0, 1e4, -1e6, 1e6)), "std"),
+        (name(Poisson::new(1e15f64.next_up())), "rate"),
+        (name(Binomial::new(1_000_000_000_000_001, 0.5)), "trials"),
+        (name(Categorical::new(&[0.0; 0], &mut [0])), "the number of weights"),
+        (name(Categorical::new(&[0.0; 2], &mut [0; 2])), "one of the weights"),
+        (name(Categorical::new(&[1.0; 3], &mut [0; 3])), "the table's length"),
+    ];
+    for (i, (found, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(found, expected, "case {i}");
+    }
+}
