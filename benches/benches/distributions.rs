@@ -77,11 +77,11 @@ fn floats(c: &mut Criterion) {
 }
 
 fn counts(c: &mut Criterion) {
-    for rate in [0.5, 4.0, 30.0, 40.0, 1000.0] {
+    for rate in [0.5, 4.0, 30.0, 60.0, 70.0, 1000.0] {
         let theirs = rand_distr::Poisson::new(rate).unwrap().map(|count: f64| count as u64);
         race(c, &format!("poisson {rate}"), Poisson::new(rate).unwrap(), theirs);
     }
-    for (trials, p) in [(10, 0.3), (100, 0.4), (1_000_000, 0.3)] {
+    for (trials, p) in [(10, 0.3), (200, 0.4), (1_000_000, 0.3)] {
         let (ours, theirs) = (Binomial::new(trials, p), rand_distr::Binomial::new(trials, p));
         race(c, &format!("binomial {trials} {p}"), ours.unwrap(), theirs.unwrap());
     }

@@ -10,10 +10,10 @@ use crate::{DType, Ieee};
 pub const LIMIT: f64 = 1e15;
 
 /// Smaller means are searched for, and the others are drawn by rejection.
-pub const REJECTION_FROM: f64 = 32.0;
+pub const REJECTION_FROM: f64 = 64.0;
 
-/// A search gives up past this count, which has a chance below 10^-37.
-const LONGEST_SEARCH: f64 = 128.0;
+/// A search gives up past this count, which has a chance below 10^-23.
+const LONGEST_SEARCH: f64 = 160.0;
 
 /// A probability mass function, up to a constant factor.
 pub trait Weight {

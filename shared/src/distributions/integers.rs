@@ -72,7 +72,7 @@ impl<T: Integer> Distribution for Integers<T> {
         out: &mut [Values<T, L>],
     ) {
         if const { size_of::<T>() == 8 } && self.span > u32::MAX.into() {
-            let offsets = long_offsets(self.span, self.plane(), group, *more);
+            let offsets = long_offsets(self.span, self.plane(), group, more);
             unroll!(i < 4 => { out[i] = T::add::<L>(self.low, L::split(offsets[i])) });
         } else {
             let offsets = short_offsets(self.span, self.plane(), group, more);
@@ -89,19 +89,12 @@ fn short_offsets<G: Generator, L: Lanes>(
     group: [L::U32; 4],
     more: &Source<G, L>,
 ) -> [L::U32; 4] {
-    let products = Products::new(span, group);
-    if !products.any_open() {
-        return products.whole;
-    }
     let more = *more;
-    L::outline(
+    Products::floors::<L>(
+        span,
+        group,
         #[inline(always)]
-        move || {
-            Products::new(span, group).settle(
-                #[inline(always)]
-                |attempt| more.group(plane, attempt),
-            )
-        },
+        move |attempt| more.group(plane, attempt),
     )
 }
 
@@ -111,16 +104,14 @@ fn long_offsets<G: Generator, L: Lanes>(
     span: u64,
     plane: Plane,
     group: [L::U32; 4],
-    more: Source<G, L>,
+    more: &Source<G, L>,
 ) -> [L::U64; 4] {
-    L::outline(
+    let more = *more;
+    Products::floors::<L>(
+        span,
+        join::<L>(group, more.group_inline(plane, 1)),
         #[inline(always)]
-        move || {
-            Products::new(span, join::<L>(group, more.group(plane, 1))).settle(
-                #[inline(always)]
-                |k| join::<L>(more.group(plane, 2 * k), more.group(plane, 2 * k + 1)),
-            )
-        },
+        move |k| join::<L>(more.group(plane, 2 * k), more.group(plane, 2 * k + 1)),
     )
 }
 
@@ -141,6 +132,19 @@ struct Products<W: Word> {
 }
 
 impl<W: Word> Products<W> {
+    /// floor(range * U) for four fractions, from their `first` words and their `later` ones.
+    #[inline(always)]
+    fn floors<L: Lanes>(span: u64, first: [W; 4], later: impl Fn(u32) -> [W; 4]) -> [W; 4] {
+        let products = Self::new(span, first);
+        if !products.any_open() {
+            return products.whole;
+        }
+        L::outline(
+            #[inline(always)]
+            move || Self::new(span, first).settle(later),
+        )
+    }
+
     #[inline(always)]
     fn new(span: u64, words: [W; 4]) -> Self {
         let range = W::constant(span.wrapping_add(1));

@@ -8,7 +8,7 @@ use crate::native::{Distribution, Generator, Plane, Source};
 
 /// The Poisson distribution, for rates from 0 to 10^15.
 ///
-/// Rates below 32 use inversion. The others use the [`Binomial`](super::Binomial)'s transformed
+/// Rates below 64 use inversion. The others use the [`Binomial`](super::Binomial)'s transformed
 /// rejection (Hörmann, 1993) in its limit of rare successes, with probabilities in Loader's
 /// saddle-point form, which does not cancel at large rates.
 ///
@@ -61,6 +61,7 @@ impl Weight for Rate {
 impl Distribution for Poisson {
     type Value = u64;
     const PER_GROUP: usize = 1;
+    const INTERLEAVE: bool = true;
 
     #[inline(always)]
     fn plane(&self) -> Plane {

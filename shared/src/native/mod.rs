@@ -62,8 +62,9 @@ impl<G: Generator, L: Lanes> Source<G, L> {
         )
     }
 
+    /// The same, for a group that nearly every draw reads.
     #[inline(always)]
-    fn group_inline(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
+    pub(crate) fn group_inline(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
         let [mut group, second] =
             G::block(&self.keys, plane, attempt, self.number.quotient(G::GROUPS));
         if const { G::GROUPS == 2 } {

@@ -44,7 +44,7 @@ same_everywhere! {
     gamma_f64: Gamma::new(2.5f64, 1.7);
     beta_f32: Beta::new(2f32, 5.0);
     beta_f64: Beta::new(0.3f64, 0.002);
-    poisson: Poisson::new(4.5), Poisson::new(45.5);
+    poisson: Poisson::new(4.5), Poisson::new(75.5);
     binomial: Binomial::new(20, 0.8), Binomial::new(5_000_000_000, 0.3);
     categorical: Categorical::new(&[1.0, 0.0, 2.5, 0.1, 9.0], &mut [0; 8]);
 }

@@ -52,7 +52,7 @@ fn bernoullis() {
 #[test]
 fn poissons() {
     let draw = |rate| sample(Poisson::new(rate).unwrap(), SAMPLE);
-    for rate in [1e-4, 0.5, 4.0, 31.999, 32.0, 32.8, 100.5, 1e4, 1e6] {
+    for rate in [1e-4, 0.5, 4.0, 33.0, 63.999, 64.0, 100.5, 1e4, 1e6] {
         let law = peer::Poisson::new(rate).unwrap();
         assert_whole(&format!("poisson {rate}"), &draw(rate), |k| law.cdf(k));
     }
@@ -68,8 +68,8 @@ fn poissons() {
 #[test]
 fn binomials() {
     let draw = |trials, p| sample(Binomial::new(trials, p).unwrap(), SAMPLE);
-    let searched = [(1, 0.3), (10, 0.5), (63, 0.5), (100, 0.9), (1000, 0.0319)];
-    for (trials, p) in searched.into_iter().chain([(64, 0.5), (1000, 0.032), (5000, 0.75)]) {
+    let searched = [(1, 0.3), (10, 0.5), (127, 0.5), (100, 0.9), (1000, 0.0639)];
+    for (trials, p) in searched.into_iter().chain([(128, 0.5), (1000, 0.064), (5000, 0.75)]) {
         let law = peer::Binomial::new(p, trials).unwrap();
         let cdf: Vec<f64> = (0..=trials).map(|k| law.pmf(k)).scan(0.0, running_sum).collect();
         assert_whole(&format!("binomial {trials} {p}"), &draw(trials, p), |k| cdf[k as usize]);
@@ -79,7 +79,7 @@ fn binomials() {
         assert_whole(&format!("binomial {trials} {p}"), &draw(trials as u64, p), cdf);
     }
     // Rare events are Poisson, to within p.
-    for (trials, p) in [(5e9, 1e-9), (1e15, 1e-14), (1e15, 4e-14)] {
+    for (trials, p) in [(5e9, 1e-9), (1e15, 1e-14), (1e15, 8e-14)] {
         let law = peer::Poisson::new(trials * p).unwrap();
         assert_whole(&format!("binomial {trials} {p}"), &draw(trials as u64, p), |k| law.cdf(k));
     }

@@ -99,10 +99,10 @@ fn extreme_words_stay_in_range() {
     check::<f32>();
     check::<f64>();
     for group in extreme_groups() {
-        for (rate, most) in [(0.0, 0), (0.5, 20), (31.0, 100), (1000.0, 1300)] {
+        for (rate, most) in [(0.0, 0), (0.5, 20), (63.0, 150), (1000.0, 1300)] {
             assert!(from_words(Poisson::new(rate).unwrap(), group)[0] <= most, "{rate}");
         }
-        for (trials, p) in [(3, 0.1), (3, 0.9), (63, 0.5), (64, 0.5)] {
+        for (trials, p) in [(3, 0.1), (3, 0.9), (127, 0.5), (128, 0.5)] {
             assert!(from_words(Binomial::new(trials, p).unwrap(), group)[0] <= trials);
         }
     }
