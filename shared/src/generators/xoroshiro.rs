@@ -16,10 +16,14 @@ use rand_core::{SeedableRng, TryRng, utils};
 
 use super::SplitMix64;
 use crate::ParameterError;
+use crate::checkpoint::{Checkpoint, CheckpointError, HEADER_LEN, Reader, Writer};
 use crate::lanes::Word;
 
 /// A linear engine and the scrambler of its output.
 pub trait Variant {
+    /// The name in a checkpoint.
+    const NAME: &'static str;
+
     /// The engine.
     const ENGINE: Engine;
 
@@ -47,6 +51,7 @@ pub struct PlusPlus;
 pub struct StarStar;
 
 impl Variant for Plus2016 {
+    const NAME: &'static str = "xoroshiro+2016";
     const ENGINE: Engine = Engine::new([55, 14, 36], 0x0065_3ced_7f29_f88a_5fd6_6762_f0e1_c001);
     const HIGH_HALF: bool = true;
 
@@ -57,6 +62,7 @@ impl Variant for Plus2016 {
 }
 
 impl Variant for Plus {
+    const NAME: &'static str = "xoroshiro+";
     const ENGINE: Engine = Engine::new([24, 16, 37], 0x0008_828e_513b_43d5_095b_8f76_579a_a001);
     const HIGH_HALF: bool = true;
 
@@ -67,6 +73,7 @@ impl Variant for Plus {
 }
 
 impl Variant for PlusPlus {
+    const NAME: &'static str = "xoroshiro++";
     const ENGINE: Engine = Engine::new([49, 21, 28], 0x0031_bcf2_f855_d6e5_8dae_7077_9760_b081);
     const HIGH_HALF: bool = false;
 
@@ -77,6 +84,7 @@ impl Variant for PlusPlus {
 }
 
 impl Variant for StarStar {
+    const NAME: &'static str = "xoroshiro**";
     const ENGINE: Engine = Plus::ENGINE;
     const HIGH_HALF: bool = false;
 
@@ -194,6 +202,19 @@ impl<V: Variant> Xoroshiro128<V> {
     /// Advances by 2^96 steps.
     pub fn long_jump(&mut self) {
         self.state = V::ENGINE.apply(const { V::ENGINE.power_of_two(96) }, self.state);
+    }
+}
+
+/// The fields are the two words of the state.
+impl<V: Variant> Checkpoint for Xoroshiro128<V> {
+    type Bytes = [u8; HEADER_LEN + 16];
+
+    fn save(&self) -> Self::Bytes {
+        Writer::new(V::NAME).put(&self.state).finish()
+    }
+
+    fn restore(bytes: &[u8]) -> Result<Self, CheckpointError> {
+        Ok(Self::from_state(Reader::new::<Self>(V::NAME, bytes)?.take())?)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use isorand::checkpoint::CheckpointError;
 use isorand::distributions::Normal;
+use isorand::generators::xoroshiro::{Plus, StarStar, Xoroshiro128};
 use isorand::{Checkpoint, Key, Rng, Threefry4x64};
 use isorand_tests::{devices, seeded};
 use rand::RngExt;
@@ -52,6 +53,17 @@ fn a_bad_state_names_its_fault() {
     assert_eq!(restore(&[0; 48]), Err(CheckpointError::NotACheckpoint));
     let other = Rng::<Threefry4x64>::at(KEY, 0).save();
     assert_eq!(message(&other), "expected a saved philox4x32, got `threefry4x64`");
+}
+
+#[test]
+fn xoroshiro_resumes_only_as_its_own_variant() {
+    let rng = Xoroshiro128::<Plus>::from_state([1, 2]).unwrap();
+    let mut bytes = rng.save();
+    assert_eq!(bytes, *b"isorand\x01xoroshiro+\0\0\0\0\0\0\x01\0\0\0\0\0\0\0\x02\0\0\0\0\0\0\0");
+    assert_eq!(Xoroshiro128::restore(&bytes), Ok(rng));
+    assert!(matches!(Xoroshiro128::<StarStar>::restore(&bytes), Err(CheckpointError::Kind { .. })));
+    bytes[24..].fill(0);
+    assert!(matches!(Xoroshiro128::<Plus>::restore(&bytes), Err(CheckpointError::Field(_))));
 }
 
 #[test]
