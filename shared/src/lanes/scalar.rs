@@ -97,9 +97,7 @@ macro_rules! widths {
                 fn wrapping_mul(self, other: Self) -> Self { self.wrapping_mul(other) }
                 fn mul_wide(self, other: Self) -> [Self; 2] { $target::mul_wide(self, other) }
                 fn shl_by(self, counts: Self) -> Self { $target::shl_by(self, counts) }
-                fn shr_by(self, counts: Self) -> Self {
-                    if counts < Self::BITS as Self { self >> counts } else { 0 }
-                }
+                fn shr_by(self, counts: Self) -> Self { self.unbounded_shr(shift_count(counts)) }
             }
         }
 
@@ -127,6 +125,14 @@ widths! {
     u64, i64, f64, double;
 }
 
+/// A count in 32 bits, that shifts as far. Given `if count < 64` on all 64, LLVM emits a bare PTX
+/// shift, which would clamp the count but sees only its low half.
+#[inline(always)]
+fn shift_count(count: impl Into<u64>) -> u32 {
+    let [low, high] = Scalar::split(count.into());
+    low | high.min(1) << 6
+}
+
 /// The operations on 64 bits that `core` does not spell the same way on every target.
 mod double {
     #[cfg(target_arch = "nvptx64")]
@@ -142,6 +148,6 @@ mod double {
 
     #[inline(always)]
     pub fn shl_by(word: u64, count: u64) -> u64 {
-        if count < 64 { word << count } else { 0 }
+        word.unbounded_shl(super::shift_count(count))
     }
 }
