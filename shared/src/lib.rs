@@ -26,10 +26,12 @@
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_float_math))]
 
+pub mod alu;
 pub mod checkpoint;
 pub mod distributions;
 pub mod generators;
 pub mod lanes;
+pub mod leaf;
 pub mod like;
 pub mod math;
 pub mod native;

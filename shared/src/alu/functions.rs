@@ -1,0 +1,132 @@
+//! Random draws as single steps of a program.
+
+use core::marker::PhantomData;
+
+use super::Machine;
+use crate::generators::PHILOX_ROUNDS;
+use crate::lanes::{Lanes, MAX_LANES, Vector};
+use crate::like::{numba, triton};
+use crate::native::{Keys, gather};
+use crate::stream::Index;
+use crate::{DType, Distribution, Element, Philox4x32, Values};
+
+/// A pure function from up to three `u64`s to one or two values.
+pub trait Function: Copy {
+    /// The number of operands.
+    const ARITY: usize;
+
+    /// The dtypes of the results.
+    const RESULTS: &[DType];
+
+    /// Applies the function to the current vector of `machine`.
+    fn apply<L: Lanes>(&self, machine: &mut impl Machine<L>);
+}
+
+/// (seed, stream, position) to the value of a distribution, on the default generator.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Draw<D>(pub D);
+
+impl<D: Distribution> Function for Draw<D> {
+    const ARITY: usize = 3;
+    const RESULTS: &[DType] = &[D::Value::DTYPE];
+
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, m: &mut impl Machine<L>) {
+        let keys = Keys { seed: m.wide(0), stream: m.wide(1) };
+        let values = gather::<Philox4x32, D, L>(&self.0, keys, Index::new(m.wide(2)));
+        set::<D::Value, L>(m, values);
+    }
+}
+
+/// (seed, stream, index) to the seed and the stream of that child.
+#[derive(Clone, Copy, Debug)]
+pub struct Derive;
+
+impl Function for Derive {
+    const ARITY: usize = 3;
+    const RESULTS: &[DType] = &[DType::U64; 2];
+
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, m: &mut impl Machine<L>) {
+        let child = Keys::<L> { seed: m.wide(0), stream: m.wide(1) }.derive(Index::new(m.wide(2)));
+        m.set_wide(0, child.seed);
+        m.set_wide(1, child.stream);
+    }
+}
+
+/// (seed, offset) to the value of one of Triton's functions that have just one.
+#[derive(Clone, Copy, Debug)]
+pub struct Triton<F>(pub F);
+
+impl<F: triton::Function> Function for Triton<F> {
+    const ARITY: usize = 2;
+    const RESULTS: &[DType] = &[F::Value::DTYPE];
+
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, m: &mut impl Machine<L>) {
+        let mut values = [Vector::zero()];
+        F::call::<L>(m.wide(0), Index::new(m.wide(1)), PHILOX_ROUNDS, &mut values);
+        set::<F::Value, L>(m, values[0]);
+    }
+}
+
+/// (seed, subsequence) to the two words of that state of Numba's.
+#[derive(Clone, Copy, Debug)]
+pub struct NumbaSeed;
+
+impl Function for NumbaSeed {
+    const ARITY: usize = 2;
+    const RESULTS: &[DType] = &[DType::U64; 2];
+
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, m: &mut impl Machine<L>) {
+        let state = numba::State::<L>::seeded(m.wide(0), m.wide(1));
+        m.set_wide(0, state.s0);
+        m.set_wide(1, state.s1);
+    }
+}
+
+/// A state of Numba's to the state one word later.
+#[derive(Clone, Copy, Debug)]
+pub struct NumbaStep;
+
+impl Function for NumbaStep {
+    const ARITY: usize = 2;
+    const RESULTS: &[DType] = &[DType::U64; 2];
+
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, m: &mut impl Machine<L>) {
+        let mut state = numba::State::<L> { s0: m.wide(0), s1: m.wide(1) };
+        numba::xoroshiro128p_next(&mut state);
+        m.set_wide(0, state.s0);
+        m.set_wide(1, state.s1);
+    }
+}
+
+/// A state of Numba's to the `T` that it draws next.
+#[derive(Clone, Copy, Debug)]
+pub struct NumbaDraw<D, T>(pub D, pub PhantomData<T>);
+
+impl<D: numba::Draw<T> + Copy, T: Element> Function for NumbaDraw<D, T> {
+    const ARITY: usize = 2;
+    const RESULTS: &[DType] = &[T::DTYPE];
+
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, m: &mut impl Machine<L>) {
+        let values = D::draw::<L>(&mut numba::State { s0: m.wide(0), s1: m.wide(1) });
+        set::<T, L>(m, values);
+    }
+}
+
+/// Sets the first result.
+#[inline(always)]
+fn set<T: Element, L: Lanes>(m: &mut impl Machine<L>, values: Values<T, L>) {
+    let mut lanes = [T::default(); MAX_LANES];
+    T::store::<L>(values, &mut lanes);
+    if T::DTYPE.is_wide() {
+        m.set_wide(0, Vector::from_fn(|i| lanes[i].to_pattern()));
+    } else {
+        m.set_narrow(0, Vector::from_fn(|i| lanes[i].to_pattern() as u32));
+    }
+}
