@@ -12,11 +12,14 @@
 #[macro_use]
 mod thread;
 #[macro_use]
+mod alu;
+#[macro_use]
 mod fill;
 #[macro_use]
 mod table;
 
 mod numba;
+mod reduce;
 
 #[path = "../../host/src/gpu/kernels/mod.rs"]
 mod kernels;

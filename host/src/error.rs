@@ -5,6 +5,8 @@ use isorand_core::{ParameterError, RangeError};
 use crate::checkpoint::CheckpointError;
 use crate::cpu::Simd;
 use crate::gpu::GpuError;
+use crate::reduce::ReduceError;
+use crate::uops::ProgramError;
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,6 +30,14 @@ pub enum Error {
     /// The GPU cannot be used, or failed.
     #[error(transparent)]
     Gpu(#[from] GpuError),
+
+    /// A program is refused, or its run fails.
+    #[error(transparent)]
+    Program(#[from] ProgramError),
+
+    /// Partial results cannot be read, merged or finished.
+    #[error(transparent)]
+    Reduce(#[from] ReduceError),
 
     /// `ISORAND_SIMD` names no vector width.
     #[error("ISORAND_SIMD must be scalar, avx2, avx512 or neon, got {0:?}")]

@@ -21,8 +21,11 @@
 
 pub mod checkpoint;
 pub mod cpu;
+pub mod fused;
 pub mod gpu;
 pub mod like;
+pub mod reduce;
+pub mod uops;
 
 mod device;
 mod error;

@@ -1,6 +1,7 @@
 //! What the suites share. With the feature `cuda` they cover GPU 0, simulated or real.
 
 pub mod conformance;
+pub mod ptxas;
 #[cfg(feature = "cuda")]
 pub mod sim;
 

@@ -24,6 +24,8 @@ pub struct Gpu {
 struct Loaded {
     modules: HashMap<&'static str, Module>,
     functions: HashMap<(&'static str, &'static str), Function>,
+    /// The kernels of programs, by their text.
+    rendered: HashMap<String, Function>,
 }
 
 impl Gpu {
@@ -140,6 +142,22 @@ impl Gpu {
         }
         let function = loaded.modules[entry.module].function(entry.name)?;
         loaded.functions.insert((entry.module, entry.name), function.clone());
+        Ok(function)
+    }
+
+    /// The kernel of a program whose own text is `entry`. The cache is emptied when it is full.
+    pub(super) fn rendered(&self, entry: &str, module: impl Fn() -> String) -> Result<Function> {
+        const CAPACITY: usize = 256;
+        let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(function) = loaded().rendered.get(entry) {
+            return Ok(function.clone());
+        }
+        let function = self.load(&module())?.function("program")?;
+        let cache = &mut loaded().rendered;
+        if cache.len() >= CAPACITY {
+            cache.clear();
+        }
+        cache.insert(entry.into(), function.clone());
         Ok(function)
     }
 

@@ -20,6 +20,8 @@
 #[macro_use]
 mod kernel;
 #[macro_use]
+mod link;
+#[macro_use]
 mod table;
 
 mod error;
@@ -33,6 +35,8 @@ mod handle;
 mod memory;
 #[cfg(feature = "cuda")]
 pub(crate) mod numba;
+#[cfg(feature = "cuda")]
+mod program;
 
 #[cfg(feature = "cuda")]
 pub use self::{
@@ -42,3 +46,5 @@ pub use self::{
 };
 pub use error::GpuError;
 pub use kernel::Kernel;
+#[cfg(feature = "cuda")]
+pub(crate) use program::{Resident, words_of};

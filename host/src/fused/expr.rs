@@ -1,0 +1,203 @@
+//! Typed expressions.
+
+use std::marker::PhantomData;
+
+use super::Item;
+use crate::uops::{Node, Op};
+use crate::{Element, bf16, f16};
+
+/// Any dtype.
+pub trait Scalar: Element {}
+
+/// An integer or a float.
+pub trait Number: Scalar {}
+
+/// An integer or a bool.
+pub trait Logic: Scalar {}
+
+/// An integer.
+pub trait Integer: Number + Logic {}
+
+/// A float.
+pub trait Float: Number {}
+
+macro_rules! classes {
+    ($($class:ident: $($type:ty),*;)*) => {$($(impl $class for $type {})*)*};
+}
+
+classes! {
+    Scalar: bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64;
+    Number: i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64;
+    Logic: bool, i8, i16, i32, i64, u8, u16, u32, u64;
+    Integer: i8, i16, i32, i64, u8, u16, u32, u64;
+    Float: f16, bf16, f32, f64;
+}
+
+/// A value of type `T` in each work item.
+///
+/// It has Rust's operators, with an expression or a constant on either side. Each is one
+/// [`Op`] of the ALU: integers wrap, floats round once, and nothing traps. Dtypes never mix:
+///
+/// ```compile_fail,E0277
+/// # use isorand::fused::Simulation;
+/// Simulation::<(f32, f64), f32>::new(["x", "y"], |_, (x, y)| x + y);
+/// ```
+///
+/// ```
+/// # use isorand::fused::Simulation;
+/// Simulation::<(f32, f64), f32>::new(["x", "y"], |_, (x, y)| x + y.cast::<f32>());
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use = "an expression does nothing until it is stored or reduced"]
+pub struct Expr<'a, T> {
+    pub(super) item: Item<'a>,
+    pub(super) node: Node,
+    dtype: PhantomData<T>,
+}
+
+/// An [`Expr`] of `T`, or a constant `T`.
+#[diagnostic::on_unimplemented(
+    message = "expected a `{T}` or an expression of one, found `{Self}`",
+    note = "dtypes never mix: use `cast`"
+)]
+pub trait Operand<'a, T>: Copy {
+    /// The operand as an expression.
+    fn expr(self, item: Item<'a>) -> Expr<'a, T>;
+}
+
+impl<'a, T: Scalar> Operand<'a, T> for T {
+    fn expr(self, item: Item<'a>) -> Expr<'a, T> {
+        item.constant(self)
+    }
+}
+
+impl<'a, T: Scalar> Operand<'a, T> for Expr<'a, T> {
+    fn expr(self, _: Item<'a>) -> Self {
+        self
+    }
+}
+
+impl<'a, T: Scalar> Expr<'a, T> {
+    pub(super) fn new(item: Item<'a>, node: Node) -> Self {
+        Self { item, node, dtype: PhantomData }
+    }
+
+    pub(super) fn unary(self, op: Op) -> Self {
+        Self::new(self.item, self.item.builder.alu(op, [self.node]))
+    }
+
+    pub(super) fn binary<U: Scalar>(self, op: Op, other: impl Operand<'a, T>) -> Expr<'a, U> {
+        Expr::new(self.item, self.item.builder.alu(op, [self.node, other.expr(self.item).node]))
+    }
+
+    /// The value as a `U`, by the rules of `as`. To a bool it is `self != 0`.
+    pub fn cast<U: Scalar>(self) -> Expr<'a, U> {
+        Expr::new(self.item, self.item.builder.cast(self.node, U::DTYPE))
+    }
+
+    /// `self == other`.
+    pub fn eq(self, other: impl Operand<'a, T>) -> Expr<'a, bool> {
+        self.binary(Op::CmpEq, other)
+    }
+
+    /// `self != other`.
+    pub fn ne(self, other: impl Operand<'a, T>) -> Expr<'a, bool> {
+        self.binary(Op::CmpNe, other)
+    }
+
+    /// `self < other`.
+    pub fn lt(self, other: impl Operand<'a, T>) -> Expr<'a, bool> {
+        self.binary(Op::CmpLt, other)
+    }
+
+    /// `self > other`.
+    pub fn gt(self, other: impl Operand<'a, T>) -> Expr<'a, bool> {
+        other.expr(self.item).lt(self)
+    }
+
+    /// `self <= other`.
+    pub fn le(self, other: impl Operand<'a, T>) -> Expr<'a, bool> {
+        if T::DTYPE.is_float() { self.lt(other) | self.eq(other) } else { !self.gt(other) }
+    }
+
+    /// `self >= other`.
+    pub fn ge(self, other: impl Operand<'a, T>) -> Expr<'a, bool> {
+        other.expr(self.item).le(self)
+    }
+
+    /// The larger: NaN if either is, and +0 of the two zeros.
+    pub fn max(self, other: impl Operand<'a, T>) -> Self {
+        self.binary(Op::Max, other)
+    }
+
+    /// The smaller: NaN if either is, and -0 of the two zeros.
+    pub fn min(self, other: impl Operand<'a, T>) -> Self {
+        let other = other.expr(self.item);
+        if T::DTYPE.is_float() {
+            self.unary(Op::Neg).max(other.unary(Op::Neg)).unary(Op::Neg)
+        } else {
+            self.lt(other).select(self, other)
+        }
+    }
+}
+
+impl<'a> Expr<'a, bool> {
+    /// `yes` where this is true, and `no` elsewhere. Both are computed.
+    pub fn select<T: Scalar>(
+        self,
+        yes: impl Operand<'a, T>,
+        no: impl Operand<'a, T>,
+    ) -> Expr<'a, T> {
+        let operands = [self.node, yes.expr(self.item).node, no.expr(self.item).node];
+        Expr::new(self.item, self.item.builder.alu(Op::Where, operands))
+    }
+}
+
+impl<'a, T: Number> Expr<'a, T> {
+    /// `self * factor + term`. Floats round once.
+    pub fn mul_add(self, factor: impl Operand<'a, T>, term: impl Operand<'a, T>) -> Self {
+        let operands = [self.node, factor.expr(self.item).node, term.expr(self.item).node];
+        Self::new(self.item, self.item.builder.alu(Op::MulAcc, operands))
+    }
+
+    /// The magnitude. That of the least signed integer wraps to itself.
+    pub fn abs(self) -> Self {
+        if T::DTYPE.is_float() || T::DTYPE.is_signed() { self.max(-self) } else { self }
+    }
+
+    /// The same bits as a `U`, which must have the same size.
+    pub fn bitcast<U: Number>(self) -> Expr<'a, U> {
+        const { assert!(size_of::<T>() == size_of::<U>(), "a bitcast keeps the size") };
+        Expr::new(self.item, self.item.builder.bitcast(self.node, U::DTYPE))
+    }
+}
+
+macro_rules! functions {
+    ($($(#[$doc:meta])* $name:ident $op:ident,)*) => {
+        impl<T: Float> Expr<'_, T> {$(
+            $(#[$doc])*
+            pub fn $name(self) -> Self {
+                self.unary(Op::$op)
+            }
+        )*}
+    };
+}
+
+functions! {
+    /// The square root, correctly rounded.
+    sqrt Sqrt,
+    /// `1 / self`, correctly rounded.
+    recip Recip,
+    /// e^`self`, within 2 ULP.
+    exp Exp,
+    /// 2^`self`, within 2 ULP.
+    exp2 Exp2,
+    /// The natural logarithm, within 2 ULP.
+    ln Ln,
+    /// The logarithm to base 2, within 2 ULP.
+    log2 Log2,
+    /// The sine of an angle in radians, within 2 ULP.
+    sin Sin,
+    /// The cosine of an angle in radians, within 2 ULP.
+    cos Cos,
+}

@@ -1,0 +1,79 @@
+//! Numba's per-thread draws, with the values of [`like::numba`](crate::like::numba).
+
+use std::marker::PhantomData;
+
+use isorand_core::alu::functions::{NumbaDraw, NumbaSeed, NumbaStep};
+use isorand_core::like::numba::{Draw, Next, Normal, Uniform};
+
+use super::draws::{call, call_for_two};
+use super::{Carried, Expr, Integer, Item, Position, Scalar};
+use crate::uops::function::Linked;
+use crate::uops::{Function, Node};
+
+/// One of Numba's generators in each work item.
+///
+/// Each draw moves it on, so a loop that draws must carry it. To go on in a later run, store its
+/// words in a buffer.
+#[derive(Debug)]
+pub struct State<'a> {
+    /// The first word.
+    pub s0: Expr<'a, u64>,
+    /// The second word.
+    pub s1: Expr<'a, u64>,
+}
+
+impl<'a> State<'a> {
+    /// `create_xoroshiro128p_states(n, seed)[subsequence]`, in logarithmic time.
+    pub fn new(seed: impl Position<'a>, subsequence: Expr<'a, impl Integer>) -> Self {
+        let [s0, s1] =
+            call_for_two(NumbaSeed, &[seed.to_u64(subsequence.item), subsequence.cast()]);
+        Self { s0, s1 }
+    }
+
+    /// `xoroshiro128p_next`.
+    pub fn next_u64(&mut self) -> Expr<'a, u64> {
+        self.draw(Next)
+    }
+
+    /// `xoroshiro128p_uniform_float32`.
+    pub fn uniform_float32(&mut self) -> Expr<'a, f32> {
+        self.draw(Uniform)
+    }
+
+    /// `xoroshiro128p_uniform_float64`.
+    pub fn uniform_float64(&mut self) -> Expr<'a, f64> {
+        self.draw(Uniform)
+    }
+
+    /// `xoroshiro128p_normal_float32`.
+    pub fn normal_float32(&mut self) -> Expr<'a, f32> {
+        self.draw(Normal)
+    }
+
+    /// `xoroshiro128p_normal_float64`.
+    pub fn normal_float64(&mut self) -> Expr<'a, f64> {
+        self.draw(Normal)
+    }
+
+    fn draw<D: Draw<T>, T: Scalar>(&mut self, draw: D) -> Expr<'a, T>
+    where
+        NumbaDraw<D, T>: Linked,
+    {
+        let value = call(Function::new(NumbaDraw(draw, PhantomData)), &[self.s0, self.s1]);
+        for _ in 0..D::STEPS {
+            [self.s0, self.s1] = call_for_two(NumbaStep, &[self.s0, self.s1]);
+        }
+        value
+    }
+}
+
+impl<'a> Carried<'a> for State<'a> {
+    fn list(self, nodes: &mut Vec<Node>) {
+        [self.s0, self.s1].list(nodes);
+    }
+
+    fn from_list(item: Item<'a>, nodes: &mut std::slice::Iter<Node>) -> Self {
+        let [s0, s1] = Carried::from_list(item, nodes);
+        Self { s0, s1 }
+    }
+}

@@ -1,0 +1,233 @@
+//! What a simulation takes and gives, as types.
+
+use std::ops::Range;
+
+use super::{Expr, Input, Item, KeyExpr, Output, Partial, RngExpr, Scalar};
+#[cfg(feature = "cuda")]
+use crate::gpu::{Buffer, Slice, SliceMut};
+use crate::uops::{Binding, Program};
+use crate::{DType, Device, Key, RangeError, Result, Rng};
+
+/// What a simulation takes: one of these, or a tuple of up to 12.
+///
+/// | Parameter | The closure sees | A run gives |
+/// | --- | --- | --- |
+/// | a dtype `T` | [`Expr`] | a `T` |
+/// | [`Key`] | [`KeyExpr`] | a `Key` |
+/// | [`Rng`] | [`RngExpr`] | `&mut Rng` |
+/// | `&[T]` | [`Input`] | a slice, `&Vec` or an array, or memory on the GPU |
+/// | `&mut [T]` | [`Output`] | the same, mutably |
+///
+/// No argument is compiled into the program, so changing one costs nothing.
+pub trait Parameters {
+    /// A name for a single parameter, and an array of names for a tuple.
+    type Names<'n>;
+
+    /// What the closure sees.
+    type Symbols<'a>;
+
+    #[doc(hidden)]
+    fn declare<'a>(item: Item<'a>, names: Self::Names<'_>) -> Self::Symbols<'a>;
+}
+
+/// The arguments of a run, for the [`Parameters`] `P`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an argument for the parameter `{P}`")]
+pub trait Bind<'b, P> {
+    #[doc(hidden)]
+    fn bind(self, bindings: &mut Bindings<'b>);
+}
+
+/// What a simulation's items give to be reduced: nothing, a dtype, or a tuple of up to 6 dtypes.
+///
+/// Each value is reduced as the nearest `f64`. A run gives a [`Partial`], or an array of them.
+pub trait Reductions {
+    /// What the closure returns.
+    type Symbols<'a>;
+
+    /// What a run returns.
+    type Partials;
+
+    #[doc(hidden)]
+    fn reduce(symbols: Self::Symbols<'_>);
+
+    #[doc(hidden)]
+    fn collect(partials: Vec<Partial>) -> Self::Partials;
+}
+
+/// The arguments of a run, as a program takes them.
+#[derive(Default)]
+pub struct Bindings<'b> {
+    list: Vec<Binding<'b>>,
+    generators: Vec<&'b mut Rng>,
+}
+
+impl Bindings<'_> {
+    pub(super) fn run(
+        self,
+        program: &Program,
+        device: &Device,
+        items: Range<u64>,
+    ) -> Result<Vec<Partial>> {
+        let used = items.end;
+        for rng in &self.generators {
+            RangeError::check(rng.position(), used, u64::MAX)?;
+        }
+        let partials = program.run_over(device, items, self.list)?;
+        self.generators.into_iter().for_each(|rng| rng.seek(rng.position() + used));
+        Ok(partials)
+    }
+}
+
+macro_rules! parameters {
+    ($([$($generics:tt)*] $type:ty => $symbol:ty, |$item:ident, $name:ident| $declare:expr;)*) => {$(
+        impl<$($generics)*> Parameters for $type {
+            type Names<'n> = &'n str;
+            type Symbols<'a> = $symbol;
+
+            fn declare<'a>($item: Item<'a>, $name: &str) -> $symbol {
+                $declare
+            }
+        }
+    )*};
+}
+
+parameters! {
+    [T: Scalar] T => Expr<'a, T>, |item, name| Expr::new(item, item.builder.argument(name, T::DTYPE));
+    [T: Scalar] &[T] => Input<'a, T>, |item, name| {
+        Input(Expr::new(item, item.builder.input(name, T::DTYPE)))
+    };
+    [T: Scalar] &mut [T] => Output<'a, T>, |item, name| {
+        Output(Input(Expr::new(item, item.builder.output(name, T::DTYPE))))
+    };
+    [] Key => KeyExpr<'a>, |item, name| {
+        let word = |part| u64::declare(item, &format!("{name}.{part}"));
+        KeyExpr { seed: word("seed"), stream: word("stream") }
+    };
+    [] Rng => RngExpr<'a>, |item, name| {
+        let key = Key::declare(item, name);
+        RngExpr { key, position: u64::declare(item, &format!("{name}.position")) + item.index() }
+    };
+}
+
+impl<'b, T: Scalar> Bind<'b, T> for T {
+    fn bind(self, bindings: &mut Bindings<'b>) {
+        bindings.list.push(Binding::pattern(T::DTYPE, self.to_pattern()));
+    }
+}
+
+impl<'b> Bind<'b, Key> for Key {
+    fn bind(self, bindings: &mut Bindings<'b>) {
+        bindings.list.extend([self.seed.into(), self.stream.into()]);
+    }
+}
+
+impl<'b> Bind<'b, Rng> for &'b mut Rng {
+    fn bind(self, bindings: &mut Bindings<'b>) {
+        self.key().bind(bindings);
+        self.position().bind(bindings);
+        bindings.generators.push(self);
+    }
+}
+
+macro_rules! buffers {
+    ($($(#[$cfg:meta])? $parameter:ty: $argument:ty $(where $n:ident)?;)*) => {$(
+        $(#[$cfg])?
+        impl<'b, T: Scalar $(, const $n: usize)?> Bind<'b, $parameter> for $argument {
+            fn bind(self, bindings: &mut Bindings<'b>) {
+                bindings.list.push(self.into());
+            }
+        }
+    )*};
+}
+
+buffers! {
+    &[T]: &'b [T];
+    &[T]: &'b Vec<T>;
+    &[T]: &'b [T; N] where N;
+    &mut [T]: &'b mut [T];
+    &mut [T]: &'b mut Vec<T>;
+    &mut [T]: &'b mut [T; N] where N;
+    #[cfg(feature = "cuda")] &[T]: Slice<'b, T>;
+    #[cfg(feature = "cuda")] &[T]: &'b Buffer<T>;
+    #[cfg(feature = "cuda")] &mut [T]: SliceMut<'b, T>;
+    #[cfg(feature = "cuda")] &mut [T]: &'b mut Buffer<T>;
+}
+
+/// Implements both traits for the tuples of each length up to that of the list.
+macro_rules! tuples {
+    ([$($done:tt)*]) => { tuples!(@one $($done)*); };
+    ([$($done:tt)*] $next:tt $($rest:tt)*) => {
+        tuples!(@one $($done)*);
+        tuples!([$($done)* $next] $($rest)*);
+    };
+    (@one $(($parameter:ident $argument:ident $i:tt))*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($parameter: for<'n> Parameters<Names<'n> = &'n str>),*> Parameters for ($($parameter,)*) {
+            type Names<'n> = [&'n str; <[usize]>::len(&[$($i),*])];
+            type Symbols<'a> = ($($parameter::Symbols<'a>,)*);
+
+            fn declare<'a>(item: Item<'a>, names: Self::Names<'_>) -> Self::Symbols<'a> {
+                ($($parameter::declare(item, names[$i]),)*)
+            }
+        }
+
+        #[allow(unused_variables)]
+        impl<'b, $($parameter, $argument: Bind<'b, $parameter>),*> Bind<'b, ($($parameter,)*)>
+            for ($($argument,)*)
+        {
+            fn bind(self, bindings: &mut Bindings<'b>) {
+                $(self.$i.bind(bindings);)*
+            }
+        }
+    };
+}
+
+tuples! {
+    [] (P0 A0 0) (P1 A1 1) (P2 A2 2) (P3 A3 3) (P4 A4 4) (P5 A5 5) (P6 A6 6) (P7 A7 7) (P8 A8 8)
+    (P9 A9 9) (P10 A10 10) (P11 A11 11)
+}
+
+impl<T: Scalar> Reductions for T {
+    type Symbols<'a> = Expr<'a, T>;
+    type Partials = Partial;
+
+    fn reduce(value: Expr<'_, T>) {
+        let is_reducible = matches!(T::DTYPE, DType::F32 | DType::F64);
+        value.item.builder.reduce(if is_reducible { value.node } else { value.cast::<f64>().node });
+    }
+
+    fn collect(mut partials: Vec<Partial>) -> Partial {
+        partials.remove(0)
+    }
+}
+
+impl Reductions for () {
+    type Symbols<'a> = ();
+    type Partials = ();
+
+    fn reduce((): ()) {}
+
+    fn collect(_: Vec<Partial>) {}
+}
+
+macro_rules! reductions {
+    ($($len:literal ($($dtype:ident $i:tt),*))*) => {$(
+        impl<$($dtype: Scalar),*> Reductions for ($($dtype,)*) {
+            type Symbols<'a> = ($(Expr<'a, $dtype>,)*);
+            type Partials = [Partial; $len];
+
+            fn reduce(values: Self::Symbols<'_>) {
+                $($dtype::reduce(values.$i);)*
+            }
+
+            fn collect(mut partials: Vec<Partial>) -> Self::Partials {
+                std::array::from_fn(|_| partials.remove(0))
+            }
+        }
+    )*};
+}
+
+reductions! {
+    2 (A 0, B 1) 3 (A 0, B 1, C 2) 4 (A 0, B 1, C 2, D 3) 5 (A 0, B 1, C 2, D 3, E 4)
+    6 (A 0, B 1, C 2, D 3, E 4, F 5)
+}

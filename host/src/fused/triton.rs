@@ -1,0 +1,34 @@
+//! Triton's draws, with the values of [`like::triton`](crate::like::triton).
+//!
+//! As in Triton, an offset of 32 bits or fewer is zero-extended from 32.
+
+use isorand_core::alu::functions::Triton;
+use isorand_core::like::triton::{Rand, Randint, Randn};
+
+use super::draws::call;
+use super::{Expr, Integer, Position, Scalar};
+use crate::uops::Function;
+
+/// `tl.randint(seed, offset)`.
+pub fn randint<'a>(seed: impl Position<'a>, offset: Expr<'a, impl Integer>) -> Expr<'a, u32> {
+    draw(Function::new(Triton(Randint)), seed, offset)
+}
+
+/// `tl.rand(seed, offset)`.
+pub fn rand<'a>(seed: impl Position<'a>, offset: Expr<'a, impl Integer>) -> Expr<'a, f32> {
+    draw(Function::new(Triton(Rand)), seed, offset)
+}
+
+/// `tl.randn(seed, offset)`.
+pub fn randn<'a>(seed: impl Position<'a>, offset: Expr<'a, impl Integer>) -> Expr<'a, f32> {
+    draw(Function::new(Triton(Randn)), seed, offset)
+}
+
+fn draw<'a, T: Scalar, I: Integer>(
+    function: Function,
+    seed: impl Position<'a>,
+    offset: Expr<'a, I>,
+) -> Expr<'a, T> {
+    let offset = if I::DTYPE.is_wide() { offset.cast() } else { offset.cast::<u32>().cast() };
+    call(function, &[seed.to_u64(offset.item), offset])
+}

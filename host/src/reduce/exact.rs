@@ -1,0 +1,107 @@
+//! Exact sums of `f64`s and of their products: Kulisch's long accumulator.
+
+/// The limbs below the point. Every `f64` is a multiple of 2^-1088, which is half as many.
+const POINT: usize = 34;
+
+/// Room for 2^64 times the sum of 2^64 products of two `f64`s, and a sign.
+pub const LIMBS: usize = 70;
+
+/// A fixed-point number in two's complement, the lowest limb first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exact(pub [u64; LIMBS]);
+
+/// A finite `x` as its sign, and a whole number times a power of two.
+fn parts(x: f64) -> (bool, u64, i32) {
+    let (field, fraction) = ((x.to_bits() >> 52 & 0x7ff) as i32, x.to_bits() << 12 >> 12);
+    (x < 0.0, fraction | u64::from(field > 0) << 52, field.max(1) - 1075)
+}
+
+impl Exact {
+    pub const ZERO: Self = Self([0; LIMBS]);
+
+    /// Adds `factor * x * y`, for finite floats and a factor below 2^22.
+    pub fn add_product(&mut self, factor: u32, x: f64, y: f64) {
+        let ((x_negative, x, x_power), (y_negative, y, y_power)) = (parts(x), parts(y));
+        let product = u128::from(factor) * u128::from(x) * u128::from(y);
+        let position = (64 * POINT as i32 + x_power + y_power) as usize;
+        let shift = position as u32 % 64;
+        let (low, high) = (product << shift, product.unbounded_shr(128 - shift));
+        self.add_limbs(
+            position / 64,
+            &[low as u64, (low >> 64) as u64, high as u64],
+            x_negative != y_negative,
+        );
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.add_limbs(0, &other.0, false);
+    }
+
+    pub fn subtract(&mut self, other: &Self) {
+        self.add_limbs(0, &other.0, true);
+    }
+
+    fn add_limbs(&mut self, first: usize, limbs: &[u64], subtract: bool) {
+        let step = if subtract { u64::borrowing_sub } else { u64::carrying_add };
+        let mut carry = false;
+        for (i, limb) in self.0[first..].iter_mut().enumerate() {
+            if i >= limbs.len() && !carry {
+                break;
+            }
+            (*limb, carry) = step(*limb, limbs.get(i).copied().unwrap_or(0), carry);
+        }
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.0[LIMBS - 1].cast_signed() < 0
+    }
+
+    fn magnitude(&self) -> Self {
+        let mut magnitude = Self::ZERO;
+        magnitude.add_limbs(0, &self.0, self.is_negative());
+        magnitude
+    }
+
+    pub fn times(mut self, factor: u64) -> Self {
+        let mut carry = 0;
+        for limb in &mut self.0 {
+            (*limb, carry) = limb.carrying_mul(factor, carry);
+        }
+        self
+    }
+
+    /// The square of a sum of `f64`s.
+    pub fn squared(&self) -> Self {
+        let (mut square, mut root) = (Self::ZERO, Self::ZERO);
+        root.0[..LIMBS - POINT / 2].copy_from_slice(&self.magnitude().0[POINT / 2..]);
+        for (i, &limb) in root.0.iter().enumerate() {
+            square.add_limbs(i, &root.times(limb).0, false);
+        }
+        square
+    }
+
+    /// The nearest `f64` to this number over the product of `divisors`, none of which is 0.
+    pub fn round_over(&self, divisors: &[u64]) -> f64 {
+        let (mut limbs, mut inexact) = (self.magnitude().0, false);
+        for &divisor in divisors {
+            let mut remainder = 0;
+            for limb in limbs.iter_mut().rev() {
+                let dividend = remainder << 64 | u128::from(*limb);
+                *limb = (dividend / u128::from(divisor)) as u64;
+                remainder = dividend % u128::from(divisor);
+            }
+            inexact |= remainder != 0;
+        }
+        let Some(top) = limbs.iter().rposition(|&limb| limb != 0) else { return 0.0 };
+        let bit = |i: usize| limbs.get(i / 64).map_or(0, |limb| limb >> (i % 64) & 1);
+        let least_subnormal = 64 * POINT - 1074;
+        let ulp = (64 * top + limbs[top].ilog2() as usize).saturating_sub(52).max(least_subnormal);
+        let kept = (0..53).fold(0, |kept, i| kept | bit(ulp + i) << i);
+        inexact |= (0..ulp - 1).any(|i| bit(i) == 1);
+        // The hidden bit, and a carry out of the significand, each add one to the exponent field.
+        let field = ((ulp - least_subnormal) as u64).min(0x7ff);
+        let bits = (field << 52) + kept + (bit(ulp - 1) & (kept | u64::from(inexact)));
+        let magnitude = f64::from_bits(bits.min(f64::INFINITY.to_bits()));
+        if self.is_negative() { -magnitude } else { magnitude }
+    }
+}

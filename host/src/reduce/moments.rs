@@ -1,0 +1,121 @@
+//! What whole leaves add up to.
+
+use isorand_core::leaf::Totals;
+
+use super::exact::Exact;
+use crate::DType;
+use crate::uops::canonical_nan;
+
+const NAN: f64 = f64::from_bits(canonical_nan(DType::F64));
+
+/// The result of a reduction.
+///
+/// A NaN among the values makes every float here NaN. An infinity, or an overflow within a leaf,
+/// makes the sum and the mean infinite or NaN, and the variance NaN.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of values.
+    pub count: u64,
+    /// Their sum. For bools it is the number that are true.
+    pub sum: f64,
+    /// Their mean, or NaN if there are none.
+    pub mean: f64,
+    /// Their sample variance, over `count - 1`. It is NaN for fewer than two.
+    pub variance: f64,
+    /// The least, or infinity if there are none. A zero is always +0.
+    pub min: f64,
+    /// The greatest, or minus infinity if there are none. A zero is always +0.
+    pub max: f64,
+}
+
+impl Summary {
+    /// The standard error of the mean, for independent values.
+    pub fn standard_error(&self) -> f64 {
+        canonical((self.variance / self.count as f64).sqrt())
+    }
+}
+
+/// Totals that combine to the same bits in any order.
+#[derive(Clone, Debug)]
+pub struct Moments {
+    pub sum: Exact,
+    /// The sum again, and the sum of squares, from each leaf's deviations. Their rounding errors
+    /// scale with the spread of the values rather than with their mean.
+    pub first: Exact,
+    pub second: Exact,
+    /// The sums of those totals that were not finite: of the values, and of their squares.
+    pub not_finite: [f64; 2],
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Moments {
+    pub const EMPTY: Self = Self {
+        sum: Exact::ZERO,
+        first: Exact::ZERO,
+        second: Exact::ZERO,
+        not_finite: [0.0; 2],
+        min: f64::INFINITY,
+        max: f64::NEG_INFINITY,
+    };
+
+    /// Takes in a leaf of `len` values.
+    pub fn add_leaf(&mut self, len: usize, leaf: &Totals) {
+        let Totals { pivot, sum, deviations, squares, min, max } = *leaf;
+        let mut not_finite = [0.0; 2];
+        if sum.is_finite() {
+            self.sum.add_product(1, sum, 1.0);
+        } else {
+            not_finite[0] = sum;
+        }
+        if squares.is_finite() {
+            self.first.add_product(len as u32, pivot, 1.0);
+            self.first.add_product(1, deviations, 1.0);
+            self.second.add_product(len as u32, pivot, pivot);
+            self.second.add_product(2, pivot, deviations);
+            self.second.add_product(1, squares, 1.0);
+        } else {
+            not_finite[1] = NAN;
+        }
+        self.add_floats(not_finite, min, max);
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.sum.add(&other.sum);
+        self.first.add(&other.first);
+        self.second.add(&other.second);
+        self.add_floats(other.not_finite, other.min, other.max);
+    }
+
+    fn add_floats(&mut self, not_finite: [f64; 2], min: f64, max: f64) {
+        self.not_finite = [0, 1].map(|i| canonical(self.not_finite[i] + not_finite[i]));
+        // Adding 0 turns -0 into +0.
+        (self.min, self.max) = match self.min.is_nan() || min.is_nan() {
+            true => (NAN, NAN),
+            false => (self.min.min(min) + 0.0, self.max.max(max) + 0.0),
+        };
+    }
+
+    pub fn summary(&self, count: u64) -> Summary {
+        let sum_over = |divisor| match self.not_finite[0] {
+            _ if divisor == 0 => NAN,
+            0.0 => self.sum.round_over(&[divisor]),
+            other => other,
+        };
+        let mut spread = self.second.times(count);
+        spread.subtract(&self.first.squared());
+        let variance = match self.not_finite {
+            [0.0, 0.0] if count > 1 && spread.is_negative() => 0.0,
+            [0.0, 0.0] if count > 1 => spread.round_over(&[count, count - 1]),
+            _ => NAN,
+        };
+        let (sum, mean) = (sum_over(1), sum_over(count));
+        Summary { count, sum, mean, variance, min: self.min, max: self.max }
+    }
+}
+
+pub fn canonical(x: f64) -> f64 {
+    let is_nan = x.to_bits() << 1 > f64::INFINITY.to_bits() << 1;
+    f64::from_bits(if is_nan { NAN.to_bits() } else { x.to_bits() })
+}

@@ -1,0 +1,165 @@
+//! Writes a list of nodes, working out their dtypes.
+
+use std::cell::RefCell;
+
+use super::{Axis, Kind, Node, Op, Program, UOp};
+use crate::{DType, Element, Result};
+
+/// A program under construction. Calls nest, and a mistake is reported by [`build`](Self::build).
+///
+/// Global buffers and arguments are bound in the order in which they are declared.
+#[derive(Debug, Default)]
+pub struct Builder {
+    uops: RefCell<Vec<UOp>>,
+}
+
+impl Builder {
+    /// An empty program.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Verifies and rewrites the program.
+    ///
+    /// # Errors
+    ///
+    /// If the verifier refuses it.
+    pub fn build(self) -> Result<Program> {
+        Ok(Program::new(self.into_uops())?.rewritten())
+    }
+
+    /// The nodes, as they were written.
+    pub fn into_uops(self) -> Vec<UOp> {
+        self.uops.into_inner()
+    }
+
+    /// Appends any node.
+    pub fn push(&self, uop: UOp) -> Node {
+        let mut uops = self.uops.borrow_mut();
+        uops.push(uop);
+        Node(uops.len() - 1)
+    }
+
+    /// A global buffer to read.
+    pub fn input(&self, name: &str, dtype: DType) -> Node {
+        self.push(UOp::new(Kind::Global { name: name.into(), writable: false }, dtype, []))
+    }
+
+    /// A global buffer to write, or to read and write.
+    pub fn output(&self, name: &str, dtype: DType) -> Node {
+        self.push(UOp::new(Kind::Global { name: name.into(), writable: true }, dtype, []))
+    }
+
+    /// A buffer of `len` zeros for each group.
+    pub fn local(&self, name: &str, dtype: DType, len: u32) -> Node {
+        self.push(UOp::new(Kind::Local { name: name.into(), len }, dtype, []))
+    }
+
+    /// A scalar that each run gives.
+    pub fn argument(&self, name: &str, dtype: DType) -> Node {
+        self.push(UOp::new(Kind::Argument { name: name.into() }, dtype, []))
+    }
+
+    /// A constant.
+    pub fn constant<T: Element>(&self, value: T) -> Node {
+        self.push(UOp::new(Kind::Const(value.to_pattern()), T::DTYPE, []))
+    }
+
+    /// The work item's `i32` index along an axis of length `extent`.
+    pub fn special(&self, axis: Axis, extent: u32) -> Node {
+        self.push(UOp::new(Kind::Special { axis, extent }, DType::I32, []))
+    }
+
+    /// The work item's `u64` number.
+    pub fn item(&self) -> Node {
+        self.push(UOp::new(Kind::Item, DType::U64, []))
+    }
+
+    /// `buffer[index]`.
+    pub fn load(&self, buffer: Node, index: Node) -> Node {
+        self.push(UOp::new(Kind::Load, self.dtype(buffer), [buffer, index]))
+    }
+
+    /// `buffer[index]` if `gate`, and otherwise 0, wherever the index points.
+    pub fn load_if(&self, gate: Node, buffer: Node, index: Node) -> Node {
+        self.push(UOp::new(Kind::Load, self.dtype(buffer), [buffer, index, gate]))
+    }
+
+    /// `buffer[index] = value`.
+    pub fn store(&self, buffer: Node, index: Node, value: Node) {
+        self.push(UOp::new(Kind::Store, None, [buffer, index, value]));
+    }
+
+    /// `buffer[index] = value` if `gate`.
+    pub fn store_if(&self, gate: Node, buffer: Node, index: Node, value: Node) {
+        self.push(UOp::new(Kind::Store, None, [buffer, index, value, gate]));
+    }
+
+    /// Waits for the threads of the group.
+    pub fn barrier(&self) {
+        self.push(UOp::new(Kind::Barrier, None, []));
+    }
+
+    /// An op other than a cast.
+    pub fn alu(&self, op: Op, operands: impl Into<Vec<Node>>) -> Node {
+        let operands = operands.into();
+        let dtype = operands.last().and_then(|&last| self.dtype(last));
+        self.push(UOp::new(Kind::Alu(op), dtype.map(|dtype| op.result(dtype)), operands))
+    }
+
+    /// `value` converted to `dtype`.
+    pub fn cast(&self, value: Node, dtype: DType) -> Node {
+        self.push(UOp::new(Kind::Alu(Op::Cast), dtype, [value]))
+    }
+
+    /// The bits of `value` as a `dtype`.
+    pub fn bitcast(&self, value: Node, dtype: DType) -> Node {
+        self.push(UOp::new(Kind::Alu(Op::Bitcast), dtype, [value]))
+    }
+
+    /// Gives `value`, an `f32` or `f64`, to a reduction over the items.
+    pub fn reduce(&self, value: Node) {
+        self.push(UOp::new(Kind::Reduce, None, [value]));
+    }
+
+    /// A loop of `count` passes. `body` takes the counter and the carried values, and gives their
+    /// next values. The result is their last.
+    ///
+    /// ```
+    /// use isorand::uops::{Builder, Op};
+    ///
+    /// let b = Builder::new();
+    /// let [sum] = b.repeat(b.constant(10), [b.constant(0)], |i, [sum]| [b.alu(Op::Add, [sum, i])]);
+    /// ```
+    pub fn repeat<const N: usize>(
+        &self,
+        count: Node,
+        initial: [Node; N],
+        body: impl FnOnce(Node, [Node; N]) -> [Node; N],
+    ) -> [Node; N] {
+        let array = |nodes: &[Node]| std::array::from_fn(|i| nodes[i]);
+        array(&self.repeat_any(count, &initial, |i, carried| body(i, array(carried)).into()))
+    }
+
+    /// [`repeat`](Self::repeat), for a number of carried values that is known only at run time.
+    pub fn repeat_any(
+        &self,
+        count: Node,
+        initial: &[Node],
+        body: impl FnOnce(Node, &[Node]) -> Vec<Node>,
+    ) -> Vec<Node> {
+        let range = self.push(UOp::new(Kind::Range, self.dtype(count), [count]));
+        let carry =
+            |kind, first, value| self.push(UOp::new(kind, self.dtype(value), [first, value]));
+        let carried: Vec<_> = initial.iter().map(|&x| carry(Kind::Accumulator, range, x)).collect();
+        let next = body(range, &carried);
+        let last =
+            carried.iter().zip(next).map(|(&old, new)| carry(Kind::Update, old, new)).collect();
+        self.push(UOp::new(Kind::End, None, [range]));
+        last
+    }
+
+    fn dtype(&self, node: Node) -> Option<DType> {
+        self.uops.borrow().get(node.0)?.dtype
+    }
+}

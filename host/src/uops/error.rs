@@ -1,0 +1,64 @@
+//! Why a program is refused, or its run fails.
+
+use super::{MAX_NODES, Node, TypeError};
+
+/// Why a program is refused, or its run fails.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProgramError {
+    /// A node breaks one of the verifier's rules.
+    #[error("node {node} ({kind}): expected {expected}, found {found}")]
+    Invalid {
+        /// The node.
+        node: Node,
+        /// The name of its kind, or of its op.
+        kind: &'static str,
+        /// What the rule asks for.
+        expected: String,
+        /// What is there.
+        found: String,
+    },
+
+    /// There are more nodes than [`MAX_NODES`].
+    #[error("a program may have {MAX_NODES} nodes, and this has {0}; use a loop")]
+    TooLong(usize),
+
+    /// An op was applied to buffers that do not suit it.
+    #[error(transparent)]
+    Type(#[from] TypeError),
+
+    /// The number of bindings is not that of the program's global buffers and arguments.
+    #[error("the program takes {expected} bindings, got {found}")]
+    BindingCount {
+        /// The number that it takes.
+        expected: usize,
+        /// The number given.
+        found: usize,
+    },
+
+    /// A binding does not suit its parameter.
+    #[error("{name:?} must be bound to {expected}, got {found}")]
+    Binding {
+        /// The parameter.
+        name: String,
+        /// What it needs.
+        expected: String,
+        /// What it was given.
+        found: String,
+    },
+
+    /// A program whose extents fix its work items was run over a range.
+    #[error(
+        "the program has special indices, which fix its work items; call `run`, not `run_over`"
+    )]
+    FixedItems,
+
+    /// A load or a store was out of bounds. It was skipped, and the run went on to its end.
+    #[error("an index is out of bounds of the buffer {buffer:?}, which has {len} elements")]
+    OutOfBounds {
+        /// The buffer: of those that were overrun, the first in the program.
+        buffer: String,
+        /// Its length.
+        len: usize,
+    },
+}

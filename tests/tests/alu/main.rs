@@ -1,0 +1,11 @@
+//! The ALU, and the programs that are made of it.
+
+mod corners;
+mod exact;
+mod memory;
+mod random;
+mod rewrites;
+mod table;
+mod upstream;
+mod verifier;
+mod ways;
