@@ -70,10 +70,17 @@ def literal(x: mpf, bits: int) -> str:
     return next(s for s in spellings if struct.pack(layout, float(s)) == struct.pack(layout, x))
 
 
+def erfinv_ratio(w: mpf) -> mpf:
+    """erfinv(x) / x, where w = -ln(1 - x²)."""
+    x = mp.sqrt(-mp.expm1(-w))
+    return mp.erfinv(x) / x
+
+
 def fits(bits: int) -> list[Fit]:
     quarter = mp.pi / 4
     head = rounded(quarter, bits)
     unit, octant = (mpf(0), mpf(1)), (mpf(0), quarter * 1.01)
+    zero: Function = lambda _: mpf(0)  # noqa: E731
     one: Function = lambda _: mpf(1)  # noqa: E731
     same: Function = lambda x: x  # noqa: E731
     square: Function = lambda x: x * x  # noqa: E731
@@ -92,6 +99,12 @@ def fits(bits: int) -> list[Fit]:
             lambda x: mp.sin(x * quarter), lambda x: x * head, same, 2, unit, (4, 7)),
         Fit("COS_OCTANT", "cos(x π/4) = 1 + x² P(x²) on [-1, 1]",
             lambda x: mp.cos(x * quarter), one, square, 2, unit, (4, 7)),
+        Fit("ERFINV", "erfinv(x) = x P(w), for w = -ln(1 - x²) up to 6.25",
+            erfinv_ratio, zero, one, 1, (mpf(0), mpf(6.25)), (11, 25)),
+        Fit("ERFINV_TAIL", "erfinv(x) = x P(√w - 3.25), for w from 6.25 to 16",
+            lambda t: erfinv_ratio((t + 3.25) ** 2), zero, one, 1, (mpf(-0.75), mpf(0.75)), (8, 20)),
+        Fit("ERFINV_FAR", "erfinv(x) = x P(√w - 5), for w from 16 to 36.1, which no `f32` reaches",
+            lambda t: erfinv_ratio((t + 5) ** 2), zero, one, 1, (mpf(-1), mpf(1.01)), (1, 18)),
     ]  # fmt: skip
 
 

@@ -1,6 +1,13 @@
 //! `isorand like`: the streams of other frameworks.
 
+mod curand;
+mod jax;
 mod numba;
+mod numpy;
+mod parameters;
+mod sequential;
+mod torch;
+mod torch_cpu;
 mod triton;
 mod tvm;
 
@@ -32,6 +39,10 @@ pub struct Like {
 
 const EXAMPLES: &str = "\
 Examples:
+  isorand like torch-cpu.randn --seed 42 --dims 1,4,64,64 --format npy -o latents.npy
+  isorand like torch.randn --seed 42 --gpu a100 --dtype f16 --count 16384
+  isorand like jax.normal --seed 0 --derive split:2:1,fold_in:7 --count 8
+  isorand like numpy.integers --seed 42 --derive spawn:3 --low 1 --high 7 --count 8
   isorand like triton.rand --seed 42 --skip 100 --count 8
   isorand like numba.normal --seed 1 --subsequence 63 --count 32
   isorand like tvm.uniform --seed 1 --derive right,generate:4 --low -1 --count 12
@@ -40,6 +51,16 @@ Where values depend on the size of a call, that size is --skip plus --count.";
 
 #[derive(Subcommand)]
 enum Function {
+    #[command(flatten)]
+    TorchCpu(torch_cpu::Function),
+    #[command(flatten)]
+    Torch(torch::Function),
+    #[command(flatten)]
+    Jax(jax::Function),
+    #[command(flatten)]
+    Numpy(numpy::Function),
+    #[command(flatten)]
+    Curand(curand::Function),
     #[command(flatten)]
     Triton(triton::Function),
     #[command(flatten)]
@@ -51,6 +72,11 @@ enum Function {
 impl Like {
     pub fn job(&self) -> Result<Job> {
         match &self.function {
+            Function::TorchCpu(function) => function.job(self),
+            Function::Torch(function) => function.job(self),
+            Function::Jax(function) => function.job(self),
+            Function::Numpy(function) => function.job(self),
+            Function::Curand(function) => function.job(self),
             Function::Triton(function) => function.job(self),
             Function::Numba(function) => function.job(self),
             Function::Tvm(function) => function.job(self),

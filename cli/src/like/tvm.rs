@@ -5,6 +5,7 @@ use clap::{Args, Subcommand};
 use isorand::like::tvm::{self, Key};
 use num_bigint::{BigInt, Sign};
 
+use super::parameters::Bounds;
 use super::{Like, part_of};
 use crate::job::Job;
 use crate::number::{Float, List, integer, list};
@@ -23,12 +24,8 @@ pub enum Function {
     Uniform {
         #[command(flatten)]
         options: Options,
-        /// The first bound
-        #[arg(long, default_value = "0")]
-        low: Float,
-        /// The second bound
-        #[arg(long, default_value = "1")]
-        high: Float,
+        #[command(flatten)]
+        bounds: Bounds,
     },
     /// A tensor of normals (f32, f64)
     #[command(name = "tvm.normal")]
@@ -81,8 +78,9 @@ impl Function {
                 like.only::<u64>()?;
                 Job::stream(draw, tvm::threefry_generate(options.key(like)?, shape)?.1)
             }
-            Self::Uniform { options, low, high } => with_dtype!(draw, T in [f32, f64] => {
-                Job::stream(draw, tvm::uniform::<T>(options.key(like)?, shape, low.get(), high.get())?.1)
+            Self::Uniform { options, bounds } => with_dtype!(draw, T in [f32, f64] => {
+                let (low, high) = bounds.get();
+                Job::stream(draw, tvm::uniform::<T>(options.key(like)?, shape, low, high)?.1)
             }),
             Self::Normal { options, mean, scale } => with_dtype!(draw, T in [f32, f64] => {
                 Job::stream(draw, tvm::normal::<T>(options.key(like)?, shape, mean.get(), scale.get())?.1)

@@ -16,9 +16,13 @@
 //! Integers and uniforms are the framework's to the bit. Normals are within a few ULP of it, since
 //! no framework's are the same on all of its own back ends, and are bit-equal between our devices.
 
+pub mod jax;
 pub mod numba;
+pub mod numpy;
+pub mod torch;
+pub mod torch_cpu;
 
-pub use isorand_core::like::{triton, tvm};
+pub use isorand_core::like::{Integer, curand, triton, tvm};
 
 use crate::{ParameterError, Result};
 

@@ -3,14 +3,23 @@
 //! Integers and uniforms are the framework's to the bit. Normals are within a few ULP of it, since
 //! no framework's are the same on all of its own back ends, and are bit-equal between our devices.
 
+pub mod curand;
+pub mod jax;
 pub mod numba;
+pub mod numpy;
+pub mod torch;
+pub mod torch_cpu;
 pub mod triton;
 pub mod tvm;
 
-use crate::lanes::{Float, Lanes, Mask32, Precision, Vector, Word};
+mod integer;
+
+pub use integer::Integer;
+
+use crate::lanes::{Float, Lanes, Precision, Vector, Word};
 use crate::math::{ln, sin_cos};
 use crate::stream::Index;
-use crate::{ParameterError, Real};
+use crate::{Ieee, ParameterError, Real, Wide};
 
 /// √(-2 ln `u`), the radius of Box and Muller's transform.
 #[inline(always)]
@@ -24,14 +33,12 @@ fn direction<F: Float>(v: F) -> [F; 2] {
     sin_cos(F::constant(core::f64::consts::TAU) * v)
 }
 
-/// `index + base` modulo 2^64, and whether it carried.
+/// `index + base`, modulo 2^64.
 #[inline(always)]
-fn add<L: Lanes>(index: Index<L>, base: u64) -> (Index<L>, Mask32<L>) {
+fn add<L: Lanes>(index: Index<L>, base: u64) -> Index<L> {
     let base = Index::<L>::splat(base);
     let (low, high) = (index.low.wrapping_add(base.low), index.high.wrapping_add(base.high));
-    let carries = low.below(base.low);
-    let sum = Index { low, high: plus_one(high, carries) };
-    (sum, high.below(base.high) | carries & high.equals(Word::constant(!0)))
+    Index { low, high: plus_one(high, low.below(base.low)) }
 }
 
 /// `word`, raised by one where `mask` is true.
@@ -67,4 +74,28 @@ fn parameter<T: Real>(name: &'static str, x: f64) -> Result<T::Wide, ParameterEr
     let wide = T::Wide::constant(x);
     ParameterError::require(T::holds(wide), name, x, "finite in the dtype")?;
     Ok(wide)
+}
+
+/// The nearest values of `T`, in its working type.
+#[inline(always)]
+fn rounded<T: Real, L: Lanes>(x: Wide<T, L>) -> Wide<T, L> {
+    T::widen_lanes::<L>(T::round_lanes::<L>(x))
+}
+
+/// The nearest value of `T`, in its working type.
+fn nearest<T: Real>(x: T::Wide) -> T::Wide {
+    T::from_wide(x).to_wide()
+}
+
+/// A spare normal as a field of a checkpoint. Infinity, which no normal is, stands for none.
+fn save_spare<F: Ieee>(spare: Option<F>) -> F {
+    spare.unwrap_or(F::constant(f64::INFINITY))
+}
+
+/// The spare normal that [`save_spare`] wrote.
+fn restore_spare<F: Ieee>(field: F) -> Result<Option<F>, ParameterError> {
+    let spare = Some(field).filter(|&field| field != save_spare(None));
+    let plausible = spare.is_none_or(|z| z.abs() < F::constant(9.0));
+    ParameterError::require(plausible, "a spare normal", field, "within 9 deviations")?;
+    Ok(spare)
 }

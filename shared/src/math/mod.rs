@@ -4,11 +4,13 @@
 //! one thing that may differ between devices.
 
 mod coefficients;
+mod erfinv;
 mod exp;
 mod log;
 mod stirling;
 mod trig;
 
+pub use erfinv::erfinv;
 pub use exp::{exp, exp2};
 pub(crate) use log::ln_1p_minus_x;
 pub use log::{ln, ln_1p, log2, neg_ln_fraction};

@@ -1,6 +1,7 @@
 //! The streams of other frameworks.
 
-use isorand_core::like::{numba, triton, tvm};
+use isorand_core::like::{curand, jax, numba, numpy, torch, triton, tvm};
+use isorand_core::{bf16, f16};
 
 kernels! {
     "triton" {
@@ -20,6 +21,48 @@ kernels! {
         uniform_f64: tvm::Uniform<f64>,
         normal_f32: tvm::Normal<f32>,
         normal_f64: tvm::Normal<f64>,
+    }
+    "jax" {
+        bits_u8: jax::Bits<u8>,
+        bits_u16: jax::Bits<u16>,
+        bits_u32: jax::Bits<u32>,
+        bits_u64: jax::Bits<u64>,
+        uniform_f16: jax::Uniform<f16>,
+        uniform_bf16: jax::Uniform<bf16>,
+        uniform_f32: jax::Uniform<f32>,
+        uniform_f64: jax::Uniform<f64>,
+        normal_f16: jax::Normal<f16>,
+        normal_bf16: jax::Normal<bf16>,
+        normal_f32: jax::Normal<f32>,
+        normal_f64: jax::Normal<f64>,
+        truncated_normal_f32: jax::TruncatedNormal<f32>,
+        truncated_normal_f64: jax::TruncatedNormal<f64>,
+        bernoulli_f32: jax::Bernoulli<f32>,
+        bernoulli_f64: jax::Bernoulli<f64>,
+        randint_i32: jax::Randint<i32>,
+        randint_u32: jax::Randint<u32>,
+        randint_i64: jax::Randint<i64>,
+        randint_u64: jax::Randint<u64>,
+    }
+    "numpy" {
+        random_raw: numpy::RandomRaw,
+        random_f32: numpy::Random<f32>,
+        random_f64: numpy::Random<f64>,
+    }
+    "curand" {
+        words: curand::Words,
+        uniforms_f32: curand::Uniforms<f32>,
+        uniforms_f64: curand::Uniforms<f64>,
+        normals_f32: curand::Normals<f32>,
+        normals_f64: curand::Normals<f64>,
+    }
+    "torch" {
+        uniform_f16: torch::Uniform<f16>,
+        uniform_bf16: torch::Uniform<bf16>,
+        uniform_f32: torch::Uniform<f32>,
+        normal_f16: torch::Normal<f16>,
+        normal_bf16: torch::Normal<bf16>,
+        normal_f32: torch::Normal<f32>,
     }
 }
 

@@ -112,7 +112,7 @@ impl<F: Function> Range<F> {
 
     #[inline(always)]
     fn general_block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<F::Value, L>]) {
-        F::call(Vector::splat(self.seed), super::add(index, self.first).0, self.rounds, out);
+        F::call(Vector::splat(self.seed), super::add(index, self.first), self.rounds, out);
     }
 }
 

@@ -1,0 +1,77 @@
+//! Functions that must generate what they skip, or hold all of their values.
+
+use anyhow::{Result, ensure};
+use isorand::Device;
+
+use crate::format::Print;
+use crate::job::Job;
+use crate::options::Draw;
+
+/// The most values that are generated only to be dropped.
+const MAX_DROPPED: u64 = 1 << 30;
+
+const MAX_PERMUTATION: u64 = 1 << 28;
+
+/// A call is made in pieces of this size, but for the last, which takes in any shorter remainder.
+/// That gives the values of one long call even for PyTorch's blocks of normals.
+const PIECE: u64 = 1 << 16;
+
+/// Refuses at once what would take minutes to drop.
+pub fn require_droppable(count: u64) -> Result<()> {
+    ensure!(
+        count <= MAX_DROPPED,
+        "this function generates what it skips, so it can skip at most 2^30 values, got {count}"
+    );
+    Ok(())
+}
+
+/// The lengths of the pieces of a call of `size` values. There is always one.
+pub fn pieces(size: u64) -> impl Iterator<Item = usize> {
+    let whole = (size / PIECE).saturating_sub(1);
+    (0..whole).map(|_| PIECE).chain([size - whole * PIECE]).map(|len| len as usize)
+}
+
+/// The end of one call of `--skip` plus `--count` values. `next` makes each piece in turn.
+pub fn call<T: Print>(
+    draw: &Draw,
+    mut next: impl FnMut(&Device, &mut [T]) -> Result<()> + 'static,
+) -> Result<Job> {
+    require_droppable(draw.skip)?;
+    // An empty call draws nothing, and refuses bad parameters before anything is skipped.
+    next(&Device::cpu()?, &mut [])?;
+    let (mut lengths, mut piece, mut piece_start) = (pieces(draw.end()?), Vec::new(), 0);
+    Job::chunked(draw, move |device, mut position, mut out: &mut [T]| {
+        while !out.is_empty() {
+            while position - piece_start >= piece.len() as u64 {
+                piece_start += piece.len() as u64;
+                piece.resize(lengths.next().expect("the pieces cover the call"), T::default());
+                next(device, &mut piece)?;
+            }
+            let ready = &piece[(position - piece_start) as usize..];
+            let len = ready.len().min(out.len());
+            out[..len].copy_from_slice(&ready[..len]);
+            (position, out) = (position + len as u64, &mut out[len..]);
+        }
+        Ok(())
+    })
+}
+
+/// The end of a permutation of `--skip` plus `--count` entries, which `make` makes whole.
+pub fn permutation<T: Print + From<E>, E: Copy + 'static>(
+    draw: &Draw,
+    make: impl FnOnce(&Device, usize) -> Result<Vec<E>> + 'static,
+) -> Result<Job> {
+    let size = draw.end()?;
+    ensure!(
+        size <= MAX_PERMUTATION,
+        "a permutation is held in memory, so its size must be at most 2^28, got {size}"
+    );
+    let (mut make, mut order) = (Some(make), Vec::new());
+    Job::chunked(draw, move |device, start, out: &mut [T]| {
+        if let Some(make) = make.take() {
+            order = make(device, size as usize)?;
+        }
+        out.iter_mut().zip(&order[start as usize..]).for_each(|(to, &entry)| *to = entry.into());
+        Ok(())
+    })
+}

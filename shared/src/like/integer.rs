@@ -1,0 +1,74 @@
+//! The integer types that frameworks draw ranges in, and division on lanes.
+
+use super::plus_one;
+use crate::lanes::{Lanes, Word};
+use crate::{Element, ParameterError, Values};
+
+/// `i32`, `u32`, `i64` or `u64`.
+pub trait Integer: Element + TryFrom<i128> {
+    /// The bit patterns of one value for each of the lanes `L`.
+    type Word<L: Lanes>: Word;
+
+    /// The words with these low and high halves. A narrow type drops the high one.
+    fn word<L: Lanes>(halves: [L::U32; 2]) -> Self::Word<L>;
+
+    /// The values with these bit patterns.
+    fn values<L: Lanes>(word: Self::Word<L>) -> Values<Self, L>;
+}
+
+macro_rules! integers {
+    ($($($integer:ident),* in $word:ident: |$halves:pat_param| $join:expr;)*) => {$($(
+        impl Integer for $integer {
+            type Word<L: Lanes> = L::$word;
+
+            #[inline(always)]
+            fn word<L: Lanes>($halves: [L::U32; 2]) -> L::$word { $join }
+
+            #[inline(always)]
+            fn values<L: Lanes>(word: L::$word) -> L::$word { word }
+        }
+    )*)*};
+}
+
+integers! {
+    i32, u32 in U32: |[low, _]| low;
+    i64, u64 in U64: |[low, high]| L::join(low, high);
+}
+
+/// Refuses the bound `name` unless `T` holds it, or it is at most `slack` above `T`'s maximum.
+pub(super) fn require_bound<T: Integer>(
+    name: &'static str,
+    bound: i128,
+    slack: bool,
+) -> Result<(), ParameterError> {
+    let holds = |n| T::try_from(n).is_ok();
+    let fits = holds(bound) || slack && holds(bound.saturating_sub(1));
+    ParameterError::require(fits, name, bound, "within the dtype's range")
+}
+
+/// A divisor with its reciprocal, since vectors and GPUs have no integer division.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub(super) struct Divisor {
+    divisor: u64,
+    /// ⌊(2^64 - 1) / divisor⌋. Its high half serves 32-bit words.
+    reciprocal: u64,
+}
+
+impl Divisor {
+    /// `divisor` must fit the words that it is to divide.
+    pub fn new(divisor: u64) -> Self {
+        Self { divisor, reciprocal: u64::MAX.checked_div(divisor).unwrap_or(0) }
+    }
+
+    /// The quotient and the remainder. Modulo 0, a word is itself.
+    #[inline(always)]
+    pub fn divide<W: Word>(self, word: W) -> [W; 2] {
+        // The estimate is the quotient, or one less.
+        let estimate = word.mul_wide(W::constant(self.reciprocal >> (64 - W::BITS)))[1];
+        let divisor = W::constant(self.divisor);
+        let rest = word.wrapping_sub(estimate.wrapping_mul(divisor));
+        let short = !rest.below(divisor);
+        [plus_one(estimate, short), W::select(short, rest.wrapping_sub(divisor), rest)]
+    }
+}

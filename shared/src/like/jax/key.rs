@@ -1,0 +1,101 @@
+//! Keys and their children.
+
+use super::bits::Source;
+use crate::ParameterError;
+use crate::generators::{THREEFRY_ROUNDS, threefry};
+use crate::lanes::{Lanes, Scalar, Vector};
+use crate::stream::Index;
+
+/// How counters are laid over an array. It changes splits and every draw.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(u32)]
+pub enum Layout {
+    /// `jax_threefry_partitionable` on: the default from JAX 0.5.
+    #[default]
+    Partitionable,
+    /// That flag off, as before 0.5. Every value then depends on the size of its array.
+    Legacy,
+}
+
+/// A key, and the [`Layout`] that it and its children are used in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Key {
+    words: [u32; 2],
+    layout: Layout,
+}
+
+/// `key(seed)` or `PRNGKey(seed)`. As in JAX by default, the high half of the seed is dropped.
+pub const fn key(seed: i64) -> Key {
+    wrap_key_data([0, seed as u32])
+}
+
+/// `key(seed)` with `jax_enable_x64`. It differs only for a seed outside [0, 2^32).
+pub const fn key_x64(seed: i64) -> Key {
+    wrap_key_data([(seed >> 32) as u32, seed as u32])
+}
+
+/// `wrap_key_data(words)`: the key with these very words.
+pub const fn wrap_key_data(words: [u32; 2]) -> Key {
+    Key { words, layout: Layout::Partitionable }
+}
+
+impl Key {
+    /// The same words in another layout.
+    #[must_use]
+    pub const fn with_layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
+    /// The layout.
+    #[inline(always)]
+    pub const fn layout(self) -> Layout {
+        self.layout
+    }
+
+    /// `key_data(key)`.
+    pub const fn key_data(self) -> [u32; 2] {
+        self.words
+    }
+
+    /// `fold_in(key, data)`.
+    #[must_use]
+    pub fn fold_in(self, data: u32) -> Self {
+        Self { words: self.block::<Scalar>([0, data]), ..self }
+    }
+
+    /// `split(key, N)`.
+    pub fn split<const N: usize>(self) -> [Self; N] {
+        const { assert!(N < 1 << 30) };
+        core::array::from_fn(|i| self.child(N as u64, i as u64))
+    }
+
+    /// `split(key, num)[index]`, in constant time.
+    ///
+    /// # Errors
+    ///
+    /// Unless `index` is below `num`, and in the legacy layout `num` is below 2^31.
+    pub fn split_nth(self, num: u64, index: u64) -> Result<Self, ParameterError> {
+        ParameterError::require(index < num, "a split's index", index, "below its number of keys")?;
+        let fits = self.layout != Layout::Legacy || num < 1 << 31;
+        ParameterError::require(fits, "a legacy split's number of keys", num, "below 2^31")?;
+        Ok(self.child(num, index))
+    }
+
+    fn child(self, num: u64, index: u64) -> Self {
+        let words = match self.layout {
+            Layout::Partitionable => self.block::<Scalar>([(index >> 32) as u32, index as u32]),
+            Layout::Legacy => {
+                let source = Source { key: self, len: 2 * num };
+                [0, 1].map(|i| source.halves::<Scalar>(Index::splat(2 * index + i), 4)[0])
+            }
+        };
+        Self { words, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn block<L: Lanes>(self, counter: [L::U32; 2]) -> [L::U32; 2] {
+        let key = [Vector::splat(self.words[0]), Vector::splat(self.words[1])];
+        threefry(counter, key, THREEFRY_ROUNDS)
+    }
+}

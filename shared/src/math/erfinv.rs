@@ -1,0 +1,30 @@
+//! The inverse error function, in the variables of Giles ("Approximating the erfinv function", 2011).
+
+use super::coefficients::{ERFINV, ERFINV_FAR, ERFINV_TAIL};
+use super::{Constants, ln};
+use crate::lanes::{Float, Mask};
+
+/// The inverse of the error function, for every `x`. It is infinite at ±1, and NaN beyond.
+#[inline(always)]
+pub fn erfinv<F: Float>(x: F) -> F {
+    // Fused, 1 - x² keeps its precision in the tails.
+    let w = -ln((-x).fma(x, F::constant(1.0)));
+    let middle = times(x, &ERFINV, w);
+    let in_tail = F::constant(6.25).below(w);
+    if !in_tail.any() {
+        return middle;
+    }
+    let root = w.sqrt();
+    let mut tail = times(x, &ERFINV_TAIL, root - F::constant(3.25));
+    if const { size_of::<F::Scalar>() == 8 } {
+        let far = times(x, &ERFINV_FAR, root - F::constant(5.0));
+        tail = F::select(F::constant(16.0).below(w), far, tail);
+    }
+    F::select(in_tail, F::select(w.below(F::constant(f64::INFINITY)), tail, x * w), middle)
+}
+
+/// `x` times the polynomial at `t`. Its largest term is added last, in the one final rounding.
+#[inline(always)]
+fn times<F: Float>(x: F, polynomial: &Constants, t: F) -> F {
+    x.fma(polynomial.get(0), x * (t * polynomial.horner(t, 1, 1)))
+}
