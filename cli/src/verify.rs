@@ -17,8 +17,11 @@ pub fn run() -> Result<()> {
     // The verdict is the exit status, whether or not the report is read.
     let say = |line: String| drop(writeln!(io::stdout(), "{line}"));
     let mut check = |device: Device| {
-        let faults: Vec<String> = PINNED.lines().filter_map(|line| fault(line, &device)).collect();
-        let (wrong, total) = (faults.len(), PINNED.lines().count());
+        // PyTorch's CPU generator is sequential, so no GPU runs it.
+        let runs = |line: &&str| matches!(device, Device::Cpu(_)) || !line.contains(" torch-cpu.");
+        let lines = PINNED.lines().filter(runs);
+        let faults: Vec<String> = lines.clone().filter_map(|line| fault(line, &device)).collect();
+        let (wrong, total) = (faults.len(), lines.count());
         let verdict = if wrong == 0 { "ok" } else { "FAILED" };
         say(format!("{device}: {verdict}, {} of {total} streams match", total - wrong));
         faults.into_iter().for_each(say);

@@ -8,7 +8,7 @@ use crate::lanes::{Float, Mask};
 #[inline(always)]
 pub fn erfinv<F: Float>(x: F) -> F {
     // Fused, 1 - x² keeps its precision in the tails.
-    let w = -ln((-x).fma(x, F::constant(1.0)));
+    let w = F::zero() - ln((-x).fma(x, F::constant(1.0)));
     let middle = times(x, &ERFINV, w);
     let in_tail = F::constant(6.25).below(w);
     if !in_tail.any() {

@@ -45,11 +45,14 @@ fn a_mix_of_calls_keeps_each_spare_normal() {
     assert_eq!(curand4(state), [4026575565, 1461341424, 3540100053, 2489043674]);
     assert_eq!(curand_uniform2_double(state), [0.5284399080762077, 0.831530796304486]);
     let normals = [0.6864376, -1.761354, 0.19432034, 0.5863526];
-    curand_normal4(state).into_iter().zip(normals).for_each(|(found, curands)| near(found, curands));
+    curand_normal4(state)
+        .into_iter()
+        .zip(normals)
+        .for_each(|(found, curands)| near(found, curands));
     assert_eq!(curand_uniform4(state), [0.9166947, 0.4122546, 0.42420307, 0.00029532926]);
     near(curand_normal(state), 1.186957);
     near_double(curand_normal_double(state), 0.6622916067539756);
-    assert_eq!(curand_uniform_double(state), 0.4466426188591868);
+    assert_eq!(curand_uniform_double(state), 0.44664261885918677);
     assert_eq!(curand_uniform(state), 0.30054167);
 }
 

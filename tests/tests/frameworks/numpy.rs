@@ -22,7 +22,10 @@ fn a_seed_sequence_generates_and_spawns() {
     let mut root = SeedSequence::new(42);
     let words = [3444837047u32, 2669555309, 2046530742, 3581440988, 1691623607, 2099784219];
     assert_eq!(state::<u32, _>(&root), words);
-    assert_eq!(state::<u64, _>(&root), [11465652750463011511u64, 15382171918060459190, 9018504550953525431]);
+    assert_eq!(
+        state::<u64, _>(&root),
+        [11465652750463011511u64, 15382171918060459190, 9018504550953525431]
+    );
 
     assert_eq!(root.spawn(2).len(), 2);
     let mut root: SeedSequence = serde_json::from_value(serde_json::json!(root)).unwrap();
