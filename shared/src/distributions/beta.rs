@@ -1,8 +1,8 @@
 //! The beta distribution.
 
-use super::gamma::{Sampler, damp, planes};
+use super::gamma::{Sampler, planes, root_of_decay};
 use super::positive;
-use crate::lanes::{Float, Lanes, Mask, Vector};
+use crate::lanes::{Float, Lanes, Vector};
 use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Floats, Ieee, ParameterError, Values, unroll};
 
@@ -43,12 +43,15 @@ impl<F: Ieee> Beta<F> {
     }
 }
 
-/// `odds` / (1 + `odds`), or its complement where `against`. It is precise near both ends.
+/// X / (X + Y), where each gamma is a value times the square of a factor. It is precise near both
+/// ends.
 #[inline(always)]
-fn share<V: Float>(odds: V, against: V::Mask) -> V {
-    let one = V::constant(1.0);
-    let smaller = odds.lesser(one) / (one + odds);
-    V::select(odds.below(one) ^ against, smaller, one - smaller)
+fn share<V: Float>([x, x_factor]: [V; 2], [y, y_factor]: [V; 2]) -> V {
+    // An eighth keeps the sum finite and its inverse normal.
+    let (x, y) = (x * V::constant(0.125), y * V::constant(0.125) * y_factor * y_factor);
+    let (sum, one) = ((x * x_factor).fma(x_factor, y), V::constant(1.0));
+    let direct = x / sum * x_factor * x_factor;
+    V::select(direct.at_most(V::constant(0.5)), direct, (-y).fma(one / sum, one))
 }
 
 impl<F: Ieee> Distribution for Beta<F> {
@@ -78,18 +81,17 @@ impl<F: Ieee> Distribution for Beta<F> {
             (first, second) = (second, (values, boosts));
         }
         let ((x, x_boosts), (y, y_boosts)) = (first, second);
-        if self.x.is_boosted() || self.y.is_boosted() {
-            unroll!(i < F::PER_GROUP => {
+        unroll!(i < F::PER_GROUP => {
+            let one = Floats::<F, L>::constant(1.0);
+            let (mut x_factor, mut y_factor) = (one, one);
+            if self.x.is_boosted() || self.y.is_boosted() {
+                // Only the ratio of the factors matters, so the larger is taken to be 1.
                 let handicap = self.handicap(x_boosts[i], y_boosts[i]);
-                // The one that is held back goes on top, so the exponential cannot overflow.
-                let swap = handicap.below(Vector::zero());
-                let ratio = Floats::<F, L>::select(swap, y[i], x[i]) / Vector::select(swap, x[i], y[i]);
-                out[i] = F::round_lanes::<L>(share(damp(ratio, handicap.abs()), swap));
-            });
-        } else {
-            unroll!(i < F::PER_GROUP => {
-                out[i] = F::round_lanes::<L>(share(x[i] / y[i], Mask::splat(false)));
-            });
-        }
+                let (root, y_lags) = (root_of_decay(handicap.abs()), handicap.below(Vector::zero()));
+                x_factor = Vector::select(y_lags, one, root);
+                y_factor = Vector::select(y_lags, root, one);
+            }
+            out[i] = F::round_lanes::<L>(share([x[i], x_factor], [y[i], y_factor]));
+        });
     }
 }

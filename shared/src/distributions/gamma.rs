@@ -62,18 +62,18 @@ impl<F: Ieee> Distribution for Gamma<F> {
         if self.sampler.is_boosted() {
             let boosts = self.sampler.boosts(more);
             unroll!(i < F::PER_GROUP => {
-                values[i] = damp(values[i], boosts[i] / Vector::splat(self.sampler.shape));
+                let root = root_of_decay(boosts[i] / Vector::splat(self.sampler.shape));
+                values[i] = values[i] * root * root;
             });
         }
         unroll!(i < F::PER_GROUP => { out[i] = F::round_lanes::<L>(values[i]) });
     }
 }
 
-/// `x` e^-`decay`. The factor is applied in halves, so it underflows no sooner than the result.
+/// The square root of e^-`x`. Applied twice, it underflows no sooner than the product does.
 #[inline(always)]
-pub(super) fn damp<V: Float>(x: V, decay: V) -> V {
-    let root = exp(decay * V::constant(-0.5));
-    x * root * root
+pub(super) fn root_of_decay<V: Float>(x: V) -> V {
+    exp(x * V::constant(-0.5))
 }
 
 /// The planes of a [`Sampler`].

@@ -7,7 +7,7 @@ use statrs::distribution::{self as peer, ContinuousCDF};
 use statrs::function::beta::ln_beta;
 use statrs::function::gamma::ln_gamma;
 
-use crate::fit::{SAMPLE, assert_rounded};
+use crate::fit::{SAMPLE, assert_counts, assert_rounded, tally};
 use crate::{double, sample, wide};
 
 const INFINITY: f64 = f64::INFINITY;
@@ -149,6 +149,15 @@ fn gammas() {
     check::<f32>(2f64.powi(34), 1.0);
     check::<f64>(0.001, 1e300);
     check::<f64>(1e20, 1.0);
+}
+
+#[test]
+fn a_narrow_beta_favours_no_last_bits() {
+    for (alpha, beta) in [(1e6f32, 2e6), (3e6, 2e6)] {
+        let values = sample(Beta::new(alpha, beta).unwrap(), SAMPLE);
+        let counts = tally(64, values.iter().map(|x| x.to_bits() as usize % 64));
+        assert_counts(&format!("beta {alpha} {beta}"), &counts, |_| 1.0 / 64.0);
+    }
 }
 
 #[test]

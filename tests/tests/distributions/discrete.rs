@@ -3,15 +3,8 @@
 use isorand::distributions::*;
 use statrs::distribution::{self as peer, ContinuousCDF, Discrete, DiscreteCDF};
 
-use crate::fit::{SAMPLE, assert_counts, assert_whole};
+use crate::fit::{SAMPLE, assert_counts, assert_whole, tally};
 use crate::sample;
-
-/// How often each of `0..len` occurs.
-pub fn tally(len: usize, values: impl IntoIterator<Item = usize>) -> Vec<u64> {
-    let mut counts = vec![0; len];
-    values.into_iter().for_each(|value| counts[value] += 1);
-    counts
-}
 
 /// The normal limit of a count, whose skew must be negligible.
 fn normal_limit(mean: f64, variance: f64) -> impl Fn(u64) -> f64 {

@@ -23,6 +23,13 @@ fn p_value(bins: &[(f64, f64)]) -> f64 {
     ChiSquared::new(bins.len() as f64 - 1.0).unwrap().sf(statistic)
 }
 
+/// How often each of `0..len` occurs.
+pub fn tally(len: usize, values: impl IntoIterator<Item = usize>) -> Vec<u64> {
+    let mut counts = vec![0; len];
+    values.into_iter().for_each(|value| counts[value] += 1);
+    counts
+}
+
 /// Checks counts against their chances.
 #[track_caller]
 pub fn assert_counts(name: &str, counts: &[u64], chance: impl Fn(usize) -> f64) {

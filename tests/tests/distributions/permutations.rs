@@ -6,8 +6,7 @@ use isorand::{Rng, Stream, Threefry4x64};
 use isorand_tests::draw_everywhere;
 
 use crate::KEY;
-use crate::discrete::tally;
-use crate::fit::assert_counts;
+use crate::fit::{assert_counts, tally};
 
 /// All the entries of successive permutations.
 fn permutations(size: usize) -> impl Iterator<Item = Vec<u64>> {
