@@ -121,8 +121,8 @@ impl<G: Generator> Rng<G> {
         Ok(self.state.permutation(size)?)
     }
 
-    /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the item
-    /// that goes to place `i`. It borrows 16 bytes of memory for each item.
+    /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the
+    /// item that goes to place `i`. It borrows 16 bytes of memory for each item.
     ///
     /// ```
     /// let mut deck = ["ace", "king", "queen", "jack"];

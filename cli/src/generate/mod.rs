@@ -88,8 +88,9 @@ impl Generate {
         Native<Philox4x32, D>: Kernel<T>,
         Native<Threefry4x64, D>: Kernel<T>,
     {
-        let (draw, key) = (&self.draw, self.key()?);
-        with_generator!(self.generator, G => Job::stream(draw, Native::<G, D>::new(key, distribution)))
+        with_generator!(self.generator, G => {
+            Job::stream(&self.draw, Native::<G, D>::new(self.key()?, distribution))
+        })
     }
 
     fn categorical(&self, weights: &[f64]) -> Result<Job> {

@@ -53,7 +53,8 @@ impl Bernoulli {
             }
             let (words, digits) = (more.group(self.plane(), attempt), Vector::splat(rest.take(32)));
             unroll!(i < 4 => {
-                out[i] = Vector::select(tied[i] & words[i].below(digits), Word::constant(1), out[i]);
+                let succeeds = tied[i] & words[i].below(digits);
+                out[i] = Vector::select(succeeds, Word::constant(1), out[i]);
                 tied[i] = tied[i] & words[i].equals(digits);
             });
         }

@@ -70,9 +70,9 @@ impl<F: Ieee> Distribution for Beta<F> {
         more: &Source<G, L>,
         out: &mut [Values<F, L>],
     ) {
-        // A loop keeps one copy of the sampler in a kernel, which has no registers for two.
         let none = [Floats::<F, L>::zero(); 4];
         let [mut first, mut second] = [(none, none); 2];
+        // A loop keeps one copy of the sampler in a kernel, which has no registers for two.
         for turn in 0..2 {
             let sampler = if turn == 0 { self.x } else { self.y };
             let group = if turn == 0 { group } else { more.group(sampler.plane(), 0) };
@@ -87,7 +87,8 @@ impl<F: Ieee> Distribution for Beta<F> {
             if self.x.is_boosted() || self.y.is_boosted() {
                 // Only the ratio of the factors matters, so the larger is taken to be 1.
                 let handicap = self.handicap(x_boosts[i], y_boosts[i]);
-                let (root, y_lags) = (root_of_decay(handicap.abs()), handicap.below(Vector::zero()));
+                let root = root_of_decay(handicap.abs());
+                let y_lags = handicap.below(Vector::zero());
                 x_factor = Vector::select(y_lags, one, root);
                 y_factor = Vector::select(y_lags, root, one);
             }

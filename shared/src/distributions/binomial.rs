@@ -9,9 +9,9 @@ use crate::native::{Distribution, Generator, Plane, Source};
 
 /// The number of successes in up to 10^15 trials.
 ///
-/// It counts the rarer outcome. If fewer than 64 of those are expected, it uses inversion. Otherwise
-/// it uses BTRS (Hörmann, "The generation of binomial random variates", 1993), with probabilities
-/// in Loader's saddle-point form, which does not cancel at large counts.
+/// It counts the rarer outcome: by inversion if fewer than 64 are expected, and otherwise by BTRS
+/// (Hörmann, "The generation of binomial random variates", 1993), with probabilities in Loader's
+/// saddle-point form, which does not cancel at large counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Binomial {

@@ -101,7 +101,8 @@ pub(super) struct Sampler<F> {
 
 impl<F: Ieee> Sampler<F> {
     pub fn new(shape: F, planes: [Plane; 3]) -> Self {
-        let d = F::from_f64(double(shape) + if double(shape) < 1.0 { 2.0 } else { -1.0 } / 3.0);
+        let shift = if double(shape) < 1.0 { 2.0 / 3.0 } else { -1.0 / 3.0 };
+        let d = F::from_f64(double(shape) + shift);
         Self { planes, shape, d, c: F::from_f64(1.0 / (3.0 * double(d).sqrt())) }
     }
 
@@ -123,7 +124,9 @@ impl<F: Ieee> Sampler<F> {
             #[inline(always)]
             || {
                 let (group, mut boosts) = (more.group(self.planes[2], 0), [Vector::zero(); 4]);
-                unroll!(i < F::PER_GROUP => { boosts[i] = exponential::standard::<F, L>(group, i) });
+                unroll!(i < F::PER_GROUP => {
+                    boosts[i] = exponential::standard::<F, L>(group, i);
+                });
                 boosts
             },
         )

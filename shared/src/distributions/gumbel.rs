@@ -18,7 +18,7 @@ pub struct Gumbel<F> {
 }
 
 impl<F: Ieee> Gumbel<F> {
-    /// The Gumbel with this location, which is its mode, and scale. A scale of 0 gives the location.
+    /// The Gumbel with this location (its mode) and scale. A scale of 0 gives the location.
     ///
     /// # Errors
     ///

@@ -63,7 +63,9 @@ impl Permutation {
                 unroll!(i < N => { next[i] = self.two_rounds(next[i], 2 * r) });
             });
             unroll!(i < N => {
-                unroll!(j < 2 => { cells[i][j] = Vector::select(walking[i], next[i][j], cells[i][j]) });
+                unroll!(j < 2 => {
+                    cells[i][j] = Vector::select(walking[i], next[i][j], cells[i][j]);
+                });
                 walking[i] = walking[i] & self.is_spare::<L>(cells[i]);
             });
         }

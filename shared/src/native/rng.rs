@@ -90,8 +90,8 @@ impl<G: Generator> Rng<G> {
         Ok(Permutation::new::<G>(self.key, self.reserve(1)?, size))
     }
 
-    /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the item
-    /// that goes to place `i`.
+    /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the
+    /// item that goes to place `i`.
     ///
     /// With no memory to work in, this takes O(n log n) time. `isorand::Rng` takes O(n).
     ///

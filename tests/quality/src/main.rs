@@ -21,21 +21,34 @@ fn main() -> Result<()> {
     }
     sources.retain(|(name, _)| wanted.is_empty() || wanted.contains(name));
 
-    let mut suspects = Vec::new();
-    for (name, words) in sources {
-        let report = run(battery.as_deref().unwrap_or("SmallCrush"), words)?;
-        let (_, summary) = report.split_once("Summary results of").context("no summary came")?;
-        println!("{name}: {}\n", summary.trim());
-        if !summary.contains("All tests were passed") {
-            suspects.push(name);
+    let battery = battery.as_deref().unwrap_or("SmallCrush");
+    let mut failures = Vec::new();
+    for (name, mut words) in sources {
+        // One statistic in 500 is suspect by chance, so a test fails only if it is again.
+        let first = suspects(&name, battery, &mut words)?;
+        if !first.is_empty() {
+            let second = suspects(&format!("{name}, on its next words"), battery, &mut words)?;
+            failures.extend(first.iter().any(|test| second.contains(test)).then_some(name));
         }
     }
-    ensure!(suspects.is_empty(), "p-values outside [0.001, 0.999] in {}", suspects.join(", "));
+    ensure!(failures.is_empty(), "a test failed twice on {}", failures.join(", "));
     Ok(())
 }
 
+/// Prints the battery's summary, and returns the numbers of the tests that it lists.
+fn suspects(name: &str, battery: &str, words: &mut Words) -> Result<Vec<u32>> {
+    let report = run(battery, words)?;
+    let (_, summary) = report.split_once("Summary results of").context("no summary came")?;
+    println!("{name}: {}\n", summary.trim());
+    let number = |line: &str| line.split_whitespace().next()?.parse().ok();
+    let listed: Vec<u32> = summary.lines().filter_map(number).collect();
+    let passed = summary.contains("All tests were passed");
+    ensure!(passed == listed.is_empty(), "the summary has an unknown form");
+    Ok(listed)
+}
+
 /// Feeds the driver until it has read enough, and returns its report.
-fn run(battery: &str, mut next: Words) -> Result<String> {
+fn run(battery: &str, next: &mut Words) -> Result<String> {
     let mut driver = (Command::new("TestU01Drv").args(["--tests", battery]))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

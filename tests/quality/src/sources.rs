@@ -1,5 +1,6 @@
 //! The sequences of words under test.
 
+use isorand::distributions::Permutation;
 use isorand::generators::xoroshiro::{Plus, Plus2016, PlusPlus, StarStar, Variant, Xoroshiro128};
 use isorand::lanes::Lanes;
 use isorand::native::{Native, Plane, Source};
@@ -19,14 +20,15 @@ pub type Words = Box<dyn FnMut(&mut Vec<u32>)>;
 
 /// Every source, with its name.
 pub fn all() -> Vec<(String, Words)> {
-    let sequential = [
+    let others = [
+        ("permutation", permutation()),
         ("xoroshiro128+2016", xoroshiro::<Plus2016>()),
         ("xoroshiro128+", xoroshiro::<Plus>()),
         ("xoroshiro128++", xoroshiro::<PlusPlus>()),
         ("xoroshiro128**", xoroshiro::<StarStar>()),
     ];
-    let sequential = sequential.map(|(name, words)| (name.into(), words));
-    native::<Philox4x32>().into_iter().chain(native::<Threefry4x64>()).chain(sequential).collect()
+    let others = others.map(|(name, words)| (name.into(), words));
+    native::<Philox4x32>().into_iter().chain(native::<Threefry4x64>()).chain(others).collect()
 }
 
 fn native<G: Generator>() -> [(String, Words); 6] {
@@ -56,6 +58,17 @@ fn interleaved<G: Generator>(parts: Vec<(Key, Raw)>) -> Words {
             words[i..].iter_mut().step_by(parts.len()).zip(&run).for_each(|(to, from)| *to = *from);
         }
         position += run.len() as u64;
+    })
+}
+
+/// The low words of successive entries, of so many that they may repeat as random words do.
+fn permutation() -> Words {
+    let order = Permutation::new::<Philox4x32>(KEY, 0, 1_000_000_000_000_000);
+    let (mut entries, mut position) = (vec![0; RUN * NEIGHBOURS as usize], 0);
+    Box::new(move |words| {
+        isorand::fill(&order, position, &mut entries).expect("no battery reads 10^15 words");
+        *words = entries.iter().map(|&entry| entry as u32).collect();
+        position += entries.len() as u64;
     })
 }
 

@@ -1,8 +1,7 @@
 //! The continuous distributions against statrs, or against a limit where statrs gives out.
 
 use isorand::distributions::*;
-use isorand::{Real, bf16, f16};
-use isorand_core::Ieee;
+use isorand::{Ieee, Real, bf16, f16};
 use statrs::distribution::{self as peer, ContinuousCDF};
 use statrs::function::beta::ln_beta;
 use statrs::function::gamma::ln_gamma;

@@ -3,8 +3,7 @@
 use isorand::distributions::*;
 use isorand::gpu::Kernel;
 use isorand::native::Native;
-use isorand::{ParameterError, Philox4x32, Real, bf16, f16};
-use isorand_core::Ieee;
+use isorand::{Ieee, ParameterError, Philox4x32, Real, bf16, f16};
 
 use crate::{double, everywhere, from_words};
 
