@@ -20,8 +20,9 @@ def main() -> None:
     nodes = [mpf(n) for n in [*range(1, 200), *range(200, 10_000, 200)]]
     rows = [[n ** (-2 * k - 1) for k in range(TERMS)] for n in nodes]
     targets = [stirling_error(n) for n in nodes]
+    weights = [mpf(1)] * len(nodes)
     for k in range(TERMS):
-        c = rounded(least_squares([row[k:] for row in rows], targets, [mpf(1)] * len(rows))[0], 53)
+        c = rounded(least_squares([row[k:] for row in rows], targets, weights)[0], 53)
         targets = [t - c * row[k] for row, t in zip(rows, targets, strict=True)]
         print(f"{literal(c, 53)},")
     print(f"// Absolute error 2^{float(mp.log(max(map(abs, targets)), 2)):.1f}.")
