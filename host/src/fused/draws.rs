@@ -8,7 +8,7 @@ use crate::uops::function::Linked;
 use crate::uops::{Function, Kind, Node, UOp};
 
 /// A distribution that a simulation can draw from: `Bits`, `Uniform`, `Normal`, `Exponential`,
-/// `Bernoulli`, or `Integers` of 32 or 64 bits.
+/// `Bernoulli` or `Integers`.
 pub trait Drawable: Distribution<Value: Scalar> {
     #[doc(hidden)]
     fn function(self) -> Function;

@@ -4,13 +4,15 @@
 //! Floats get few identities: even x * 1 differs from x, when x is a NaN with a payload.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 
 use super::{Instruction, Kind, Node, Op, UOp};
 use crate::DType;
 
 /// Rewrites a verified list.
 pub fn rewrite(uops: &[UOp]) -> Vec<UOp> {
-    let mut rewriter = Rewriter::default();
+    let (kept, known) = (Vec::with_capacity(uops.len()), HashMap::with_capacity(uops.len()));
+    let mut rewriter = Rewriter { uops: kept, known, loops: Vec::new() };
     let mut renamed: Vec<Node> = Vec::with_capacity(uops.len());
     for uop in uops {
         let sources = uop.sources.iter().map(|source| renamed[source.0]).collect();
@@ -19,13 +21,12 @@ pub fn rewrite(uops: &[UOp]) -> Vec<UOp> {
     without_dead_code(rewriter.uops)
 }
 
-#[derive(Default)]
 struct Rewriter {
     uops: Vec<UOp>,
-    /// The pure nodes that are in scope.
-    known: HashMap<UOp, Node>,
-    /// For each open loop, the pure nodes that end with it.
-    loops: Vec<Vec<Node>>,
+    /// The pure nodes that are in scope, by their hashes, which keeps the table small.
+    known: HashMap<u64, Node>,
+    /// For each open loop, the hashes of the pure nodes that end with it.
+    loops: Vec<Vec<u64>>,
 }
 
 impl Rewriter {
@@ -114,15 +115,16 @@ impl Rewriter {
             Kind::Range => self.loops.push(Vec::new()),
             Kind::End => {
                 for ended in self.loops.pop().unwrap_or_default() {
-                    self.known.remove(&self.uops[ended.0]);
+                    self.known.remove(&ended);
                 }
             }
             _ if self.is_pure(&uop) => {
-                let first = *self.known.entry(uop.clone()).or_insert(node);
-                if first != node {
+                let hash = self.known.hasher().hash_one(&uop);
+                let first = *self.known.entry(hash).or_insert(node);
+                if self.uops.get(first.0) == Some(&uop) {
                     return first;
                 }
-                self.loops.last_mut().into_iter().for_each(|ending| ending.push(node));
+                self.loops.last_mut().into_iter().for_each(|ending| ending.push(hash));
             }
             _ => {}
         }
@@ -169,22 +171,22 @@ impl Rewriter {
 
 /// Keeps what fixes the program's signature or shape, what has an effect, and all that those need.
 /// A load has an effect, since it may be out of bounds.
-fn without_dead_code(uops: Vec<UOp>) -> Vec<UOp> {
+fn without_dead_code(mut uops: Vec<UOp>) -> Vec<UOp> {
     // Besides its sources, a range needs its end, an accumulator its update, and an effect its loop.
-    let mut also_needs = vec![Vec::new(); uops.len()];
+    let mut also_needs = HashMap::<usize, Vec<Node>>::new();
     let (mut pending, mut loops) = (Vec::new(), Vec::new());
     for (i, uop) in uops.iter().enumerate() {
         match uop.kind {
             Kind::Range => {
-                also_needs[i].extend(loops.last());
+                also_needs.entry(i).or_default().extend(loops.last());
                 loops.push(Node(i));
             }
             Kind::End | Kind::Update => {
-                also_needs[uop.sources[0].0].push(Node(i));
+                also_needs.entry(uop.sources[0].0).or_default().push(Node(i));
                 loops.pop_if(|_| uop.kind == Kind::End);
             }
             Kind::Load | Kind::Store | Kind::Barrier => {
-                also_needs[i].extend(loops.last());
+                also_needs.entry(i).or_default().extend(loops.last());
                 pending.push(Node(i));
             }
             Kind::Global { .. } | Kind::Argument { .. } | Kind::Special { .. } | Kind::Reduce => {
@@ -196,16 +198,16 @@ fn without_dead_code(uops: Vec<UOp>) -> Vec<UOp> {
     let mut live = vec![false; uops.len()];
     while let Some(Node(i)) = pending.pop() {
         if !std::mem::replace(&mut live[i], true) {
-            pending.extend(uops[i].sources.iter().chain(&also_needs[i]));
+            pending.extend(uops[i].sources.iter().chain(also_needs.get(&i).into_iter().flatten()));
         }
     }
-    let (mut kept, mut renamed) = (Vec::new(), Vec::with_capacity(uops.len()));
-    for (mut uop, live) in uops.into_iter().zip(live) {
-        renamed.push(Node(kept.len()));
-        if live {
-            uop.sources.iter_mut().for_each(|source| *source = renamed[source.0]);
-            kept.push(uop);
-        }
-    }
-    kept
+    let (mut kept, mut renamed) = (0, Vec::with_capacity(uops.len()));
+    uops.retain_mut(|uop| {
+        let live = live[renamed.len()];
+        renamed.push(Node(kept));
+        uop.sources.iter_mut().for_each(|source| *source = renamed[source.0]);
+        kept += usize::from(live);
+        live
+    });
+    uops
 }

@@ -65,6 +65,10 @@ fn each_distribution_has_the_bits_of_its_fill() {
     check(Bernoulli::new(0.3).unwrap());
     check(Integers::new(-5, 1_500_000_000).unwrap());
     check(Integers::new(0u32, 6).unwrap());
+    check(Integers::new(-100i8, 9).unwrap());
+    check(Integers::new(3u8, 250).unwrap());
+    check(Integers::new(-300i16, 9).unwrap());
+    check(Integers::new(3u16, 60_000).unwrap());
     check(Integers::new(i64::MIN, 5).unwrap());
     check(Integers::new(7u64, 1 << 33).unwrap());
 }

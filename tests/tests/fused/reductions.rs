@@ -148,6 +148,16 @@ fn no_device_thread_count_or_sharding_changes_a_bit() {
 }
 
 #[test]
+fn a_run_may_cross_from_one_of_the_gpus_batches_to_the_next() {
+    let indices = Simulation::<(), u64>::new([], |item, ()| item.index()).unwrap();
+    let items = (1 << 30) - 1500..(1 << 30) + 2100;
+    let expected = partial(items.start, &items.clone().map(|i| i as f64).collect::<Vec<_>>());
+    for device in devices() {
+        assert!(indices.run(&device, items.clone(), ()).unwrap() == expected, "on {device}");
+    }
+}
+
+#[test]
 fn values_may_come_one_at_a_time_in_any_order() {
     let mut rng = seeded(4);
     let values: Vec<f64> = (0..2500).map(|_| rng.random()).collect();

@@ -26,6 +26,9 @@ use crate::{ParameterError, Result};
 /// The most items in a chunk: a leaf of a reduction, and few enough for registers to stay in cache.
 const CHUNK: usize = isorand_core::leaf::LEAF_LEN;
 
+/// Items that loop are shared out in smaller chunks, down to this, rather than leave a core idle.
+const LEAST_CHUNK: u64 = 128;
+
 /// A chunk shrinks until its registers and local buffers hold no more values than this.
 const CHUNK_VALUES: usize = 1 << 17;
 
@@ -58,13 +61,12 @@ pub(super) fn run(
     items: Range<u64>,
     bindings: &mut [Binding],
 ) -> Result<Outcome> {
-    let threads = program.threads() as usize;
-    let values = plan.varying.iter().sum::<usize>() * threads;
-    let (name, expected) = ("live values times threads in a group", "at most 2^25 on the CPU");
-    ParameterError::require(values <= MAX_GROUP_VALUES, name, values, expected)?;
-    let affordable = (CHUNK_VALUES / (values + plan.local_len).max(1)).max(1);
-    let width = ((1 << affordable.ilog2()).min(CHUNK / threads) * threads) as u64;
-    let lanes = (width.min(items.end - items.start) as usize).max(1).next_multiple_of(TILE);
+    let (count, threads) = (items.end - items.start, program.threads() as usize);
+    let is_long =
+        plan.has_loops || count.saturating_mul(program.uops().len() as u64) >= PARALLEL_FROM;
+    let cores = if is_long { rayon::current_num_threads() as u64 } else { 1 };
+    let width = width(plan, threads, if plan.has_loops { count / cores } else { u64::MAX })?;
+    let lanes = (width.min(count) as usize).max(1).next_multiple_of(TILE);
 
     let inputs = program.parameters().zip(bindings).map(|(node, binding)| {
         Ok(match &mut binding.bound {
@@ -76,13 +78,8 @@ pub(super) fn run(
     });
     let run = Run { cpu, plan, inputs: inputs.collect::<Result<_>>()?, threads, width, lanes };
 
-    let work = (items.end - items.start).saturating_mul(program.uops().len() as u64);
     let chunks = items.start / width..items.end.div_ceil(width);
-    let pieces = match rayon::current_num_threads() as u64 {
-        count if count > 1 && (work >= PARALLEL_FROM || plan.has_loops) => 8 * count,
-        _ => 1,
-    };
-    let each = (chunks.end - chunks.start).div_ceil(pieces).max(1);
+    let each = (chunks.end - chunks.start).div_ceil(if cores > 1 { 8 * cores } else { 1 }).max(1);
     let piece = |number: usize| {
         let edge = |number: u64| {
             let chunk = chunks.start.saturating_add(number.saturating_mul(each));
@@ -94,6 +91,16 @@ pub(super) fn run(
         0 | 1 => piece(0),
         pieces => (0..pieces).into_par_iter().map(piece).try_reduce_with(merge).unwrap(),
     }
+}
+
+/// The items in a chunk: whole groups of `threads`, and if possible no more than `wanted`.
+fn width(plan: &Plan, threads: usize, wanted: u64) -> Result<u64> {
+    let values = plan.varying.iter().sum::<usize>() * threads;
+    let (name, expected) = ("live values times threads in a group", "at most 2^25 on the CPU");
+    ParameterError::require(values <= MAX_GROUP_VALUES, name, values, expected)?;
+    let affordable = CHUNK_VALUES / (values + plan.local_len).max(1);
+    let groups = affordable.min(wanted.clamp(LEAST_CHUNK, CHUNK as u64) as usize / threads);
+    Ok((threads as u64) << groups.max(1).ilog2())
 }
 
 fn merge(mut all: Outcome, more: Outcome) -> Result<Outcome> {
