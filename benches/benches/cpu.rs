@@ -4,6 +4,7 @@ use std::hint::black_box;
 
 use criterion::Criterion;
 use isorand::distributions::{Bits, Normal, Uniform};
+use isorand::like::{jax, numpy};
 use isorand::{Distribution, Element, Generator, Key, Philox4x32, Rng, Threefry4x64};
 use isorand_benches::{Fills, IN_CACHE, one_core};
 use rand::rngs::{SmallRng, StdRng};
@@ -59,6 +60,17 @@ fn bits(c: &mut Criterion) {
     let fills = Fills::<u64>::new(c, "Threefry4x64-20 bits", IN_CACHE)
         .time("isorand", ours::<Threefry4x64, _>(Bits::<u64>::new()));
     drop(beside_random123!(fill_threefry4x64, fills));
+
+    // JAX's u64 bits are whole blocks of Threefry2x32, and NumPy's raw words those of Philox4x64.
+    let blocks = jax::bits::<u64>(jax::key(1), &[1 << 40]).unwrap();
+    let fills = Fills::<u64>::new(c, "Threefry2x32-20 bits", IN_CACHE)
+        .time("isorand", |out| isorand::fill(black_box(&blocks), 0, out).unwrap());
+    drop(beside_random123!(fill_threefry2x32, fills));
+
+    let mut philox = numpy::Generator::philox(1);
+    let fills = Fills::<u64>::new(c, "Philox4x64-10 bits", IN_CACHE)
+        .time("isorand", |out| philox.random_raw(out).unwrap());
+    drop(beside_random123!(fill_philox4x64, fills));
 }
 
 fn floats(c: &mut Criterion) {
