@@ -15,7 +15,7 @@
 //! The definition was derived from PyTorch's source, and checked against published output of GPUs.
 //! It covers `f32`, `f16` and `bf16`:
 //!
-//! ```compile_fail
+//! ```compile_fail,E0271
 //! isorand::like::torch::Generator::manual_seed(0).rand::<f64, _>(&mut [0f64; 9]);
 //! ```
 

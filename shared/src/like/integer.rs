@@ -35,7 +35,7 @@ integers! {
     i64, u64 in U64: |[low, high]| L::join(low, high);
 }
 
-/// Refuses the bound `name` unless `T` holds it, or it is at most `slack` above `T`'s maximum.
+/// Refuses the bound `name` unless `T` holds it, or `slack` allows it to be one above the maximum.
 pub(super) fn require_bound<T: Integer>(
     name: &'static str,
     bound: i128,

@@ -1,16 +1,21 @@
 //! The inverse error function, in the variables of Giles ("Approximating the erfinv function", 2011).
 
+use super::Constants;
 use super::coefficients::{ERFINV, ERFINV_FAR, ERFINV_TAIL};
-use super::{Constants, ln};
+use super::log::ln_of_normal;
 use crate::lanes::{Float, Mask};
+
+/// exp(-6.25).
+const TAIL_FROM: f64 = 0.001_930_454_136_227_709_3;
 
 /// The inverse of the error function, for every `x`. It is infinite at ±1, and NaN beyond.
 #[inline(always)]
 pub fn erfinv<F: Float>(x: F) -> F {
     // Fused, 1 - x² keeps its precision in the tails.
-    let w = F::zero() - ln((-x).fma(x, F::constant(1.0)));
+    let rest = (-x).fma(x, F::constant(1.0));
+    let w = F::zero() - ln_of_normal(rest);
     let middle = times(x, &ERFINV, w);
-    let in_tail = F::constant(6.25).below(w);
+    let in_tail = !F::constant(TAIL_FROM).at_most(rest);
     if !in_tail.any() {
         return middle;
     }
@@ -20,7 +25,9 @@ pub fn erfinv<F: Float>(x: F) -> F {
         let far = times(x, &ERFINV_FAR, root - F::constant(5.0));
         tail = F::select(F::constant(16.0).below(w), far, tail);
     }
-    F::select(in_tail, F::select(w.below(F::constant(f64::INFINITY)), tail, x * w), middle)
+    let end =
+        F::select(rest.equals(F::zero()), x * F::constant(f64::INFINITY), F::constant(f64::NAN));
+    F::select(in_tail, F::select(F::zero().below(rest), tail, end), middle)
 }
 
 /// `x` times the polynomial at `t`. Its largest term is added last, in the one final rounding.

@@ -13,6 +13,13 @@ pub fn ln<F: Float>(x: F) -> F {
     with_specials(x, assemble(e, f))
 }
 
+/// [`ln`] for an `x` that is known to be positive, finite and normal.
+#[inline(always)]
+pub(super) fn ln_of_normal<F: Float>(x: F) -> F {
+    let e = F::from_signed(exponent(x)) * F::constant(two_to(-(fraction_bits::<F>() as i32)));
+    assemble(e, F::from_bits(x.to_bits().wrapping_sub(exponent(x))) - F::constant(1.0))
+}
+
 /// The logarithm to base 2, for every `x`. Exact at powers of two.
 #[inline(always)]
 pub fn log2<F: Float>(x: F) -> F {

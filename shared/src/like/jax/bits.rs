@@ -101,4 +101,4 @@ impl<T: Unsigned> Bits<T> {
     }
 }
 
-stream!(impl<T: Unsigned> Bits<T> => T, self.source);
+stream!(impl<T: Unsigned> Bits<T> => T, self.source, hot: size_of::<T>() >= 4);

@@ -69,7 +69,7 @@ impl<T: Real> Uniform<T> {
     }
 }
 
-stream!(impl<T: Real> Uniform<T> => T, self.source);
+stream!(impl<T: Real> Uniform<T> => T, self.source, hot: size_of::<T>() == 4);
 
 /// `normal(key, shape, dtype)`. There are only 1024 values in `f16`, and 128 in `bf16`.
 ///
@@ -101,7 +101,7 @@ impl<T: Real> Normal<T> {
     }
 }
 
-stream!(impl<T: Real> Normal<T> => T, self.uniform.source);
+stream!(impl<T: Real> Normal<T> => T, self.uniform.source, hot: size_of::<T>() == 4);
 
 /// `truncated_normal(key, low, high, shape, dtype)`. Far tails collapse to a few values. If `high`
 /// is not above `low`, every value is the float next below `high`.
@@ -141,7 +141,7 @@ impl<T: Ieee> TruncatedNormal<T> {
     }
 }
 
-stream!(impl<T: Ieee> TruncatedNormal<T> => T, self.normal.uniform.source);
+stream!(impl<T: Ieee> TruncatedNormal<T> => T, self.normal.uniform.source, hot: false);
 
 /// `bernoulli(key, p, shape)`: whether a uniform of `p`'s type is below `p`. A Python float is an
 /// `f32`, or an `f64` with `jax_enable_x64`.
@@ -184,4 +184,4 @@ impl<T: Ieee> Bernoulli<T> {
     }
 }
 
-stream!(impl<T: Ieee> Bernoulli<T> => bool, self.source);
+stream!(impl<T: Ieee> Bernoulli<T> => bool, self.source, hot: false);

@@ -25,18 +25,28 @@ pub use floats::{
 pub use key::{Key, Layout, key, key_x64, wrap_key_data};
 pub use randint::{Randint, randint};
 
-/// Makes `$stream` a `Stream` of the values that its method `value` gives, one to a block. `$source`
-/// is the path to its `Source`.
+use crate::lanes::{Lanes, MAX_LANES, Pair, Vector, Word};
+use crate::stream::Index;
+
+/// Makes `$stream` a `Stream` of the values that its method `value` gives. `$source` is the path to
+/// its `Source`.
+///
+/// Threefry2x32 is one long chain, so it takes four vectors to keep a core busy. Where `$hot` says
+/// that is worth twice the code, a block is two values.
 macro_rules! stream {
-    (impl<T: $bound:path> $stream:ty => $value:ty, self.$($source:ident).+) => {
+    (impl<T: $bound:path> $stream:ty => $value:ty, self.$($source:ident).+, hot: $hot:expr) => {
         impl<T: $bound> $crate::Stream for $stream {
             type Value = $value;
-            const BLOCK_LEN: usize = 1;
+            const BLOCK_LEN: usize = if $hot { 2 } else { 1 };
             const INTERLEAVE: bool = true;
 
             #[inline(always)]
             fn block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<$value, L>]) {
-                out[0] = self.value(index);
+                if const { $hot } {
+                    out.copy_from_slice(&super::unpair(self.value(super::neighbours(index))));
+                } else {
+                    out[0] = self.value(index);
+                }
             }
 
             fn end(&self) -> u64 {
@@ -47,3 +57,18 @@ macro_rules! stream {
 }
 
 use stream;
+
+/// Positions 2 `index` and 2 `index` + 1.
+#[inline(always)]
+fn neighbours<L: Lanes>(index: Index<L>) -> Index<Pair<L>> {
+    let (low, high) = (index.low << 1, index.high << 1 | index.low >> 31);
+    Index { low: Pair(low, low | Word::constant(1)), high: Pair(high, high) }
+}
+
+/// The halves of a vector that is twice as long as `V`.
+#[inline(always)]
+fn unpair<V: Vector>(both: impl Vector<Scalar = V::Scalar>) -> [V; 2] {
+    let mut lanes = [Default::default(); 2 * MAX_LANES];
+    both.store(&mut lanes);
+    [V::load(&lanes), V::load(&lanes[V::LANES..])]
+}

@@ -71,4 +71,4 @@ impl<T: Integer> Randint<T> {
     }
 }
 
-stream!(impl<T: Integer> Randint<T> => T, self.first);
+stream!(impl<T: Integer> Randint<T> => T, self.first, hot: false);
