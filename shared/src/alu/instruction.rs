@@ -65,7 +65,6 @@ impl Instruction {
     }
 
     /// The result for one set of operands. All are bit patterns, and a missing operand is 0.
-    #[inline]
     pub fn eval(self, operands: &[u64]) -> u64 {
         let operand = |i: usize| operands.get(i).map_or(0, |bits| bits & self.dtype.mask());
         let mut results = [0; 2];

@@ -3,8 +3,8 @@
 use isorand::DType::{self, *};
 use isorand::generators::threefry;
 use isorand::uops::{Instruction, Op};
-use isorand::{Device, bf16, f16};
-use isorand_tests::{cpus, seeded};
+use isorand::{bf16, f16};
+use isorand_tests::{affordable, devices, seeded};
 use rand::{Rng, RngExt};
 
 use crate::ways::{compare, every_way, instructions, on, operand_dtypes, ulps};
@@ -176,7 +176,8 @@ fn every_instruction_agrees_on_awkward_operands() {
 
 #[test]
 fn every_pair_of_8_bit_operands_agrees() {
-    let cpus: Vec<_> = cpus().iter().copied().map(Device::Cpu).collect();
+    let mut real = devices();
+    real.retain(|device| affordable(device, usize::MAX) == usize::MAX);
     for instruction in instructions().into_iter().filter(|i| matches!(i.dtype(), I8 | U8)) {
         let row = |pair: u64| match (pair & 0xff, pair >> 8, (pair * 73) >> 5 & 0xff) {
             (a, b, c) if instruction.op() == Op::Where => [c & 1, a, b],
@@ -184,7 +185,7 @@ fn every_pair_of_8_bit_operands_agrees() {
         };
         let rows: Vec<_> =
             (0..if instruction.op().arity() > 1 { 1 << 16 } else { 256 }).map(row).collect();
-        check(instruction, &rows, &on(&cpus, instruction, &rows));
+        check(instruction, &rows, &on(&real, instruction, &rows));
         // The simulated driver and the folder are slower, and see every value of each operand.
         let sample: Vec<_> = rows.iter().copied().step_by(1 + 30 * (rows.len() >> 16)).collect();
         every_way(instruction, &sample);

@@ -1,6 +1,7 @@
 //! The rows that tinygrad's evaluators made, or those of the file that `ISORAND_ALU_VECTORS` names.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use isorand::DType;
 use isorand::uops::{Op, Value};
@@ -22,7 +23,12 @@ struct Row {
 #[test]
 fn every_row_holds_every_way() {
     let table = match std::env::var_os("ISORAND_ALU_VECTORS") {
-        Some(path) => std::fs::read_to_string(&path).unwrap_or_else(|e| panic!("{path:?}: {e}")),
+        Some(path) => {
+            // Cargo runs a test in its package's folder, and the shell's is still in `PWD`.
+            let from_shell = Path::new(&std::env::var_os("PWD").unwrap_or_default()).join(&path);
+            let read = std::fs::read_to_string(from_shell).or(std::fs::read_to_string(&path));
+            read.unwrap_or_else(|error| panic!("{path:?}: {error}"))
+        }
         None => include_str!("../../vectors/alu/tinygrad.jsonl").into(),
     };
     let dtype = |name: &str| DType::ALL.into_iter().find(|dtype| dtype.name() == name).expect(name);
