@@ -16,7 +16,6 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 # The relative error that a normal may have: a few ULP, or one in half precision.
 RTOL = {"f16": 9.8e-4, "bf16": 7.82e-3, "f32": 8.4e-7, "f64": 1.7e-15}
@@ -26,10 +25,10 @@ INTEGERS = {"i32": "int32", "u32": "uint32", "i64": "int64", "u64": "uint64"}
 
 @dataclass
 class Draw:
-    """A framework's values, and the arguments that should give them. No tolerance means equal bits."""
+    """A framework's values, and the arguments for them. No tolerance means equal bits."""
 
     arguments: str
-    values: Any
+    values: object
     rtol: float = 0
     atol: float = 0
 
@@ -42,9 +41,7 @@ def difference(binary: str, draw: Draw) -> str | None:
 
     expected = np.asarray(draw.values).ravel()
     # An npy file holds bf16 as f32.
-    expected = (
-        expected.astype(np.float32) if expected.dtype.name == "bfloat16" else expected
-    )
+    expected = expected.astype(np.float32) if expected.dtype.name == "bfloat16" else expected
     arguments = f"like {draw.arguments} --count {expected.size} --format npy"
     run = subprocess.run([binary, *arguments.split()], capture_output=True, check=False)
     if run.returncode != 0:
@@ -53,9 +50,7 @@ def difference(binary: str, draw: Draw) -> str | None:
     if found.dtype != expected.dtype:
         return f"{arguments}: the dtype is {found.dtype}, expected {expected.dtype}"
     if draw.rtol:
-        same = np.isclose(
-            found.astype(float), expected.astype(float), draw.rtol, draw.atol
-        )
+        same = np.isclose(found.astype(float), expected.astype(float), draw.rtol, draw.atol)
     else:
         same = found.view(f"u{found.itemsize}") == expected.view(f"u{found.itemsize}")
     if same.all():
@@ -65,11 +60,7 @@ def difference(binary: str, draw: Draw) -> str | None:
 
 
 def sizes(rng: random.Random, longest: int = 100_000) -> list[int]:
-    return [
-        rng.randrange(1, 16),
-        rng.randrange(16, 2000),
-        rng.randrange(longest // 2, longest),
-    ]
+    return [rng.randrange(1, 16), rng.randrange(16, 2000), rng.randrange(longest // 2, longest)]
 
 
 def bounds(rng: random.Random) -> tuple[float, float]:
@@ -86,7 +77,7 @@ def span(rng: random.Random, dtype: str) -> tuple[int, int]:
 def numpy_draws(rng: random.Random) -> Draws:
     import numpy as np
 
-    def generator(seed: int, child: int, jumps: int, delta: int) -> Any:
+    def generator(seed: int, child: int, jumps: int, delta: int) -> np.random.Generator:
         bits = np.random.Philox(np.random.SeedSequence(seed, spawn_key=(child,)))
         return np.random.Generator(bits.jumped(jumps).advance(delta))
 
@@ -98,16 +89,11 @@ def numpy_draws(rng: random.Random) -> Draws:
         start = f"--seed {seed} --derive spawn:{child},jumped:{jumps},advance:{delta}"
         yield Draw(f"numpy.random_raw {start}", fresh().bit_generator.random_raw(n))
         for dtype in ("f32", "f64"):
-            yield Draw(
-                f"numpy.random {start} --dtype {dtype}",
-                fresh().random(n, FLOATS[dtype]),
-            )
+            yield Draw(f"numpy.random {start} --dtype {dtype}", fresh().random(n, FLOATS[dtype]))
         for dtype, name in INTEGERS.items():
             low, high = span(rng, dtype)
             options = f"{start} --dtype {dtype} --low {low} --high {high}"
-            yield Draw(
-                f"numpy.integers {options}", fresh().integers(low, high, n, name)
-            )
+            yield Draw(f"numpy.integers {options}", fresh().integers(low, high, n, name))
 
 
 def numba_draws(rng: random.Random) -> Draws:
@@ -117,10 +103,7 @@ def numba_draws(rng: random.Random) -> Draws:
     seed, first = rng.getrandbits(63), rng.randrange(100_000)
     states = np.empty(500, peer.xoroshiro128p_dtype)
     peer.init_xoroshiro128p_states_cpu(states, seed, first)
-    yield Draw(
-        f"numba.states --seed {seed} --subsequence {first}",
-        states.view(np.uint64).copy(),
-    )
+    yield Draw(f"numba.states --seed {seed} --subsequence {first}", states.view(np.uint64).copy())
     cases = ("uniform", "f32", 0), ("uniform", "f64", 0), ("normal", "f32", 7.2e-7)
     for i, (name, dtype, rtol) in enumerate((*cases, ("normal", "f64", 1.6e-7))):
         function = getattr(peer, f"xoroshiro128p_{name}_{FLOATS[dtype]}")
@@ -148,16 +131,12 @@ def jax_draws(rng: random.Random) -> Draws:
             rng.randrange(5),
             rng.getrandbits(32),
         )
-        key = jax.random.fold_in(
-            jax.random.split(jax.random.key(seed), 5)[child], np.uint32(data)
-        )
+        key = jax.random.fold_in(jax.random.split(jax.random.key(seed), 5)[child], np.uint32(data))
         start = f"--seed {seed} --derive split:5:{child},fold_in:{data}"
         start += " --legacy" * legacy + " --x64" * x64
         shape, p = (rng.randrange(1, 50_000),), rng.random()
         yield Draw(f"jax.key_data {start}", jax.random.key_data(key))
-        yield Draw(
-            f"jax.bernoulli {start} --p {p}", jax.random.bernoulli(key, p, shape)
-        )
+        yield Draw(f"jax.bernoulli {start} --p {p}", jax.random.bernoulli(key, p, shape))
         yield Draw(f"jax.permutation {start}", jax.random.permutation(key, shape[0]))
         for bits in (64,) if x64 else (8, 16, 32):
             words = jax.random.bits(key, shape, f"uint{bits}")
@@ -165,23 +144,12 @@ def jax_draws(rng: random.Random) -> Draws:
         for dtype in ("i64", "u64") if x64 else ("i32", "u32"):
             least, bound = (np.dtype(INTEGERS[dtype]).type(x) for x in span(rng, dtype))
             values = jax.random.randint(key, shape, least, bound, INTEGERS[dtype])
-            yield Draw(
-                f"jax.randint {start} --dtype {dtype} --low {least} --high {bound}",
-                values,
-            )
+            yield Draw(f"jax.randint {start} --dtype {dtype} --low {least} --high {bound}", values)
         for dtype in ("f64",) if x64 else ("f16", "bf16", "f32"):
-            (low, high), options, name = (
-                bounds(rng),
-                f"{start} --dtype {dtype}",
-                FLOATS[dtype],
-            )
+            (low, high), options, name = (bounds(rng), f"{start} --dtype {dtype}", FLOATS[dtype])
             values = jax.random.uniform(key, shape, name, low, high)
             yield Draw(f"jax.uniform {options} --low {low} --high {high}", values)
-            yield Draw(
-                f"jax.normal {options}",
-                jax.random.normal(key, shape, name),
-                rtols[dtype],
-            )
+            yield Draw(f"jax.normal {options}", jax.random.normal(key, shape, name), rtols[dtype])
             if dtype in ("f32", "f64"):
                 # An error in the uniform is magnified by the slope of erfinv, 9.3 at the bounds.
                 values = jax.random.truncated_normal(key, -2, 2, shape, name)
@@ -193,10 +161,8 @@ def jax_draws(rng: random.Random) -> Draws:
 def torch_draws(device: str, rng: random.Random) -> Draws:
     import torch
 
-    def host(tensor: torch.Tensor) -> Any:
-        return (
-            (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy()
-        )
+    def host(tensor: torch.Tensor) -> object:
+        return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy()
 
     on_gpu, dtypes, geometry, longest = device == "cuda", [*FLOATS], "", 100_000
     if on_gpu:
@@ -204,36 +170,23 @@ def torch_draws(device: str, rng: random.Random) -> Draws:
             raise ImportError("it sees no GPU")
         gpu = torch.cuda.get_device_properties(0)
         geometry = f"--multiprocessors {gpu.multi_processor_count}"
-        geometry += (
-            f" --threads-per-multiprocessor {gpu.max_threads_per_multi_processor}"
-        )
+        geometry += f" --threads-per-multiprocessor {gpu.max_threads_per_multi_processor}"
         dtypes, longest = ["f16", "bf16", "f32"], 5_000_000
     elif torch.__version__ < (2, 12):
-        print(
-            "NOT RUN: PyTorch's f16 and bf16 on the CPU, which are other streams before 2.12"
-        )
+        print("NOT RUN: PyTorch's f16 and bf16 on the CPU, which are other streams before 2.12")
         dtypes = ["f32", "f64"]
     prefix, generator = "torch" if on_gpu else "torch-cpu", torch.Generator(device)
     for n in sizes(rng, longest):
         seed = rng.getrandbits(64)
         for dtype in dtypes:
-            empty = partial(
-                torch.empty, dtype=getattr(torch, FLOATS[dtype]), device=device
-            )
-            for name, (a, b) in (
-                ("rand", bounds(rng)),
-                ("randn", (rng.random(), rng.random())),
-            ):
+            empty = partial(torch.empty, dtype=getattr(torch, FLOATS[dtype]), device=device)
+            for name, (a, b) in (("rand", bounds(rng)), ("randn", (rng.random(), rng.random()))):
                 earlier = rng.choice(sizes(rng))
                 empty(earlier).normal_(generator=generator.manual_seed(seed))
                 start = (
-                    f"--offset {generator.get_offset()}"
-                    if on_gpu
-                    else f"--derive randn:{earlier}"
+                    f"--offset {generator.get_offset()}" if on_gpu else f"--derive randn:{earlier}"
                 )
-                call = (
-                    f"{prefix}.{name} --seed {seed} {geometry} {start} --dtype {dtype}"
-                )
+                call = f"{prefix}.{name} --seed {seed} {geometry} {start} --dtype {dtype}"
                 if name == "rand":
                     values = host(empty(n).uniform_(a, b, generator=generator))
                     yield Draw(f"{call} --low {a} --high {b}", values)
@@ -241,26 +194,18 @@ def torch_draws(device: str, rng: random.Random) -> Draws:
                     # The angle's error is absolute, and is scaled by a radius of up to 6.8.
                     atol = (1e-15 if dtype == "f64" else 1e-6) * (6.8 * b + a)
                     values = host(empty(n).normal_(a, b, generator=generator))
-                    yield Draw(
-                        f"{call} --mean {a} --std {b}", values, RTOL[dtype], atol
-                    )
+                    yield Draw(f"{call} --mean {a} --std {b}", values, RTOL[dtype], atol)
         if on_gpu:
             # The next call shows whether the offset moves by the rule that isorand follows.
             empty(n).uniform_(generator=generator.manual_seed(seed))
-            resident = gpu.multi_processor_count * (
-                gpu.max_threads_per_multi_processor // 256
-            )
+            resident = gpu.multi_processor_count * (gpu.max_threads_per_multi_processor // 256)
             offset = 4 * -(-n // (1024 * resident))
             values = host(torch.rand(100, device=device, generator=generator))
             yield Draw(f"torch.rand --seed {seed} --offset {offset}", values)
         else:
             low, high = span(rng, "i64")
-            values = torch.randint(
-                low, high, (n,), generator=generator.manual_seed(seed)
-            )
-            yield Draw(
-                f"torch-cpu.randint --seed {seed} --low {low} --high {high}", values
-            )
+            values = torch.randint(low, high, (n,), generator=generator.manual_seed(seed))
+            yield Draw(f"torch-cpu.randint --seed {seed} --low {low} --high {high}", values)
             values = torch.randperm(n, generator=generator.manual_seed(seed))
             yield Draw(f"torch-cpu.randperm --seed {seed}", values)
 
@@ -280,11 +225,7 @@ def triton_draws(rng: random.Random) -> Draws:
     )
     for kind, name in enumerate(("randint", "rand", "randn")):
         out = torch.empty(
-            blocks,
-            4,
-            BLOCK,
-            dtype=torch.float32 if kind else torch.int32,
-            device=device,
+            blocks, 4, BLOCK, dtype=torch.float32 if kind else torch.int32, device=device
         )
         fill[(blocks,)](out, seed, kind, BLOCK)
         values = out.mT.cpu().numpy().view("float32" if kind else "uint32")
@@ -305,18 +246,13 @@ def main(binary: str, seed: int) -> int:
     failed = False
     for peer, draws in peers.items():
         try:
-            results = [
-                difference(binary, draw)
-                for draw in draws(random.Random(f"{seed} {peer}"))
-            ]
+            results = [difference(binary, draw) for draw in draws(random.Random(f"{seed} {peer}"))]
         except ImportError as why:
             print(f"NOT RUN: {peer}: {why}", flush=True)
             continue
         for result in filter(None, results):
             print(f"FAILED: {result}")
-        print(
-            f"{peer}: {results.count(None)} of {len(results)} draws match", flush=True
-        )
+        print(f"{peer}: {results.count(None)} of {len(results)} draws match", flush=True)
         failed |= any(results)
     return int(failed)
 
@@ -324,6 +260,4 @@ def main(binary: str, seed: int) -> int:
 if __name__ == "__main__":
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    sys.exit(
-        main(sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else random.getrandbits(32))
-    )
+    sys.exit(main(sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else random.getrandbits(32)))

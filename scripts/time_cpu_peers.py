@@ -30,10 +30,7 @@ def jax_fills() -> Fills:
 def numpy_fills() -> Fills:
     import numpy as np
 
-    generator, out = (
-        np.random.Generator(np.random.Philox(42)),
-        np.empty(COUNT, np.float32),
-    )
+    generator, out = (np.random.Generator(np.random.Philox(42)), np.empty(COUNT, np.float32))
     yield "NumPy random f32", partial(generator.random, dtype=np.float32, out=out)
 
 
@@ -47,16 +44,10 @@ def torch_fills() -> Fills:
 def main(folder: Path) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     os.environ["JAX_PLATFORMS"] = "cpu"
-    for peer, fills in (
-        ("JAX", jax_fills),
-        ("NumPy", numpy_fills),
-        ("PyTorch", torch_fills),
-    ):
+    for peer, fills in (("JAX", jax_fills), ("NumPy", numpy_fills), ("PyTorch", torch_fills)):
         try:
             for work, fill in fills():
-                record(
-                    folder, work, peer, 4 * COUNT, nanoseconds(fill, lambda _: None, 20)
-                )
+                record(folder, work, peer, 4 * COUNT, nanoseconds(fill, lambda _: None, 20))
         except ImportError as why:
             print(f"NOT RUN: {peer}: {why}")
 

@@ -51,7 +51,7 @@ fn python(c: &mut Criterion) {
     time("JAX normal f32", &mut |out| fill(&jax::normal::<f32>(key(), &[LONG])?, 0, out));
     let (mut numpy, mut torch) =
         (numpy::Generator::philox(42), torch_cpu::Generator::manual_seed(42));
-    time("NumPy random f32", &mut |out| numpy.random::<f32, _>(out));
+    time("NumPy random f32", &mut |out| numpy.random(out));
     time("PyTorch CPU randn f32", &mut |out| torch.randn(out));
 }
 

@@ -70,7 +70,7 @@ impl Function {
                 seeking::<T>(draw, generator, |from, device, out| from.random_raw(&mut device.output(out)))
             }),
             Self::Random(_) => with_dtype!(draw, T in [f64, f32] => {
-                seeking::<T>(draw, generator, |from, device, out| from.random::<T, _>(&mut device.output(out)))
+                seeking::<T>(draw, generator, |from, device, out| from.random(&mut device.output(out)))
             }),
             Self::Integers { span, .. } => with_dtype!(draw, T in [i64, u64, i32, u32] => {
                 sequential::call::<T>(draw, move |device, out| {

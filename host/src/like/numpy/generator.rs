@@ -1,12 +1,13 @@
 //! `Generator(Philox)`: where each call starts, and what it leaves for the next.
 
+use isorand_core::Ieee;
 use isorand_core::checkpoint::{HEADER_LEN, Reader, Writer};
 use isorand_core::like::numpy::Integers;
 
 use super::{Random, RandomRaw, SeedSequence};
 use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::like::Integer;
-use crate::{Device, Output, ParameterError, Real, Result, Stream};
+use crate::{Device, Output, ParameterError, Result, Stream};
 
 /// `Generator(Philox(..))`, with the methods of its bit generator. A call that fails draws nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +67,7 @@ impl Generator {
     /// # Errors
     ///
     /// If the device fails.
-    pub fn random<T: Real<Wide = T>, O>(&mut self, out: &mut O) -> Result<()>
+    pub fn random<T: Ieee, O>(&mut self, out: &mut O) -> Result<()>
     where
         O: Output<Random<T>> + ?Sized,
     {

@@ -14,7 +14,7 @@ use crate::generators::{PHILOX_ROUNDS, philox};
 use crate::lanes::{Lanes, Vector, Word};
 use crate::math::fraction;
 use crate::stream::Index;
-use crate::{ParameterError, Stream, unroll};
+use crate::{Ieee, ParameterError, Stream, Values, unroll};
 
 /// The words of `Philox.random_raw`: the Philox4x64-10 blocks from a counter on.
 ///
@@ -87,36 +87,27 @@ impl<T> Random<T> {
     }
 }
 
-impl Stream for Random<f64> {
-    type Value = f64;
-    const BLOCK_LEN: usize = 4;
+impl<T: Ieee> Stream for Random<T> {
+    type Value = T;
+    const BLOCK_LEN: usize = 2 * T::PER_GROUP;
 
     #[inline(always)]
-    fn block<L: Lanes>(&self, index: Index<L>, out: &mut [L::F64]) {
-        let words = self.raw.four(index);
-        unroll!(i < 4 => { out[i] = fraction(words[i]) });
-    }
-}
-
-impl Stream for Random<f32> {
-    type Value = f32;
-    const BLOCK_LEN: usize = 8;
-
-    #[inline(always)]
-    fn block<L: Lanes>(&self, index: Index<L>, out: &mut [L::F32]) {
+    fn block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<T, L>]) {
         let (words, [position, half]) = (self.raw.four(index), self.saved);
-        unroll!(i < 8 => { out[i] = fraction(L::split(words[i / 2])[i % 2]) });
-        if position < 8 {
-            let slot = Vector::select(
-                (index.low | index.high).has(!0),
-                Word::constant(8),
-                L::U32::splat(position),
-            );
-            let saved = fraction(Vector::splat(half));
+        let mut halves = [[L::U32::zero(); 4]; 2];
+        unroll!(i < 8 => { halves[i / 4][i % 4] = L::split(words[i / 2])[i % 2] });
+        if size_of::<T>() == 4 && position < 8 {
+            let later = (index.low | index.high).has(!0);
+            let slot = Vector::select(later, Word::constant(8), L::U32::splat(position));
             unroll!(i < 8 => {
-                out[i] = Vector::select(slot.equals(Word::constant(i as u64)), saved, out[i]);
+                let is_saved = slot.equals(Word::constant(i as u64));
+                halves[i / 4][i % 4] = Vector::select(is_saved, Vector::splat(half), halves[i / 4][i % 4]);
             });
         }
+        unroll!(i < Self::BLOCK_LEN => {
+            let word = T::word::<L>(halves[i / T::PER_GROUP], i % T::PER_GROUP);
+            out[i] = T::round_lanes::<L>(fraction(word));
+        });
     }
 }
 
