@@ -47,8 +47,12 @@ def least_squares(rows: list[list[mpf]], targets: list[mpf], weights: list[mpf])
 def solve(fit: Fit, terms: int, bits: int) -> tuple[list[mpf], mpf]:
     """Returns the coefficients and the largest relative error on the nodes."""
     low, high = fit.interval
-    xs = [low + (high - low) * (1 + mp.cospi(mpf(2 * i + 1) / (2 * NODES))) / 2 for i in range(NODES)]
-    rows = [[fit.factor(x) * x ** (fit.power * k) / fit.function(x) for k in range(terms)] for x in xs]
+    xs = [
+        low + (high - low) * (1 + mp.cospi(mpf(2 * i + 1) / (2 * NODES))) / 2 for i in range(NODES)
+    ]
+    rows = [
+        [fit.factor(x) * x ** (fit.power * k) / fit.function(x) for k in range(terms)] for x in xs
+    ]
     targets = [1 - fit.lead(x) / fit.function(x) for x in xs]
     weights = [mpf(1)] * NODES
     for _ in range(12):
@@ -102,7 +106,8 @@ def fits(bits: int) -> list[Fit]:
         Fit("ERFINV", "erfinv(x) = x P(w), for w = -ln(1 - x²) up to 6.25",
             erfinv_ratio, zero, one, 1, (mpf(0), mpf(6.25)), (11, 25)),
         Fit("ERFINV_TAIL", "erfinv(x) = x P(√w - 3.25), for w from 6.25 to 16",
-            lambda t: erfinv_ratio((t + 3.25) ** 2), zero, one, 1, (mpf(-0.75), mpf(0.75)), (8, 20)),
+            lambda t: erfinv_ratio((t + 3.25) ** 2),
+            zero, one, 1, (mpf(-0.75), mpf(0.75)), (8, 20)),
         Fit("ERFINV_FAR", "erfinv(x) = x P(√w - 5), for w from 16 to 36.1, which no `f32` reaches",
             lambda t: erfinv_ratio((t + 5) ** 2), zero, one, 1, (mpf(-1), mpf(1.01)), (1, 18)),
     ]  # fmt: skip

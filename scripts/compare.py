@@ -16,10 +16,11 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 # The relative error that a normal may have: a few ULP, or one in half precision.
 RTOL = {"f16": 9.8e-4, "bf16": 7.82e-3, "f32": 8.4e-7, "f64": 1.7e-15}
-FLOATS = {"f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64"}
+FLOATS: dict[str, Any] = {"f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64"}
 INTEGERS = {"i32": "int32", "u32": "uint32", "i64": "int64", "u64": "uint64"}
 
 
