@@ -14,3 +14,11 @@ pub use devices::gpu;
 pub use devices::{affordable, cpus, devices, say, with_threads};
 pub use everywhere::{assert_same_bits, assert_same_everywhere, draw_everywhere};
 pub use words::{planted, seeded};
+
+/// The code in the manuals, as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/gpu.md")]
+#[doc = include_str!("../../docs/simulations.md")]
+#[doc = include_str!("../../docs/uops.md")]
+struct Manuals;

@@ -100,7 +100,3 @@ impl<P, R> fmt::Debug for Simulation<P, R> {
         write!(f, "Simulation:\n{}", self.program)
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/simulations.md")]
-struct Manual;

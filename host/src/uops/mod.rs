@@ -45,7 +45,3 @@ pub(crate) use program::Outcome;
 pub use program::Program;
 pub use uop::{Axis, Kind, Node, UOp};
 pub use verify::{MAX_LOCAL_BYTES, MAX_NESTING, MAX_NODES, MAX_THREADS};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/uops.md")]
-struct Manual;
