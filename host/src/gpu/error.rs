@@ -64,6 +64,15 @@ pub enum GpuError {
     #[error("one argument is on the CPU and another on a GPU; put both on one device")]
     HostAndDevice,
 
+    /// A block has more threads than the kernel's registers allow.
+    #[error("a block of this kernel may have {most} threads on this GPU, got {threads}; use fewer")]
+    TooManyThreads {
+        /// The threads in a block of the launch.
+        threads: u32,
+        /// The most that the kernel allows.
+        most: u32,
+    },
+
     /// The driver refused a PTX module.
     #[error("the driver could not compile a PTX module: {log}")]
     Compile {

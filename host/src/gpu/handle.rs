@@ -73,8 +73,8 @@ impl Gpu {
     ///
     /// # Safety
     ///
-    /// `stream` is a `CUstream` of this GPU's primary context. It outlives the result, its clones
-    /// and the buffers made from them.
+    /// `stream` is a `CUstream` of this GPU's primary context. It outlives the result, its clones,
+    /// the buffers made from them, and any Numba states that were last used on it.
     #[must_use]
     pub unsafe fn with_raw_stream(&self, stream: *mut c_void) -> Self {
         // SAFETY: the caller's promise is the one needed.
@@ -88,6 +88,9 @@ impl Gpu {
     }
 
     /// The same GPU and stream, with every fill launched in this shape. No value depends on it.
+    ///
+    /// Every kernel can run in blocks of up to 256 threads. Past that, a fill whose kernel needs
+    /// many registers fails with [`GpuError::TooManyThreads`](super::GpuError::TooManyThreads).
     #[must_use]
     pub fn with_shape(&self, shape: Shape) -> Self {
         Self { shape: Some(shape), ..self.clone() }
@@ -120,7 +123,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If the driver refuses the launch.
+    /// If a block has more threads than the kernel allows, or the driver refuses the launch.
     pub unsafe fn launch(
         &self,
         kernel: &Function,
@@ -163,6 +166,7 @@ impl Gpu {
 
     /// The shape for a kernel whose threads stride over `items`: no more than the GPU holds at once.
     pub(crate) fn shape_for(&self, items: u64) -> Shape {
+        // A block has 65,536 registers and a thread at most 255, so this suits any kernel.
         const THREADS: u32 = 256;
         let busy = items.min(self.queue.context.resident_threads.into()) as u32;
         self.shape.unwrap_or(Shape { blocks: busy.div_ceil(THREADS).max(1), threads: THREADS })

@@ -172,6 +172,8 @@ impl<'a, T: Element> Slice<'a, T> {
 
     /// The same memory, with its work queued on the stream of `gpu`.
     ///
+    /// That work is not ordered with work on other streams: synchronise them yourself.
+    ///
     /// # Errors
     ///
     /// If that is another device.
@@ -241,6 +243,8 @@ impl<'a, T: Element> SliceMut<'a, T> {
     }
 
     /// The same memory, with its work queued on the stream of `gpu`.
+    ///
+    /// That work is not ordered with work on other streams: synchronise them yourself.
     ///
     /// # Errors
     ///

@@ -64,10 +64,18 @@ pub(crate) unsafe fn launch_fill<
     out: &mut SliceMut<'_, S::Value>,
 ) -> Result<()> {
     let table = stream.table().on(out.as_slice().gpu())?;
+    // Work on two streams is not ordered. The table must be written before the kernel starts, and
+    // its borrow, which keeps the next writer away, ends with this call.
+    let home = stream.table().gpu();
+    let apart = home.raw_stream() != table.gpu().raw_stream();
+    if apart {
+        home.synchronize()?;
+    }
     let (address, len) = (table.address(), table.len() as u64);
     let parameter = WithTable { stream: stream.with_table(()), address, len };
     // SAFETY: the kernel takes that parameter, and reads only the table, which is on this device.
     unsafe {
-        kernel::launch_as::<S>(entry, Argument::new(&parameter), stream.end_for(len), start, out)
+        kernel::launch_as::<S>(entry, Argument::new(&parameter), stream.end_for(len), start, out)?;
     }
+    if apart { out.as_slice().gpu().synchronize() } else { Ok(()) }
 }

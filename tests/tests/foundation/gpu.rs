@@ -5,6 +5,7 @@ use std::thread;
 
 use isorand::distributions::{Bits, Normal, Uniform};
 use isorand::gpu::{Gpu, GpuError, Shape, SliceMut};
+use isorand::like::triton;
 use isorand::native::Native;
 use isorand::{Device, Error, Key, Philox4x32, Result, Rng, Stream};
 use isorand_tests::sim::Sim;
@@ -32,6 +33,43 @@ fn no_launch_shape_changes_a_value() {
     }
     for (blocks, threads) in [(0, 1), (1, 0), (1, 1025), (1 << 21, 1024)] {
         assert!(Shape::new(blocks, threads).is_err());
+    }
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_block_too_large_for_its_kernel_is_a_typed_error() {
+    let ptx = ".version 6.3\n.target sm_75\n.address_size 64\n\
+        .visible .entry small() .maxntid 64, 1, 1 { ret; }\n";
+    let kernel = gpu().load(ptx).unwrap().function("small").unwrap();
+    // SAFETY: the kernel takes nothing and does nothing.
+    let launch = |threads| unsafe { gpu().launch(&kernel, Shape::new(1, threads)?, &[]) };
+    assert_eq!(launch(64), Ok(()));
+    assert_eq!(launch(65), Err(GpuError::TooManyThreads { threads: 65, most: 64 }.into()));
+}
+
+#[test]
+fn a_table_on_another_stream_is_read_between_its_writes() {
+    let [writer, reader] = [(); 2].map(|()| gpu().with_new_stream().unwrap());
+    let len = affordable(&Device::Gpu(gpu().clone()), 1 << 22) / 4;
+    let (mut offsets, mut expected) = (vec![0u32; len], vec![0u32; len]);
+    Rng::new(1).fill(Bits::<u32>::new(), &mut offsets).unwrap();
+    isorand::fill(&triton::randint(7).at_offsets(&offsets[..]), 0, &mut expected).unwrap();
+
+    // One warp is slow, so a kernel that did not wait for it would overtake it.
+    let slow = |gpu: &Gpu| gpu.with_shape(Shape::new(1, 32).unwrap());
+    let sim = Sim::get();
+    let waits = || sim.map(|sim| sim.calls_named(c"cuStreamSynchronize"));
+    for (writer, reader, expected_waits) in
+        [(&slow(&writer), &reader, 2), (&writer, &slow(&reader), 2), (&writer, &writer, 0)]
+    {
+        let (mut table, mut out) = (writer.zeros::<u32>(len).unwrap(), reader.zeros(len).unwrap());
+        let (mut rng, before) = (Rng::new(1), waits());
+        rng.fill(Bits::<u32>::new(), &mut table).unwrap();
+        isorand::fill(&triton::randint(7).at_offsets(table.as_slice()), 0, &mut out).unwrap();
+        rng.fill(Bits::<u32>::new(), &mut table).unwrap();
+        assert_eq!(waits(), before.map(|before| before + expected_waits));
+        assert_same_bits(&out.to_vec().unwrap(), &expected, "the table's first values");
     }
 }
 
@@ -128,7 +166,29 @@ fn a_missing_device_and_missing_memory_are_typed_errors() {
     for len in [1 << 44, usize::MAX] {
         assert!(matches!(gpu().zeros::<u64>(len), Err(Error::Gpu(GpuError::OutOfMemory { .. }))));
     }
-    assert!(matches!(gpu().load("not PTX"), Err(Error::Gpu(GpuError::Compile { .. }))));
+}
+
+#[test]
+fn text_that_is_not_ptx_is_a_compile_error() {
+    for text in ["", "not PTX", "\x7fELF", "// No version.\n", ".version 6.3\nnot PTX", ".\0"] {
+        let error = gpu().load(text).unwrap_err();
+        let explained = matches!(&error, Error::Gpu(GpuError::Compile { log }) if !log.is_empty());
+        assert!(explained, "{text:?}: {error}");
+    }
+    let Some(sim) = Sim::get() else { return };
+    let before = sim.calls();
+    assert!(gpu().load("\x7fELF").is_err());
+    assert_eq!(sim.calls(), before, "the driver would read that as a binary");
+}
+
+#[test]
+fn a_status_newer_than_the_bindings_is_reported() {
+    let Some(sim) = Sim::get() else { return };
+    for (code, status) in [(46, "CUDA_ERROR_DEVICE_UNAVAILABLE"), (70_000, "an unknown status")] {
+        sim.fail(1, code);
+        let error = GpuError::Driver { call: "cuStreamSynchronize", code, status: status.into() };
+        assert_eq!(gpu().synchronize(), Err(error.into()));
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ use scope::{Scopes, Symbol};
 
 use crate::error::{Result, refuse};
 use crate::isa;
-use crate::machine::{Frame, Label, MAX_SHARED_BYTES, Op, Program};
+use crate::machine::{Frame, Label, MAX_SHARED_BYTES, MAX_THREADS, Op, Program};
 use crate::ptx::{Function, Instruction, Space, Statement, Variable};
 
 /// A variable, once it has an address.
@@ -83,7 +83,7 @@ fn kernel<'a>(image: &'a Image, name: &'a str) -> Result<Program> {
         name: name.to_owned(),
         registers: decoder.registers.into_values(),
         parameters: parameters.iter().map(|place| (place.address, place.size)).collect(),
-        max_threads: kernel.max_threads,
+        max_threads: kernel.max_threads.unwrap_or(u64::MAX).min(MAX_THREADS.into()),
         ..decoder.program
     })
 }

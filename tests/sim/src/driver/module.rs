@@ -1,7 +1,7 @@
 //! Modules and their functions.
 
 use std::collections::HashMap;
-use std::ffi::{c_char, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::Arc;
 
 use super::context::with_current;
@@ -10,7 +10,7 @@ use super::{
     write_c_string,
 };
 use crate::decode::Image;
-use crate::error::{Result, Status, refuse};
+use crate::error::{Error, INVALID_IMAGE, Result, Status, refuse};
 use crate::machine::Program;
 use crate::ptx;
 
@@ -67,6 +67,10 @@ fn newest_isa(driver_version: i32) -> (u32, u32) {
 }
 
 fn load(text: String) -> Result<Handle> {
+    if !text.contains(".version") {
+        // The real driver does not take it for PTX at all, and leaves the log empty.
+        return Err(Error::ordinary(INVALID_IMAGE, ""));
+    }
     let newest = newest_isa(controls::driver_version());
     let image = Image::load(ptx::Module::parse(controls::spoil(text), newest)?)?;
     // Kernels are decoded on first use. But a lone kernel is sure to be used, so its errors may as
@@ -163,5 +167,21 @@ pub unsafe extern "C" fn cuModuleGetFunction(
             let program = with_current(|context| context.modules.image(module))?.decode(&name)?;
             with_current(|context| Ok(context.modules.add_kernel(module, program)))
         })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuFuncGetAttribute(
+    value: Out<c_int>,
+    attribute: c_uint,
+    function: Handle,
+) -> Status {
+    const MAX_THREADS_PER_BLOCK: c_uint = 0;
+    call("cuFuncGetAttribute", || {
+        let (_, program) = with_current(|context| context.modules.kernel(function))?;
+        if attribute != MAX_THREADS_PER_BLOCK {
+            refuse!(INVALID_VALUE, "attribute {attribute} is not simulated");
+        }
+        give(value, || Ok(program.max_threads as c_int))
     })
 }

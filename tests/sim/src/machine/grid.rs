@@ -41,10 +41,9 @@ impl Launch<'_> {
     fn check_shape(&self) -> Result {
         let within =
             |shape: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&shape[i]));
-        let most = self.program.max_threads.unwrap_or(u64::MAX).min(MAX_THREADS.into());
         if !within(self.grid, MAX_GRID)
             || !within(self.block, MAX_BLOCK)
-            || u64::from(self.block.iter().product::<u32>()) > most
+            || u64::from(self.block.iter().product::<u32>()) > self.program.max_threads
         {
             refuse!(
                 INVALID_VALUE,

@@ -31,7 +31,8 @@ pub struct Program {
     pub shared: Variables,
     /// The address in `local`, and the size, of each kernel parameter.
     pub parameters: Vec<(u64, usize)>,
-    pub max_threads: Option<u64>,
+    /// The most threads in a block. On hardware, registers may lower it.
+    pub max_threads: u64,
 }
 
 pub enum Op {
