@@ -26,8 +26,9 @@
 //!
 //! # Not simulated
 //!
-//! Warp-level instructions, dynamic shared memory, recursion, indirect calls, directed rounding
-//! outside `cvt`, and anything newer than `sm_75`. All are refused.
+//! Whatever neither the shipped PTX, the renderer nor the example kernel uses, such as warp-level
+//! instructions, 16-bit floats, directed rounding and most atomics. It is refused. Nor are registers
+//! counted, so a block may be larger here than on hardware.
 
 mod decode;
 #[allow(unsafe_code, reason = "the C boundary")]

@@ -48,12 +48,7 @@ impl<'a> Decoder<'a> {
             ("ret", [], []) => Op::Return,
             ("exit", [], []) => Op::Exit,
             ("trap", [], []) => Op::Trap,
-            ("bar" | "barrier", ["sync"], [Operand::Literal(Literal::Integer(0..16))]) => {
-                Op::Barrier
-            }
-            // Every store is visible at once.
-            ("membar", ["cta" | "gl" | "sys"], [])
-            | ("fence", ["sc" | "acq_rel", "cta" | "gpu" | "sys"], []) => return Ok(()),
+            ("barrier", ["sync"], [Operand::Literal(Literal::Integer(0))]) => Op::Barrier,
             _ => return unknown(),
         };
         self.emit(op);

@@ -1,12 +1,11 @@
-//! A loaded module: its outline, and its global and constant variables in device memory.
+//! A loaded module: its outline, and its global variables in device memory.
 
 use std::collections::HashMap;
 
 use super::Place;
-use crate::JUNK;
 use crate::error::{Error, NOT_FOUND, Result, refuse};
 use crate::machine::{Buffer, Global, Program};
-use crate::ptx::{Initial, Module, Space, Variable};
+use crate::ptx::{Module, Space, Variable};
 
 pub struct Image {
     pub module: Module,
@@ -19,15 +18,10 @@ impl Image {
         let (mut memory, mut places) = (Global::default(), HashMap::<String, Place>::new());
         for variable in &module.variables {
             let Variable { ref name, space, size, align, .. } = *variable;
-            if matches!(space, Space::Global | Space::Const) {
+            if space == Space::Global {
                 let address = Global::fresh_address(align);
                 places.insert(name.clone(), Place { space, address, size });
-                memory.insert(initialise(variable, address, |name| match places.get(name) {
-                    Some(place) => Ok(place.address),
-                    // Nothing can use a function's address, since indirect calls are refused.
-                    None if module.functions.contains_key(name) => Ok(JUNK),
-                    None => refuse!(INVALID_PTX, "`{name}` is not declared"),
-                })?);
+                memory.insert(initialise(variable, address)?);
             }
         }
         Ok(Self { module, memory, places })
@@ -42,25 +36,16 @@ impl Image {
     }
 }
 
-fn initialise(
-    variable: &Variable,
-    address: u64,
-    address_of: impl Fn(&str) -> Result<u64>,
-) -> Result<Buffer> {
+fn initialise(variable: &Variable, address: u64) -> Result<Buffer> {
     let Variable { name, space, element, size, initial, .. } = variable;
     if initial.len() * element.bytes() > *size {
         refuse!(INVALID_PTX, "`{name}` has too many initial values");
     }
     let mut buffer = Buffer::new(&format!("`{name}`"), *space, address, *size);
-    for (initial, bytes) in
+    for (value, bytes) in
         initial.iter().zip(buffer.write(address, *size)?.chunks_mut(element.bytes()))
     {
-        let value = match initial {
-            Initial::Bits(bits) => *bits,
-            Initial::Address { of, offset } => address_of(of)?.wrapping_add(*offset),
-        };
         bytes.copy_from_slice(&value.to_le_bytes()[..element.bytes()]);
     }
-    buffer.read_only = *space == Space::Const;
     Ok(buffer)
 }

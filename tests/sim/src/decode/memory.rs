@@ -1,17 +1,14 @@
-//! Loads, stores, atomics and address conversion.
+//! Loads, stores, the one atomic, and address conversion.
 
-use super::operands::{SCRATCH, Width};
-use super::{Decoder, Symbol, mismatch, unknown};
+use super::operands::Width;
+use super::{Decoder, mismatch, unknown};
 use crate::error::{Result, refuse};
-use crate::isa::{self, Formula};
+use crate::isa::Formula;
 use crate::machine::{Access, Op, window};
 use crate::ptx::{Operand, Space, Type};
 
 /// Modifiers on ordering and caching, which change nothing when threads take turns.
-const HINTS: [&str; 14] = [
-    "weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "cta", "gpu", "sys", "nc",
-    "ca", "cg", "cs", "wb",
-];
+const HINTS: [&str; 4] = ["relaxed", "cta", "gpu", "nc"];
 
 /// The state space among `modifiers`, and the others that are not hints.
 fn split_space<'m>(modifiers: &[&'m str]) -> (Space, Vec<&'m str>) {
@@ -51,9 +48,8 @@ impl<'a> Decoder<'a> {
         }
         let mut access = self.access(space, ty, address)?;
         for value in values {
-            access.registers.push(match (name, value) {
-                ("ld", Operand::Name("_")) => SCRATCH,
-                ("ld", _) => self.target(value, ty, Width::AtLeast)?,
+            access.registers.push(match name {
+                "ld" => self.target(value, ty, Width::AtLeast)?,
                 _ => self.source(value, ty, Width::AtLeast)?,
             });
         }
@@ -61,31 +57,12 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    /// `atom`, and `red`, which discards the old value.
-    pub(super) fn atomic(
-        &mut self,
-        name: &str,
-        modifiers: &[&str],
-        ty: Type,
-        operands: &[Operand<'a>],
-    ) -> Result {
-        let (space, rest) = split_space(modifiers);
-        let formula = match (name, &rest[..]) {
-            ("red", ["exch" | "cas"]) => None,
-            (_, [operation]) => isa::atomic(operation, ty),
-            _ => None,
-        };
-        let Some(formula) = formula else { return unknown() };
-        let (old, address, sources) = match (name, operands) {
-            ("atom", [old, address, sources @ ..]) => (Some(old), address, sources),
-            ("red", [address, sources @ ..]) => (None, address, sources),
-            _ => return mismatch(),
-        };
-        let mut access = self.access(space, ty, address)?;
-        let sources = self.sources(sources, &formula.operands[1..])?;
-        access.registers.push(old.map_or(Ok(SCRATCH), |old| self.target(old, ty, Width::Exact))?);
-        let operands = [sources[0], sources.get(1).copied().unwrap_or_default()];
-        self.emit(Op::Atomic { access, operands, eval: formula.eval });
+    /// `red.global.min.u32`
+    pub(super) fn atomic_min(&mut self, operands: &[Operand<'a>]) -> Result {
+        let [address, value] = operands else { return mismatch() };
+        let mut access = self.access(Space::Global, Type::U32, address)?;
+        access.registers.push(self.source(value, Type::U32, Width::Exact)?);
+        self.emit(Op::AtomicMin(access));
         Ok(())
     }
 
@@ -120,10 +97,6 @@ impl<'a> Decoder<'a> {
         address: &Operand<'a>,
     ) -> Result<Box<Access>> {
         let &Operand::Address(name, offset) = address else { return mismatch() };
-        let base_type = match self.scopes.find(name)? {
-            Symbol::Register(Type { bits: 32, .. }, _) if space == Space::Shared => Type::U32,
-            _ => Type::U64,
-        };
         let base = Operand::Name(name);
         let base = match self.variable(&base) {
             Some(place) if space == place.space => self.registers.constant(place.address),
@@ -131,8 +104,8 @@ impl<'a> Decoder<'a> {
                 self.registers.constant(place.address + window(place.space))
             }
             Some(place) => refuse!(INVALID_PTX, "`{name}` is {:?}, not {space:?}", place.space),
-            None => self.source(&base, base_type, Width::Exact)?,
+            None => self.source(&base, Type::U64, Width::Exact)?,
         };
-        Ok(Box::new(Access { space, base, base_type, offset, element, registers: Vec::new() }))
+        Ok(Box::new(Access { space, base, offset, element, registers: Vec::new() }))
     }
 }

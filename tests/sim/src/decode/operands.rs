@@ -5,13 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use super::{Decoder, Place, Symbol, mismatch};
 use crate::JUNK;
 use crate::error::{Result, refuse};
-use crate::isa::Formula;
 use crate::machine::{Label, SPECIAL_REGISTERS, Slot};
 use crate::ptx::{Operand, Type};
-
-/// The slots that follow the special registers.
-pub const CARRY: Slot = 3 * SPECIAL_REGISTERS.len() as Slot;
-pub const SCRATCH: Slot = CARRY + 1;
 
 /// Whether an instruction accepts a register wider than its type, as `ld`, `st` and `cvt` do.
 #[derive(Clone, Copy)]
@@ -32,7 +27,7 @@ pub struct Registers {
 impl Registers {
     pub fn new() -> Self {
         Self {
-            values: vec![JUNK; SCRATCH as usize + 1],
+            values: vec![JUNK; 3 * SPECIAL_REGISTERS.len()],
             constants: HashMap::new(),
             written: BTreeSet::new(),
             exposed: BTreeSet::new(),
@@ -67,12 +62,6 @@ impl<'a> Decoder<'a> {
     pub(super) fn source(&mut self, operand: &Operand<'a>, ty: Type, width: Width) -> Result<Slot> {
         if let Operand::Literal(literal) = operand {
             return Ok(self.registers.constant(literal.bits(ty)?));
-        }
-        if let (Operand::Not(name), Type::PRED) = (operand, ty) {
-            let predicate = self.source(&Operand::Name(name), ty, width)?;
-            let negation = append(&mut self.registers.values, JUNK);
-            self.compute(negation, &[predicate], Formula::uniform(ty, |[p]| !p));
-            return Ok(negation);
         }
         let slot = self.register(operand, ty, width)?;
         if !self.registers.written.contains(&slot) {

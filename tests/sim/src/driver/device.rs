@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_uint};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Out, call, controls, give, write_c_string};
+use super::{Out, call, give, write_c_string};
 use crate::error::{self, Error, INVALID_DEVICE, INVALID_VALUE, Result, SUCCESS, Status, refuse};
 use crate::machine::{MAX_BLOCK, MAX_GRID, MAX_SHARED_BYTES, MAX_THREADS};
 
@@ -36,11 +36,6 @@ pub extern "C" fn cuInit(flags: c_uint) -> Status {
     })
 }
 
-#[unsafe(no_mangle)]
-pub extern "C" fn cuDriverGetVersion(version: Out<c_int>) -> Status {
-    call("cuDriverGetVersion", || give(version, || Ok(controls::driver_version())))
-}
-
 /// Neither counted nor failed, so that describing an injected error does not disturb the test.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuGetErrorName(status: Status, name: Out<*const c_char>) -> Status {
@@ -48,12 +43,6 @@ pub extern "C" fn cuGetErrorName(status: Status, name: Out<*const c_char>) -> St
     let name = error::name(status);
     out.write(name.map_or(std::ptr::null(), |name| name.as_ptr()));
     if name.is_some() { SUCCESS } else { INVALID_VALUE }
-}
-
-/// The name serves as the description.
-#[unsafe(no_mangle)]
-pub extern "C" fn cuGetErrorString(status: Status, description: Out<*const c_char>) -> Status {
-    cuGetErrorName(status, description)
 }
 
 #[unsafe(no_mangle)]

@@ -1,10 +1,10 @@
-//! Streams, which are only names because all work is synchronous, and events, which only link.
+//! Streams, which are only names because all work is synchronous.
 
 use std::ffi::c_uint;
 
 use super::context::{Context, with_current};
 use super::{Handle, Out, acquiring_call, call, give, releasing_call};
-use crate::error::{Error, NOT_SUPPORTED, Result, Status, refuse};
+use crate::error::{Result, Status, refuse};
 
 impl Context {
     pub(super) fn check_stream(&self, stream: Handle) -> Result {
@@ -46,33 +46,4 @@ pub extern "C" fn cuStreamDestroy_v2(stream: Handle) -> Status {
 #[unsafe(no_mangle)]
 pub extern "C" fn cuStreamSynchronize(stream: Handle) -> Status {
     call("cuStreamSynchronize", || with_current(|context| context.check_stream(stream)))
-}
-
-fn never_timed(name: &'static str) -> Status {
-    call(name, || Err(Error::ordinary(NOT_SUPPORTED, "the simulator is never timed")))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn cuEventCreate(_event: Out<Handle>, _flags: c_uint) -> Status {
-    never_timed("cuEventCreate")
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn cuEventRecord(_event: Handle, _stream: Handle) -> Status {
-    never_timed("cuEventRecord")
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn cuEventSynchronize(_event: Handle) -> Status {
-    never_timed("cuEventSynchronize")
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn cuEventElapsedTime(_millis: Out<f32>, _start: Handle, _end: Handle) -> Status {
-    never_timed("cuEventElapsedTime")
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn cuEventDestroy_v2(_event: Handle) -> Status {
-    never_timed("cuEventDestroy_v2")
 }

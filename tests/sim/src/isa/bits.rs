@@ -10,7 +10,6 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
     if ty.bits == 8 {
         return None;
     }
-    let spare = 64 - ty.bits;
     Some(match (name, modifiers, ty.kind, ty.bits) {
         ("and", [], Bits | Predicate, _) => Formula::uniform(ty, |[a, b]| a & b),
         ("or", [], Bits | Predicate, _) => Formula::uniform(ty, |[a, b]| a | b),
@@ -21,21 +20,10 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
         ("shr", [], Bits | Unsigned | Signed, _) => {
             Formula::new(ty, [ty, U32], move |[a, n]| (ty.value(a) >> (n as u32).min(64)) as u64)
         }
-        ("shf", &[direction @ ("l" | "r"), mode @ ("wrap" | "clamp")], Bits, 32) => {
-            let (left, wrap) = (direction == "l", mode == "wrap");
-            Formula::new(ty, [ty, ty, U32], move |[low, high, n]| {
-                let n = if wrap { n as u32 % 32 } else { (n as u32).min(32) };
-                join(low, high) >> if left { 32 - n } else { n }
-            })
+        ("shf", ["l", "wrap"], Bits, 32) => {
+            Formula::new(ty, [ty, ty, U32], |[low, high, n]| join(low, high) >> (32 - n % 32))
         }
         ("prmt", [], Bits, 32) => Formula::uniform(ty, |[a, b, c]| permute(join(a, b), c)),
-        ("clz", [], Bits, 32 | 64) => {
-            Formula::new(U32, [ty], move |[a]| (ty.truncate(a).leading_zeros() - spare).into())
-        }
-        ("popc", [], Bits, 32 | 64) => {
-            Formula::new(U32, [ty], move |[a]| ty.truncate(a).count_ones().into())
-        }
-        ("brev", [], Bits, 32 | 64) => Formula::uniform(ty, move |[a]| a.reverse_bits() >> spare),
         ("bfe", [], Unsigned | Signed, 32 | 64) => {
             Formula::new(ty, [ty, U32, U32], move |[a, start, length]| {
                 // Extending first supplies the bits of a field that runs off the top.
@@ -44,13 +32,6 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
                     0 => 0,
                     length => ty.with_bits(length.min(64)).extend(field),
                 }
-            })
-        }
-        ("bfi", [], Bits, 32 | 64) => {
-            Formula::new(ty, [ty, ty, U32, U32], |[field, base, start, length]| {
-                let (start, length) = (u32::from(start as u8), u32::from(length as u8));
-                let mask = (!u64::MAX.unbounded_shl(length)).unbounded_shl(start);
-                (base & !mask) | (field.unbounded_shl(start) & mask)
             })
         }
         _ => return None,

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::{Formula, format};
+use super::Formula;
+use super::float::widen;
 use crate::ptx::{Kind, Type};
 
 // A comparison is the set of outcomes for which it holds.
@@ -22,11 +23,9 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
             let holds = test(comparison, ty)?;
             Formula::new(PRED, [ty, ty], move |[a, b]| holds(a, b))
         }
-        ("setp", [comparison, logic @ ("and" | "or" | "xor")]) => {
-            let (holds, combine) = (test(comparison, ty)?, super::formula(logic, &[], &[PRED])?);
-            Formula::new(PRED, [ty, ty, PRED], move |[a, b, p]| {
-                (combine.eval)(holds(a, b), p, 0, 0)
-            })
+        ("setp", [comparison, "and"]) => {
+            let holds = test(comparison, ty)?;
+            Formula::new(PRED, [ty, ty, PRED], move |[a, b, p]| holds(a, b) & p)
         }
         _ => return None,
     })
@@ -36,7 +35,7 @@ fn test(comparison: &str, ty: Type) -> Option<impl Fn(u64, u64) -> u64 + use<>> 
     let wanted = outcomes(comparison, ty.kind)?;
     Some(move |a, b| {
         let order = match ty.kind {
-            Kind::Float => format::widen(ty, a).partial_cmp(&format::widen(ty, b)),
+            Kind::Float => widen(ty, a).partial_cmp(&widen(ty, b)),
             _ => Some(ty.value(a).cmp(&ty.value(b))),
         };
         let outcome = match order {
@@ -54,10 +53,10 @@ fn outcomes(comparison: &str, kind: Kind) -> Option<u8> {
         ("eq", _) => EQUAL,
         ("ne", _) => LESS | GREATER,
         (_, Kind::Bits) => return None,
-        ("lt", _) | ("lo", Kind::Unsigned) => LESS,
-        ("le", _) | ("ls", Kind::Unsigned) => LESS | EQUAL,
-        ("gt", _) | ("hi", Kind::Unsigned) => GREATER,
-        ("ge", _) | ("hs", Kind::Unsigned) => GREATER | EQUAL,
+        ("lt", _) => LESS,
+        ("le", _) => LESS | EQUAL,
+        ("gt", _) => GREATER,
+        ("ge", _) => GREATER | EQUAL,
         ("num", Kind::Float) => LESS | EQUAL | GREATER,
         ("nan", Kind::Float) => UNORDERED,
         ("equ" | "neu" | "ltu" | "leu" | "gtu" | "geu", Kind::Float) => {

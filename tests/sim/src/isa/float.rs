@@ -1,50 +1,52 @@
 //! Floating-point arithmetic, rounded to nearest.
 //!
-//! Narrow formats are computed in f64 and rounded again. For sums, products, quotients and roots
+//! An f32 is computed in f64 and rounded again. For sums, products, quotients and roots
 //! that equals rounding once, because 53 >= 2 * 24 + 2 (Figueroa, 1995).
 
 use super::Formula;
-use super::format::{narrow, widen};
 use crate::ptx::Type;
 
 /// What an invalid f64 operation gives on hardware.
 const DEFAULT_NAN: f64 = f64::from_bits(0xfff8_0000_0000_0000);
 
 pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
-    Some(match (name, modifiers, ty.bits) {
-        ("add", ["rn"], _) => arithmetic(ty, |[a, b]| a + b),
-        ("sub", ["rn"], _) => arithmetic(ty, |[a, b]| a - b),
-        ("mul", ["rn"], _) => arithmetic(ty, |[a, b]| a * b),
+    Some(match (name, modifiers) {
+        ("add", ["rn"]) => arithmetic(ty, |[a, b]| a + b),
+        ("sub", ["rn"]) => arithmetic(ty, |[a, b]| a - b),
+        ("mul", ["rn"]) => arithmetic(ty, |[a, b]| a * b),
         // Here alone a detour through f64 could round twice.
-        ("fma" | "mad", ["rn"], 32) => {
+        ("fma", ["rn"]) if ty.bits == 32 => {
             arithmetic(ty, |[a, b, c]| (a as f32).mul_add(b as f32, c as f32).into())
         }
-        ("fma", ["rn"], _) | ("mad", ["rn"], 64) => arithmetic(ty, |[a, b, c]| a.mul_add(b, c)),
-        ("div", ["rn"], 32 | 64) => arithmetic(ty, |[a, b]| a / b),
-        ("rcp", ["rn"], 32 | 64) => arithmetic(ty, |[a]| 1.0 / a),
-        ("sqrt", ["rn"], 32 | 64) => arithmetic(ty, |[a]| a.sqrt()),
+        ("fma", ["rn"]) => arithmetic(ty, |[a, b, c]| a.mul_add(b, c)),
+        ("div", ["rn"]) => arithmetic(ty, |[a, b]| a / b),
+        ("rcp", ["rn"]) => arithmetic(ty, |[a]| 1.0 / a),
+        ("sqrt", ["rn"]) => arithmetic(ty, |[a]| a.sqrt()),
         // These are not bit operations: the NaN that they give is unspecified.
-        ("neg", [], _) => arithmetic(ty, |[a]| -a),
-        ("abs", [], 32 | 64) => arithmetic(ty, |[a]| a.abs()),
-        ("min", [], 32 | 64) => arithmetic(ty, |[a, b]| minimum(a, b)),
-        ("max", [], 32 | 64) => arithmetic(ty, |[a, b]| -minimum(-a, -b)),
-        // The sign comes first, unlike in C.
-        ("copysign", [], 32 | 64) => {
-            let sign = 1 << (ty.bits - 1);
-            Formula::uniform(ty, move |[a, b]| (a & sign) | (b & !sign))
-        }
-        ("testp", [class], 32 | 64) => {
-            let test = match *class {
-                "finite" => f64::is_finite,
-                "infinite" => f64::is_infinite,
-                "notanumber" => f64::is_nan,
-                "number" => |a: f64| !a.is_nan(),
-                _ => return None,
-            };
-            Formula::new(Type::PRED, [ty], move |[a]| test(widen(ty, a)).into())
-        }
+        ("neg", []) => arithmetic(ty, |[a]| -a),
+        ("abs", []) => arithmetic(ty, |[a]| a.abs()),
+        ("min", []) => arithmetic(ty, |[a, b]| minimum(a, b)),
+        ("max", []) => arithmetic(ty, |[a, b]| -minimum(-a, -b)),
         _ => return None,
     })
+}
+
+/// The exact value of a float of type `ty`.
+#[inline]
+pub fn widen(ty: Type, raw: u64) -> f64 {
+    if ty.bits == 64 { f64::from_bits(raw) } else { f32::from_bits(raw as u32).into() }
+}
+
+/// The nearest float of type `ty`. Only an f64 NaN keeps its payload.
+#[inline]
+pub fn narrow(ty: Type, x: f64) -> u64 {
+    const QUIET: u64 = 1 << 51;
+    match (ty.bits, x.is_nan()) {
+        (64, false) => x.to_bits(),
+        (64, true) => x.to_bits() | QUIET,
+        (_, false) => (x as f32).to_bits().into(),
+        (_, true) => 0x7fff_ffff,
+    }
 }
 
 /// A NaN loses to a number, and -0 is less than +0, which `f64::min` does not promise.

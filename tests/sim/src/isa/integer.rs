@@ -14,23 +14,15 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
     let signed = ty.kind == Kind::Signed;
     let wide = ty.with_bits(2 * ty.bits);
     let product = move |a, b| ty.value(a).wrapping_mul(ty.value(b));
-    let high = move |a, b| (product(a, b) >> ty.bits) as u64;
     Some(match (name, modifiers) {
         ("add", []) => Formula::uniform(ty, |[a, b]| a.wrapping_add(b)),
         ("sub", []) => Formula::uniform(ty, |[a, b]| a.wrapping_sub(b)),
-        ("add", ["sat"]) if signed && ty.bits == 32 => {
-            Formula::uniform(ty, |[a, b]| (a as i32).saturating_add(b as i32) as u64)
-        }
-        ("sub", ["sat"]) if signed && ty.bits == 32 => {
-            Formula::uniform(ty, |[a, b]| (a as i32).saturating_sub(b as i32) as u64)
-        }
         ("mul", ["lo"]) => Formula::uniform(ty, |[a, b]| a.wrapping_mul(b)),
-        ("mul", ["hi"]) => Formula::uniform(ty, move |[a, b]| high(a, b)),
+        ("mul", ["hi"]) => Formula::uniform(ty, move |[a, b]| (product(a, b) >> ty.bits) as u64),
         ("mul", ["wide"]) if ty.bits < 64 => {
             Formula::new(wide, [ty, ty], move |[a, b]| product(a, b) as u64)
         }
         ("mad", ["lo"]) => Formula::uniform(ty, |[a, b, c]| a.wrapping_mul(b).wrapping_add(c)),
-        ("mad", ["hi"]) => Formula::uniform(ty, move |[a, b, c]| high(a, b).wrapping_add(c)),
         ("mad", ["wide"]) if ty.bits < 64 => {
             Formula::new(wide, [ty, ty, wide], move |[a, b, c]| {
                 (product(a, b) as u64).wrapping_add(c)
@@ -42,27 +34,10 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
         ("min", []) => exact(ty, i128::min),
         ("max", []) => exact(ty, i128::max),
         ("neg", []) if signed => Formula::uniform(ty, |[a]| a.wrapping_neg()),
-        ("abs", []) if signed => Formula::uniform(ty, move |[a]| ty.value(a).unsigned_abs() as u64),
         _ => return None,
     })
 }
 
 fn exact(ty: Type, eval: impl Fn(i128, i128) -> i128 + Send + Sync + 'static) -> Formula {
     Formula::uniform(ty, move |[a, b]| eval(ty.value(a), ty.value(b)) as u64)
-}
-
-/// The result and the carry (or borrow) out of an extended-precision addition or subtraction,
-/// each from two operands and the carry in.
-pub fn with_carry(subtract: bool, ty: Type) -> Option<[Formula; 2]> {
-    let total = move |[a, b, carry]: [u64; 3]| {
-        let addend = i128::from(ty.truncate(b)) + i128::from(carry & 1);
-        i128::from(ty.truncate(a)) + if subtract { -addend } else { addend }
-    };
-    let operands = [ty, ty, Type::PRED];
-    (ty.is_integer() && ty.bits >= 32).then(|| {
-        [
-            Formula::new(ty, operands, move |inputs| total(inputs) as u64),
-            Formula::new(Type::PRED, operands, move |inputs| (total(inputs) >> ty.bits) as u64),
-        ]
-    })
 }

@@ -7,16 +7,13 @@ mod bits;
 mod compare;
 mod convert;
 mod float;
-mod format;
 mod integer;
-
-pub use integer::with_carry;
 
 use crate::error::{Result, refuse};
 use crate::ptx::{Kind, Type};
 
-/// A function of up to four registers. Those beyond its operands are ignored.
-pub type Eval = Box<dyn Fn(u64, u64, u64, u64) -> u64 + Send + Sync>;
+/// A function of up to three registers. Those beyond its operands are ignored.
+pub type Eval = Box<dyn Fn(u64, u64, u64) -> u64 + Send + Sync>;
 
 /// A pure instruction: the types of its result and operands, and how to compute the result.
 pub struct Formula {
@@ -31,7 +28,7 @@ impl Formula {
         operands: [Type; N],
         eval: impl Fn([u64; N]) -> u64 + Send + Sync + 'static,
     ) -> Self {
-        let eval = Box::new(move |a, b, c, d| eval(std::array::from_fn(|i| [a, b, c, d][i])));
+        let eval = Box::new(move |a, b, c| eval(std::array::from_fn(|i| [a, b, c][i])));
         Self { result, operands: operands.to_vec(), eval }
     }
 
@@ -57,34 +54,13 @@ pub fn formula(name: &str, modifiers: &[&str], types: &[Type]) -> Option<Formula
     }
 }
 
-/// The new value of an atomic's word, from the old one and the instruction's operands.
-pub fn atomic(operation: &str, ty: Type) -> Option<Formula> {
-    match (operation, ty.kind, ty.bits) {
-        ("add", Kind::Unsigned, 32 | 64) | ("add", Kind::Signed, 32) => formula("add", &[], &[ty]),
-        // The f32 form is left out because it flushes subnormals.
-        ("add", Kind::Float, 64) => formula("add", &["rn"], &[ty]),
-        ("min" | "max", Kind::Unsigned | Kind::Signed, 32 | 64)
-        | ("and" | "or" | "xor", Kind::Bits, 32 | 64) => formula(operation, &[], &[ty]),
-        ("exch", Kind::Bits, 32 | 64) => Some(Formula::uniform(ty, |[_, new]| new)),
-        ("cas", Kind::Bits, 32 | 64) => {
-            Some(Formula::uniform(
-                ty,
-                move |[old, expected, new]| {
-                    if ty.truncate(old ^ expected) == 0 { new } else { old }
-                },
-            ))
-        }
-        _ => None,
-    }
-}
-
 /// Refuses valid PTX whose bits could differ between compilers or devices.
 pub fn check_reproducible(name: &str, modifiers: &[&str], types: &[Type]) -> Result {
     if let Some(modifier) = modifiers.iter().find(|m| matches!(**m, "approx" | "full" | "ftz")) {
         refuse!(INVALID_PTX, "`.{modifier}` is not IEEE arithmetic");
     }
     let is_float = types.iter().any(|ty| ty.kind == Kind::Float);
-    let is_rounded = modifiers.iter().any(|modifier| format::Rounding::parse(modifier).is_some());
+    let is_rounded = modifiers.iter().any(|m| matches!(*m, "rn" | "rz" | "rm" | "rp"));
     if matches!(name, "add" | "sub" | "mul") && is_float && !is_rounded {
         refuse!(INVALID_PTX, "with no rounding modifier, ptxas may contract it into an fma");
     }

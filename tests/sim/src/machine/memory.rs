@@ -18,13 +18,13 @@ const LOCAL_WINDOW: u64 = 1 << 62;
 /// What `cvta` adds to an address in `space` to make it generic.
 pub fn window(space: Space) -> u64 {
     match space {
-        Space::Generic | Space::Global | Space::Const => 0,
+        Space::Generic | Space::Global => 0,
         Space::Shared => SHARED_WINDOW,
         Space::Local | Space::Param => LOCAL_WINDOW,
     }
 }
 
-/// A set of global and constant buffers. Clones share the buffers, each of which has its own
+/// A set of global buffers. Clones share the buffers, each of which has its own
 /// lock, so a launch takes a clone and then runs beside other launches.
 #[derive(Clone, Default)]
 pub struct Global {
@@ -73,7 +73,7 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// Room for the 512 KiB that a thread may have, while shared addresses fit in 32 bits.
+    /// Room for the 512 KiB that a thread may have.
     const STRIPE_BITS: u32 = 20;
 
     /// Adds a variable. The first stripe stays empty, to catch null pointers.
@@ -142,12 +142,9 @@ impl Memory<'_> {
         match space {
             Space::Local | Space::Param => access(local.at(address)?, address),
             Space::Shared => access(self.shared.at(address)?, address),
-            Space::Generic | Space::Global | Space::Const => self.global.with(address, |buffer| {
-                if space != Space::Generic && space != buffer.space {
-                    refuse!(ILLEGAL_ADDRESS, "{address:#x} is {:?}, not {space:?}", buffer.space);
-                }
-                access(buffer, address)
-            }),
+            Space::Generic | Space::Global => {
+                self.global.with(address, |buffer| access(buffer, address))
+            }
         }
     }
 }

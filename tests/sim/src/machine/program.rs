@@ -38,17 +38,13 @@ pub struct Program {
 pub enum Op {
     Compute {
         result: Slot,
-        operands: [Slot; 4],
+        operands: [Slot; 3],
         eval: Eval,
     },
     Load(Box<Access>),
     Store(Box<Access>),
-    /// Loads a word, and stores `eval` of that word and the operands.
-    Atomic {
-        access: Box<Access>,
-        operands: [Slot; 2],
-        eval: Eval,
-    },
+    /// Stores a word if it is less than the one there.
+    AtomicMin(Box<Access>),
     /// Copies a whole parameter, by address, between a caller and its callee.
     Pass {
         from: u64,
@@ -77,8 +73,6 @@ pub enum Op {
 pub struct Access {
     pub space: Space,
     pub base: Slot,
-    /// The type of the base register: shared addresses may have 32 bits.
-    pub base_type: Type,
     pub offset: u64,
     pub element: Type,
     pub registers: Vec<Slot>,

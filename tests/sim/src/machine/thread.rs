@@ -4,7 +4,6 @@ use super::memory::Memory;
 use super::{Access, Label, Op, Program, Slot, Variables};
 use crate::JUNK;
 use crate::error::{Result, refuse};
-use crate::isa::Eval;
 use crate::ptx::Space;
 
 #[derive(Clone)]
@@ -58,8 +57,8 @@ impl Thread {
             }
             *fuel -= 1;
             // Nearly every op is of this kind, and a test is cheaper than the jump table below.
-            if let Op::Compute { result, operands: [a, b, c, d], eval } = op {
-                let value = eval(self.get(*a), self.get(*b), self.get(*c), self.get(*d));
+            if let Op::Compute { result, operands: [a, b, c], eval } = op {
+                let value = eval(self.get(*a), self.get(*b), self.get(*c));
                 self.registers[*result as usize] = value;
             } else if let Some(stop) = self.step(op, program, memory)? {
                 return Ok(stop);
@@ -75,9 +74,7 @@ impl Thread {
             Op::Compute { .. } => unreachable!("`run` computes"),
             Op::Load(access) => self.load(access, memory)?,
             Op::Store(access) => self.store(access, memory)?,
-            Op::Atomic { access, operands, eval } => {
-                self.atomic(access, *operands, eval, memory)?
-            }
+            Op::AtomicMin(access) => self.atomic_min(access, memory)?,
             Op::Pass { from, to } => self.local.copy(*from, *to)?,
             Op::Jump(target) => self.next = place(target),
             Op::JumpIf { predicate, value, target } => {
@@ -123,7 +120,7 @@ impl Thread {
     }
 
     fn address(&self, access: &Access) -> Result<u64> {
-        let address = access.base_type.truncate(self.get(access.base).wrapping_add(access.offset));
+        let address = self.get(access.base).wrapping_add(access.offset);
         let size = access.size() as u64;
         if address & (size - 1) != 0 {
             refuse!(MISALIGNED_ADDRESS, "{address:#x} is misaligned for {size} bytes");
@@ -155,24 +152,14 @@ impl Thread {
         Ok(())
     }
 
-    fn atomic(
-        &mut self,
-        access: &Access,
-        operands: [Slot; 2],
-        eval: &Eval,
-        memory: &mut Memory,
-    ) -> Result {
-        let (address, [b, c]) = (self.address(access)?, operands.map(|slot| self.get(slot)));
-        let old = memory.with(&mut self.local, access.space, address, |buffer, address| {
-            if !matches!(buffer.space, Space::Global | Space::Shared) {
-                refuse!(ILLEGAL_ADDRESS, "an atomic needs global or shared memory");
-            }
+    fn atomic_min(&mut self, access: &Access, memory: &mut Memory) -> Result {
+        let address = self.address(access)?;
+        let value = access.element.truncate(self.get(access.registers[0]));
+        memory.with(&mut self.local, access.space, address, |buffer, address| {
             let old = from_bytes(buffer.read(address, access.size())?);
-            to_bytes(eval(old, b, c, 0), buffer.write(address, access.size())?);
-            Ok(old)
-        })?;
-        self.registers[access.registers[0] as usize] = old;
-        Ok(())
+            to_bytes(old.min(value), buffer.write(address, access.size())?);
+            Ok(())
+        })
     }
 }
 

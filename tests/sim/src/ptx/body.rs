@@ -28,8 +28,6 @@ pub struct Instruction<'a> {
 
 pub enum Operand<'a> {
     Name(&'a str),
-    /// `!predicate`
-    Not(&'a str),
     /// `%tid.x`
     Component(&'a str, &'a str),
     Literal(Literal),
@@ -113,8 +111,6 @@ fn operand<'a>(lexer: &mut Lexer<'a>) -> Result<Operand<'a>> {
         let address = Operand::Address(lexer.name()?, lexer.offset()?);
         lexer.expect("]")?;
         address
-    } else if lexer.eat("!") {
-        Operand::Not(lexer.name()?)
     } else if lexer.at_name() {
         let name = lexer.advance();
         lexer.directive(Some).map_or(Operand::Name(name), |axis| Operand::Component(name, axis))

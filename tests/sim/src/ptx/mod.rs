@@ -9,4 +9,4 @@ mod variable;
 pub use body::{Instruction, Operand, Statement};
 pub use module::{Function, Module};
 pub use types::{Kind, Literal, Space, Type};
-pub use variable::{Initial, Variable};
+pub use variable::Variable;

@@ -100,7 +100,7 @@ impl Function {
         let results = parameter_list(lexer)?;
         let name = lexer.name()?;
         let parameters = parameter_list(lexer)?;
-        let max_threads = attributes(lexer)?;
+        let max_threads = max_threads(lexer)?;
         let body = if lexer.eat(";") { None } else { Some(skip_body(lexer)?) };
         Ok((name, Self { is_kernel, results, parameters, max_threads, line, body }))
     }
@@ -116,22 +116,16 @@ fn parameter_list(lexer: &mut Lexer) -> Result<Vec<Variable>> {
     })
 }
 
-/// Reads the directives after a signature, of which only `.maxntid` changes behaviour.
-fn attributes(lexer: &mut Lexer) -> Result<Option<u64>> {
-    let mut max_threads = None;
-    loop {
-        if lexer.eat(".maxntid") {
-            let mut product = u64::from(lexer.count()?);
-            while lexer.eat(",") {
-                product = product.saturating_mul(lexer.count()?.into());
-            }
-            max_threads = Some(product);
-        } else if lexer.eat(".minnctapersm") || lexer.eat(".maxnreg") {
-            lexer.count()?;
-        } else if !lexer.eat(".noreturn") {
-            return Ok(max_threads);
-        }
+/// Reads `.maxntid x, y, z`, if it follows a signature.
+fn max_threads(lexer: &mut Lexer) -> Result<Option<u64>> {
+    if !lexer.eat(".maxntid") {
+        return Ok(None);
     }
+    let mut product = u64::from(lexer.count()?);
+    while lexer.eat(",") {
+        product = product.saturating_mul(lexer.count()?.into());
+    }
+    Ok(Some(product))
 }
 
 /// Skips `{ ... }` and returns the position after the opening brace.

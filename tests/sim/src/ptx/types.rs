@@ -32,7 +32,7 @@ impl Type {
             ("b", bits @ ("8" | "16" | "32" | "64")) => (Kind::Bits, bits),
             ("u", bits @ ("8" | "16" | "32" | "64")) => (Kind::Unsigned, bits),
             ("s", bits @ ("8" | "16" | "32" | "64")) => (Kind::Signed, bits),
-            ("f", bits @ ("16" | "32" | "64")) => (Kind::Float, bits),
+            ("f", bits @ ("32" | "64")) => (Kind::Float, bits),
             _ => return None,
         };
         Some(Self { kind, bits: bits.parse().ok()? })
@@ -50,10 +50,9 @@ impl Type {
         matches!(self.kind, Kind::Unsigned | Kind::Signed)
     }
 
-    /// Whether this is a type that instructions move as data: not `.pred`, and not `.f16`, which
-    /// travels as `.b16`.
+    /// Whether this is a type that instructions move as data.
     pub fn is_data(self) -> bool {
-        !matches!((self.kind, self.bits), (Kind::Predicate, _) | (Kind::Float, 16))
+        self.kind != Kind::Predicate
     }
 
     /// The value's own bits, with zeros above.
@@ -114,7 +113,6 @@ impl fmt::Display for Type {
 pub enum Space {
     Generic,
     Global,
-    Const,
     Shared,
     Local,
     Param,
@@ -125,7 +123,6 @@ impl Space {
     pub fn parse(name: &str) -> Option<Self> {
         Some(match name {
             "global" => Self::Global,
-            "const" => Self::Const,
             "shared" => Self::Shared,
             "local" => Self::Local,
             "param" => Self::Param,
@@ -155,9 +152,9 @@ impl Literal {
                 u64::from_str_radix(hex, 16).ok().map(Self::Double)
             }
             Some(("0x" | "0X", hex)) => integer(hex, 16),
-            Some(("0b" | "0B", binary)) => integer(binary, 2),
-            _ if text.contains('.') => text.parse().ok().map(f64::to_bits).map(Self::Double),
-            _ => integer(text, if text.starts_with('0') { 8 } else { 10 }),
+            // Octal is not simulated.
+            Some(_) if text.starts_with('0') => None,
+            _ => integer(text, 10),
         }
     }
 
@@ -176,7 +173,6 @@ impl Literal {
             (Self::Integer(value), Kind::Bits | Kind::Unsigned | Kind::Signed, _) => value,
             (Self::Single(bits), Kind::Float | Kind::Bits, 32) => bits.into(),
             (Self::Double(bits), Kind::Float | Kind::Bits, 64) => bits,
-            (Self::Double(bits), Kind::Float, 32) => (f64::from_bits(bits) as f32).to_bits().into(),
             _ => refuse!(INVALID_PTX, "the literal is not of type {ty}"),
         })
     }

@@ -12,13 +12,7 @@ pub struct Variable {
     pub size: usize,
     pub align: u32,
     /// The first elements; any others are zero.
-    pub initial: Vec<Initial>,
-}
-
-/// One element of an initialiser.
-pub enum Initial {
-    Bits(u64),
-    Address { of: String, offset: u64 },
+    pub initial: Vec<u64>,
 }
 
 impl Variable {
@@ -39,28 +33,14 @@ impl Variable {
             length = lexer.count()? as usize;
             lexer.expect("]")?;
         }
-        let initial = if !matches!(space, Space::Global | Space::Const) || !lexer.eat("=") {
+        let initial = if space != Space::Global || !lexer.eat("=") {
             Vec::new()
         } else if lexer.eat("{") {
-            lexer.list("}", |lexer| Initial::parse(lexer, element))?
+            lexer.list("}", |lexer| lexer.literal()?.bits(element))?
         } else {
-            vec![Initial::parse(lexer, element)?]
+            vec![lexer.literal()?.bits(element)?]
         };
         let (size, align) = (length * element.bytes(), align.max(element.bits / 8));
         Ok(Self { name, space, element, size, align, initial })
-    }
-}
-
-impl Initial {
-    fn parse(lexer: &mut Lexer, element: Type) -> Result<Self> {
-        if !lexer.at_name() {
-            return Ok(Self::Bits(lexer.literal()?.bits(element)?));
-        }
-        let generic = lexer.eat("generic") && lexer.eat("(");
-        let of = lexer.name()?.to_owned();
-        if generic {
-            lexer.expect(")")?;
-        }
-        Ok(Self::Address { of, offset: lexer.offset()? })
     }
 }

@@ -6,7 +6,7 @@ use crate::error::{
     LAUNCH_TIMEOUT, MISALIGNED_ADDRESS, Status,
 };
 
-const DECLARATIONS: &str = ".const .u32 fixed = 1; .func forever() { call forever; } \
+const DECLARATIONS: &str = ".global .u32 fixed = 1; .func forever() { call forever; } \
     .func unary(.param .b32 x) { ret; } .extern .func missing();";
 
 /// Runs `body` on two blocks of two threads, with 16 bytes of output.
@@ -85,17 +85,15 @@ fn reads_of_shared_memory_that_only_another_block_wrote() {
 
 #[test]
 fn accesses_in_the_wrong_state_space() {
-    refuses("ld.global.b32 %r0, [fixed];", INVALID_PTX, "`fixed` is Const, not Global");
-    refuses("ld.const.b32 %r0, [%out];", ILLEGAL_ADDRESS, "is Global, not Const");
-    refuses("st.b32 [fixed], 0;", ILLEGAL_ADDRESS, "`fixed` is read-only");
+    refuses("ld.shared.b32 %r0, [fixed];", INVALID_PTX, "`fixed` is Global, not Shared");
     refuses("st.param.b64 [out], 0;", ILLEGAL_ADDRESS, "`out` is read-only");
     refuses(".local .b32 a; mov.b64 %d0, a; st.b32 [%d0], 0;", ILLEGAL_ADDRESS, "no live");
 }
 
 #[test]
 fn a_barrier_that_a_live_thread_misses() {
-    let body = "mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 0; @%p0 bar.sync 0;
-        bar.sync 0;";
+    let body = "mov.u32 %r0, %tid.x; setp.eq.u32 %p0, %r0, 0; @%p0 barrier.sync 0;
+        barrier.sync 0;";
     refuses(
         body,
         LAUNCH_FAILED,
@@ -106,7 +104,7 @@ fn a_barrier_that_a_live_thread_misses() {
 #[test]
 fn runaway_kernels() {
     refuses("spin: bra spin;", LAUNCH_TIMEOUT, "instruction limit");
-    refuses("spin: bar.sync 0; bra spin;", LAUNCH_TIMEOUT, "instruction limit");
+    refuses("spin: barrier.sync 0; bra spin;", LAUNCH_TIMEOUT, "instruction limit");
     refuses("call forever;", LAUNCH_FAILED, "recursion");
 }
 
