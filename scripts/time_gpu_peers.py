@@ -32,7 +32,6 @@ def torch_fills(count: int) -> Fills:
 
 def triton_fills(count: int) -> Fills:
     import torch
-
     from triton_fills import BLOCK, fill
 
     for kind, work in enumerate(WORKS):

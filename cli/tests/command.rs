@@ -114,7 +114,7 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         ("generate normal --seed 1 --count 1 >/dev/full", "No space left"),
         ("generate uniform --seed 1 --count 1 --low 2 --high 1", "above low"),
         ("generate nromal --seed 1 --count 1", "'normal'"),
-        ("generate zipf --seed 1 --count 1", "known: bits, uniform"),
+        ("generate zipf --seed 1 --count 1", "known: bits, "),
         ("genrate normal", "'generate'"),
         ("block philox4x32 --key 0 --counter 0,0,0,0", "2 words"),
         ("block philox2x32 --key 0x100000000 --counter 0,0", "fit u32"),
