@@ -1,7 +1,7 @@
 //! The log-normal distribution.
 
 use super::{Normal, normal, tails_fit};
-use crate::lanes::Lanes;
+use crate::lanes::{Float, Lanes};
 use crate::math::exp;
 use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Ieee, ParameterError, Values, unroll};
@@ -9,8 +9,9 @@ use crate::{Ieee, ParameterError, Values, unroll};
 /// The exponential of a [`Normal`] (Box and Muller, 1958). A value may underflow to 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
-pub struct LogNormal<F: Ieee> {
-    logarithm: Normal<F>,
+pub struct LogNormal<F> {
+    mean: F,
+    std: F,
 }
 
 impl<F: Ieee> LogNormal<F> {
@@ -20,10 +21,22 @@ impl<F: Ieee> LogNormal<F> {
     ///
     /// If a parameter is not finite, `std` is negative, or the largest value would overflow.
     pub fn new(mean: F, std: F) -> Result<Self, ParameterError> {
-        let logarithm = Normal::new(mean, std)?;
+        Normal::<F>::new(mean, std)?;
         tails_fit::<F>("mean", mean, exp(mean))?;
-        tails_fit::<F>("std", std, exp(std * normal::reach() + mean))?;
-        Ok(Self { logarithm })
+        // The margin covers the few ULP by which a smaller z can give a larger value.
+        let farthest = Self { mean, std }.of(normal::reach::<F>()) * F::constant(1.000001);
+        tails_fit::<F>("std", std, farthest)?;
+        Ok(Self { mean, std })
+    }
+
+    /// exp(mean + std `z`). Rounding a large logarithm would leave most floats out of reach, so what
+    /// it loses is put back.
+    #[inline(always)]
+    fn of<V: Float<Scalar = F>>(&self, z: V) -> V {
+        let (mean, std) = (V::splat(self.mean), V::splat(self.std));
+        let logarithm = z.fma(std, mean);
+        let (rough, lost) = (exp(logarithm), z.fma(std, mean - logarithm));
+        rough.fma(lost, rough)
     }
 }
 
@@ -43,7 +56,7 @@ impl<F: Ieee> Distribution for LogNormal<F> {
         _: &Source<G, L>,
         out: &mut [Values<F, L>],
     ) {
-        let logarithms = self.logarithm.unrounded::<L>(group);
-        unroll!(i < F::PER_GROUP => { out[i] = F::round_lanes::<L>(exp(logarithms[i])) });
+        let z = Normal::<F>::standard().unrounded::<L>(group);
+        unroll!(i < F::PER_GROUP => { out[i] = F::round_lanes::<L>(self.of(z[i])) });
     }
 }

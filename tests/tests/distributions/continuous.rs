@@ -64,6 +64,13 @@ fn exponentials_log_normals_and_gumbels() {
             let law = peer::Gumbel::new(mean, std).unwrap();
             assert_rounded(&format!("gumbel {mean} {std}"), &values, |x| law.cdf(x));
         }
+        // One ULP of these logarithms is tens of ULP of the values.
+        for (mean, std) in [(20.0, 1e-4), (-80.0, 1e-3)] {
+            let values =
+                sample(LogNormal::new(F::from_f64(mean), F::from_f64(std)).unwrap(), SAMPLE);
+            let law = peer::LogNormal::new(mean, std).unwrap();
+            assert_rounded(&format!("log-normal {mean} {std}"), &values, |x| law.cdf(x));
+        }
     }
     check::<f32>();
     check::<f64>();
