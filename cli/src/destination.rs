@@ -9,7 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 
 /// Runs `print` on the file at `path`, or on standard output.
 pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let (name, outcome) = match path.filter(|&path| path != "-") {
+    let (name, outcome) = match path {
         None => ("the output".into(), to_stdout(print)),
         Some(path) => (format!("{path:?}"), to_file(path, print)),
     };
@@ -35,6 +35,9 @@ fn to_file(path: &Path, print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
         Ok(mut existing) if is_stream(path, &existing)? => return print(&mut existing),
         Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
         _ => {}
+    }
+    if path.to_string_lossy().trim_end_matches('.').ends_with(std::path::is_separator) {
+        return Err(io::Error::from(ErrorKind::IsADirectory).into());
     }
     // On Linux it has no name until it is committed, so even a kill leaves nothing behind.
     let mut file = AtomicWriteFile::open(follow_links(path))?;

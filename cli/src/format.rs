@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::marker::PhantomData;
 
+use anyhow::{Result, ensure};
 use bytemuck::NoUninit;
 use clap::ValueEnum;
 use isorand::{DType, Element, Real, bf16, f16};
@@ -48,9 +49,9 @@ pub struct Encoder<T> {
 }
 
 impl<T: Print> Encoder<T> {
-    pub fn new(format: Format, shape: &[u64]) -> Self {
-        let pending = if format == Format::Npy { npy_header(T::DTYPE, shape) } else { Vec::new() };
-        Self { format, pending, value: PhantomData }
+    pub fn new(format: Format, shape: &[u64]) -> Result<Self> {
+        let pending = if format == Format::Npy { npy_header(T::DTYPE, shape)? } else { Vec::new() };
+        Ok(Self { format, pending, value: PhantomData })
     }
 
     pub fn write(&mut self, values: &[T], to: &mut dyn Write) -> io::Result<()> {
@@ -83,14 +84,20 @@ impl<T: Print> Encoder<T> {
 }
 
 /// Version 1.0 of the format: a magic string, a length, and a Python literal padded to 64 bytes.
-fn npy_header(dtype: DType, shape: &[u64]) -> Vec<u8> {
+fn npy_header(dtype: DType, shape: &[u64]) -> Result<Vec<u8>> {
     let dtype = if dtype == DType::Bf16 { DType::F32 } else { dtype };
     // NumPy's letter for each kind is the first of its Rust name.
     let (kind, size) = (&dtype.name()[..1], dtype.size());
+    let bytes =
+        shape.iter().try_fold(size as u64, |bytes, &extent| bytes.checked_mul(extent.max(1)));
+    ensure!(
+        bytes.is_some_and(|bytes| bytes < 1 << 63),
+        "NumPy loads no shape of 2^63 bytes or more"
+    );
     let shape: String = shape.iter().map(|extent| format!("{extent}, ")).collect();
     let fields =
         format!("{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({shape})}}");
     let len = (10 + fields.len() + 1).next_multiple_of(64) - 10;
     let text = format!("{fields:0$}\n", len - 1);
-    [b"\x93NUMPY\x01\x00", &(len as u16).to_le_bytes()[..], text.as_bytes()].concat()
+    Ok([b"\x93NUMPY\x01\x00", &(len as u16).to_le_bytes()[..], text.as_bytes()].concat())
 }

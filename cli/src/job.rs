@@ -2,27 +2,19 @@
 
 use std::io::Write;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use isorand::gpu::Kernel;
 use isorand::{Device, RangeError, Stream};
 
 use crate::format::{Encoder, Format, Print};
-use crate::options::{Draw, Place};
+use crate::options::Draw;
 
-/// Runs that are shorter than this show no progress bar.
-const PATIENCE: Duration = Duration::from_millis(500);
-
-type Printer = dyn FnOnce(&Device, Format, &mut dyn Write) -> Result<()>;
+type Printer = dyn FnOnce(&Device, Format, &mut dyn Write, &ProgressBar) -> Result<()>;
 
 /// Values of any dtype that are yet to be computed.
-pub struct Job {
-    place: Place,
-    threads: Option<usize>,
-    printer: Box<Printer>,
-}
+pub struct Job(Box<Printer>);
 
 impl Job {
     /// The part of `stream` that `draw` asks for.
@@ -41,8 +33,7 @@ impl Job {
         draw: &Draw,
         fill: impl FnMut(&Device, u64, &mut [T]) -> Result<()> + 'static,
     ) -> Result<Self> {
-        let job = Self::new(draw.shape()?, draw.skip..draw.end()?, Box::new(fill));
-        Ok(Self { place: draw.device, threads: draw.threads, ..job })
+        Ok(Self::new(draw.shape()?, draw.skip..draw.end()?, Box::new(fill)))
     }
 
     /// Values that are already known.
@@ -56,25 +47,19 @@ impl Job {
     }
 
     fn new<T: Print>(shape: Vec<u64>, range: Range<u64>, fill: Box<Fill<T>>) -> Self {
-        let printer = move |device: &Device, format, to: &mut dyn Write| {
-            print(device, Encoder::new(format, &shape), range, fill, to)
-        };
-        Self { place: Place::Cpu, threads: None, printer: Box::new(printer) }
+        Self(Box::new(move |device, format, to, bar| {
+            print(device, Encoder::new(format, &shape)?, range, fill, to, bar)
+        }))
     }
 
-    /// Opens the device that the command names, and sizes the thread pool.
-    pub fn open_device(&self) -> Result<Device> {
-        if let Some(threads) = self.threads {
-            rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
-        }
-        Ok(match self.place {
-            Place::Cpu => Device::cpu()?,
-            Place::Cuda(ordinal) => Device::cuda(ordinal)?,
-        })
-    }
-
-    pub fn print(self, device: &Device, format: Format, to: &mut dyn Write) -> Result<()> {
-        (self.printer)(device, format, to)
+    pub fn print(
+        self,
+        device: &Device,
+        format: Format,
+        to: &mut dyn Write,
+        bar: &ProgressBar,
+    ) -> Result<()> {
+        self.0(device, format, to, bar)
     }
 }
 
@@ -86,10 +71,11 @@ fn print<T: Print>(
     range: Range<u64>,
     mut fill: Box<Fill<T>>,
     to: &mut dyn Write,
+    bar: &ProgressBar,
 ) -> Result<()> {
-    let (total, began) = (range.end - range.start, Instant::now());
+    let (mut done, total) = (0, range.end - range.start);
     let mut values = vec![T::default(); chunk_len(device, total)];
-    let (mut done, mut bar) = (0, None);
+    bar.set_length(total);
     // Even an empty run makes one chunk, and nothing is written before it has succeeded.
     loop {
         let len = (total - done).min(values.len() as u64);
@@ -100,9 +86,7 @@ fn print<T: Print>(
         if done == total {
             return Ok(());
         }
-        if began.elapsed() > PATIENCE {
-            bar.get_or_insert_with(|| progress_bar(total)).set_position(done);
-        }
+        bar.set_position(done);
     }
 }
 
@@ -116,11 +100,4 @@ fn chunk_len(device: &Device, total: u64) -> usize {
         _ => MOST,
     };
     total.min(len as u64) as usize
-}
-
-/// It draws only on a terminal, and clears itself when dropped.
-fn progress_bar(total: u64) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{wide_bar} {percent}% {human_pos} values, {eta} left");
-    ProgressBar::new(total).with_style(style.expect("the template is valid"))
 }

@@ -9,6 +9,7 @@ mod job;
 mod like;
 mod number;
 mod options;
+mod progress;
 mod usage;
 mod verify;
 
@@ -16,18 +17,21 @@ use std::ffi::OsString;
 
 use anyhow::{Result, bail};
 use clap::Parser;
+use indicatif::ProgressBar;
 use isorand::Device;
 
 use crate::format::Format;
+use crate::generate::Generate;
 use crate::job::Job;
+use crate::like::Like;
 use crate::options::Output;
 
 /// Random numbers that are the same bits on every device.
 #[derive(Parser)]
 #[command(name = "isorand", version, after_help = EXAMPLES)]
 enum Command {
-    Generate(generate::Generate),
-    Like(like::Like),
+    Generate(Generate),
+    Like(Like),
     Block(block::Block),
     /// Check that every device and vector width here gives the pinned bits
     Verify,
@@ -36,21 +40,28 @@ enum Command {
 const EXAMPLES: &str = "\
 Examples:
   isorand generate normal --seed 42 --count 8
-  isorand generate uniform --seed 1 --low -1 --high 1 --dims 4,64,64 --format npy -o noise.npy
+  isorand generate uniform --seed 1 --low -1 --high 1 --dims 4,64,64 -o noise.npy
   isorand like triton.rand --seed 42 --count 8
   isorand block philox4x32 --key 0,0 --counter 0,0,0,0
 
 ISORAND_SIMD=scalar|avx2|avx512|neon caps the CPU's vector width. No value depends on it.";
 
 impl Command {
-    /// The values that the command asks for, and where they go.
-    fn job(&self) -> Result<(Job, &Output)> {
+    /// The values that the command asks for.
+    fn job(&self) -> Result<Job> {
         match self {
-            Self::Generate(generate) => Ok((generate.job()?, &generate.draw.output)),
-            Self::Like(like) => Ok((like.job()?, &like.draw.output)),
-            Self::Block(block) => Ok((block.job()?, &block.output)),
+            Self::Generate(generate) => generate.job(),
+            Self::Like(like) => like.job(),
+            Self::Block(block) => block.job(),
             Self::Verify => bail!("verify prints no values"),
         }
+    }
+
+    fn print(&self, output: &Output, open: impl FnOnce() -> Result<Device>) -> Result<()> {
+        progress::watch(output.file().is_none(), |bar| {
+            let (device, job) = (open()?, self.job()?);
+            destination::write(output.file(), |to| job.print(&device, output.format(), to, bar))
+        })
     }
 }
 
@@ -60,13 +71,13 @@ impl Command {
 ///
 /// With one line that names the cause.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<()> {
-    match usage::parse(arguments)? {
-        Command::Verify => verify::run(),
-        command => {
-            let (job, output) = command.job()?;
-            let device = job.open_device()?;
-            destination::write(output.output.as_deref(), |to| job.print(&device, output.format, to))
+    let command = usage::parse(arguments)?;
+    match &command {
+        Command::Generate(Generate { draw, .. }) | Command::Like(Like { draw, .. }) => {
+            command.print(&draw.output, || draw.open_device())
         }
+        Command::Block(block) => command.print(&block.output, || Ok(Device::cpu()?)),
+        Command::Verify => verify::run(),
     }
 }
 
@@ -80,6 +91,11 @@ pub fn raw_output(
     device: &Device,
 ) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    usage::parse(arguments)?.job()?.0.print(device, Format::Raw, &mut bytes)?;
+    usage::parse(arguments)?.job()?.print(
+        device,
+        Format::Raw,
+        &mut bytes,
+        &ProgressBar::hidden(),
+    )?;
     Ok(bytes)
 }

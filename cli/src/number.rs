@@ -89,7 +89,12 @@ pub fn list<T>(text: &str, item: impl Fn(&str) -> Result<T, String>) -> Result<L
 
 /// A list of integers that must each fit `T`.
 pub fn integers<T: TryFrom<BigInt>>(text: &str) -> Result<List<T>, String> {
-    list(text, integer)
+    // `1,000` is far more likely to mean a thousand than a 1 and a 0.
+    let is_padded = |item: &str| matches!(item.as_bytes(), [b'0', b'0'..=b'9', b'0'..=b'9']);
+    list(text, |item| match is_padded(item) {
+        true => Err("a comma separates items; write 1000 or 1_000".into()),
+        false => integer(item),
+    })
 }
 
 #[cfg(test)]
@@ -130,7 +135,7 @@ mod tests {
         for text in ["4,64", "4, 64", " 4 ,64, ", "4 64", "(4, 64)", "[4, 0x40]"] {
             assert_eq!(integers::<u64>(text).unwrap().0, [4, 64], "{text}");
         }
-        for text in ["", "4,,64", ",4", "4 5,6"] {
+        for text in ["", "4,,64", ",4", "4 5,6", "1,000"] {
             assert!(integers::<u64>(text).is_err(), "{text}");
         }
     }

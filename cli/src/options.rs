@@ -1,11 +1,11 @@
 //! The options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use isorand::{DType, RangeError};
+use isorand::{DType, Device, RangeError};
 
 use crate::format::Format;
 use crate::number::{List, integer, integers};
@@ -40,7 +40,7 @@ pub struct Draw {
 
     /// The number of CPU threads [default: all]
     #[arg(long, global = true, value_name = "T", value_parser = threads)]
-    pub threads: Option<usize>,
+    threads: Option<usize>,
 
     #[command(flatten)]
     pub output: Output,
@@ -70,6 +70,18 @@ impl Draw {
     pub fn or_up_to(&self, end: u64) -> Self {
         let rest = self.dims.is_none().then(|| end.saturating_sub(self.skip));
         Self { count: self.count.or(rest), ..self.clone() }
+    }
+
+    /// Starts the threads, and opens the device.
+    pub fn open_device(&self) -> Result<Device> {
+        // 0 leaves the count to rayon. Left to start by itself, it would panic if that failed.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
+        (pool.use_current_thread().build_global())
+            .map_err(|why| anyhow!("cannot start the threads: {why}; lower --threads"))?;
+        Ok(match self.device {
+            Place::Cpu => Device::cpu()?,
+            Place::Cuda(ordinal) => Device::cuda(ordinal)?,
+        })
     }
 
     /// The position after the last value.
@@ -140,11 +152,26 @@ fn place(text: &str) -> Result<Place, String> {
 // How to print, and where.
 #[derive(Args, Clone)]
 pub struct Output {
-    /// How to write the values
-    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
-    pub format: Format,
+    /// How to write the values [default: npy for a file named *.npy, and otherwise text]
+    #[arg(long, global = true, value_enum)]
+    format: Option<Format>,
 
     /// Write to this file. It appears whole or not at all
     #[arg(long, short, global = true, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    output: Option<PathBuf>,
+}
+
+impl Output {
+    /// The file, unless the values go to standard output.
+    pub fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != "-")
+    }
+
+    pub fn format(&self) -> Format {
+        let is_npy = self
+            .file()
+            .and_then(Path::extension)
+            .is_some_and(|end| end.eq_ignore_ascii_case("npy"));
+        self.format.unwrap_or(if is_npy { Format::Npy } else { Format::Text })
+    }
 }

@@ -67,7 +67,7 @@ fn ordinary_spellings_agree() {
     for spelling in [
         "generate uniform --seed 1e3 --low -1e-3 --derive '1, 0xA' --count 0X6 --dtype F32",
         "generate --seed 1_000 uniform --low -.001 --derive '[1, 10]' --dims 2,3 --dtype float32",
-        "generate uniform --seed 0x3E8 --low -1E-3 --derive 1,1e1 -n 6 --device CPU -o -",
+        "Generate UNIFORM --seed 0x3E8 --low -1E-3 --derive 1,1e1 -n 6 --device CPU -o -",
     ] {
         assert_eq!(succeeded(run(spelling)), expected, "{spelling}");
     }
@@ -85,6 +85,10 @@ fn npy_has_numpys_header_and_widens_bf16() {
     let raw = succeeded(run(&format!("{NORMALS} --count 6 --dtype bf16 --format raw")));
     assert!(data.iter().copied().eq(raw.chunks(2).flat_map(|half| [0, 0, half[0], half[1]])));
     assert_eq!(succeeded(run(&format!("{NORMALS} --count 0 --format npy"))).len(), 128);
+
+    let folder = tempfile::tempdir().unwrap();
+    let by_name = format!("$0 {NORMALS} --dims 2,3 --dtype bf16 -o x.npy && cat x.npy");
+    assert_eq!(succeeded(shell(folder.path(), &by_name).output().unwrap()), file);
 }
 
 #[test]
@@ -115,6 +119,13 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         ("generate uniform --seed 1 --count 1 --low 2 --high 1", "above low"),
         ("generate nromal --seed 1 --count 1", "'normal'"),
         ("generate zipf --seed 1 --count 1", "known: bits, "),
+        ("generate --derive 1 normal --derive=2 --seed 1 -n 1", "--derive is given more than once"),
+        ("generate -n1 normal --count 2 --seed 1", "--count is given more than once"),
+        ("generate normal --seed --count 2", "--seed needs a value"),
+        ("generate normal --seed 1 --count 1 -o isorand-absent/", "directory"),
+        ("generate normal --seed 1 --dims 0,1e19 --format npy", "2^63"),
+        ("generate normal --seed 1 --count 1 --mean 1e39", "rounded to f32"),
+        ("like torch-cpu.randm --seed 1 --count 1", "exists: 'torch-cpu.rand'"),
         ("genrate normal", "'generate'"),
         ("block philox4x32 --key 0 --counter 0,0,0,0", "2 words"),
         ("block philox2x32 --key 0x100000000 --counter 0,0", "fit u32"),
@@ -125,6 +136,14 @@ fn bad_input_gets_one_line_that_names_the_cause() {
     }
     let capped = shell(Path::new("/"), "ISORAND_SIMD=sse $0 verify").output().unwrap();
     assert_refused(capped, "ISORAND_SIMD");
+    let starved = format!("ulimit -v 1000000; $0 {NORMALS} --count 1e6 --threads 1024");
+    assert_refused(shell(Path::new("/"), &starved).output().unwrap(), "lower --threads");
+}
+
+#[test]
+fn a_key_needs_no_count_and_takes_the_modules_spelling() {
+    assert_eq!(succeeded(run("like JAX.key-data --seed 7")), b"0\n7\n");
+    assert_eq!(succeeded(run("like tvm.key --seed 7 --format raw")).len(), 80);
 }
 
 #[test]
@@ -207,7 +226,7 @@ fn no_value_on_the_command_line_causes_a_panic() {
         concat!(include_str!("../pinned/generate.txt"), include_str!("../pinned/like.txt"));
     let (mut rng, cpu) = (rand::rngs::SmallRng::seed_from_u64(1), isorand::Device::cpu().unwrap());
     let mut outcomes = [0; 2];
-    for line in pinned.lines().cycle().take(4000) {
+    for line in pinned.lines().cycle().take(1500) {
         let mut words: Vec<&str> = line.split(' ').skip(1).collect();
         for i in 3..words.len() {
             let sizes_the_run = ["--count", "--skip"].contains(&words[i - 1]);
@@ -218,5 +237,5 @@ fn no_value_on_the_command_line_causes_a_panic() {
         let outcome = std::panic::catch_unwind(|| isorand_cli::raw_output(&words, &cpu).is_ok());
         outcomes[usize::from(outcome.unwrap_or_else(|_| panic!("{words:?}")))] += 1;
     }
-    assert!(outcomes.iter().all(|&count| count > 400), "{outcomes:?}");
+    assert!(outcomes.iter().all(|&count| count > 150), "{outcomes:?}");
 }

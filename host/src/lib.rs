@@ -36,9 +36,9 @@ pub use checkpoint::Checkpoint;
 pub use device::{Device, OnDevice};
 pub use error::{Error, Result};
 pub use isorand_core::{
-    DType, Distribution, Element, Generator, Ieee, Key, ParameterError, Philox4x32, RangeError,
-    Real, Stream, Tabled, Threefry4x64, bf16, distributions, f16, generators, lanes, math, native,
-    rand_core, stream,
+    DType, Distribution, Element, Generator, Ieee, Key, Number, ParameterError, Philox4x32,
+    RangeError, Real, Stream, Tabled, Threefry4x64, bf16, distributions, f16, generators, lanes,
+    math, native, rand_core, stream,
 };
 pub use output::{Output, fill};
 pub use rng::Rng;

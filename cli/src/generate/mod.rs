@@ -2,12 +2,12 @@
 
 mod choice;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use isorand::distributions::{Categorical, Permutation};
 use isorand::gpu::Kernel;
 use isorand::native::Native;
-use isorand::{Distribution, Key, Philox4x32, Tabled, Threefry4x64};
+use isorand::{Distribution, Key, Number, ParameterError, Philox4x32, Tabled, Threefry4x64};
 
 use self::choice::Choice;
 use crate::format::Print;
@@ -74,7 +74,13 @@ macro_rules! with_generator {
 
 impl Generate {
     pub fn job(&self) -> Result<Job> {
-        self.distribution.job(self)
+        // The refused value was rounded to f32, so it may not look like the one that was typed.
+        self.distribution.job(self).map_err(|error| match error.downcast_ref() {
+            Some(ParameterError { found: Number::Single(_), .. }) => {
+                anyhow!("{error} (parameters are rounded to f32 unless --dtype is f64)")
+            }
+            _ => error,
+        })
     }
 
     fn key(&self) -> Result<Key> {

@@ -113,34 +113,35 @@ impl Function {
         };
         let mut draw = like.draw.clone();
         draw.dtype = draw.dtype.or(wide.filter(|_| options.x64));
-        let (draw, shape, key) = (&draw, &[draw.end()?], options.key(like)?);
+        let (draw, key) = (&draw, options.key(like)?);
+        let shape = || draw.end().map(|end| [end]);
         match *self {
             Self::KeyData(_) => {
                 with_dtype!(draw, T in [u32] => part_of::<T>(draw, key.key_data().into()))
             }
             Self::Bits(_) => with_dtype!(draw, T in [u32, u64, u16, u8] => {
-                Job::stream(draw, jax::bits::<T>(key, shape)?)
+                Job::stream(draw, jax::bits::<T>(key, &shape()?)?)
             }),
             Self::Uniform { bounds, .. } => with_dtype!(draw, T in [f32, f64, f16, bf16] => {
                 let (low, high) = bounds.get();
-                Job::stream(draw, jax::uniform::<T>(key, shape, low, high)?)
+                Job::stream(draw, jax::uniform::<T>(key, &shape()?, low, high)?)
             }),
             Self::Normal(_) => with_dtype!(draw, T in [f32, f64, f16, bf16] => {
-                Job::stream(draw, jax::normal::<T>(key, shape)?)
+                Job::stream(draw, jax::normal::<T>(key, &shape()?)?)
             }),
             Self::TruncatedNormal { low, high, .. } => with_dtype!(draw, T in [f32, f64] => {
-                Job::stream(draw, jax::truncated_normal::<T>(key, low.get(), high.get(), shape)?)
+                Job::stream(draw, jax::truncated_normal::<T>(key, low.get(), high.get(), &shape()?)?)
             }),
             Self::Bernoulli { p, .. } => {
                 like.only::<bool>()?;
                 if options.x64 {
-                    Job::stream(draw, jax::bernoulli(key, p.get::<f64>(), shape)?)
+                    Job::stream(draw, jax::bernoulli(key, p.get::<f64>(), &shape()?)?)
                 } else {
-                    Job::stream(draw, jax::bernoulli(key, p.get::<f64>() as f32, shape)?)
+                    Job::stream(draw, jax::bernoulli(key, p.get::<f64>() as f32, &shape()?)?)
                 }
             }
             Self::Randint { span, .. } => with_dtype!(draw, T in [i32, u32, i64, u64] => {
-                Job::stream(draw, jax::randint::<T>(key, shape, span.low, span.high)?)
+                Job::stream(draw, jax::randint::<T>(key, &shape()?, span.low, span.high)?)
             }),
             Self::Permutation(_) => with_dtype!(draw, T in [i32, i64] => {
                 sequential::permutation::<T, _>(draw, move |device, n| Ok(jax::permutation(key, n, device)?))

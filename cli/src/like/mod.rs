@@ -39,7 +39,7 @@ pub struct Like {
 
 const EXAMPLES: &str = "\
 Examples:
-  isorand like torch-cpu.randn --seed 42 --dims 1,4,64,64 --format npy -o latents.npy
+  isorand like torch-cpu.randn --seed 42 --dims 1,4,64,64 -o latents.npy
   isorand like torch.randn --seed 42 --gpu a100 --dtype f16 --count 16384
   isorand like jax.normal --seed 0 --derive split:2:1,fold_in:7 --count 8
   isorand like numpy.integers --seed 42 --derive spawn:3 --low 1 --high 7 --count 8
@@ -107,6 +107,7 @@ impl Like {
 
 /// The part of `values` that `draw` asks for.
 fn part_of<T: Print>(draw: &Draw, values: Vec<T>) -> Result<Job> {
+    let draw = &draw.or_up_to(values.len() as u64);
     RangeError::check(draw.skip, draw.count()?, values.len() as u64)?;
     Job::chunked(draw, move |_, start, out: &mut [T]| {
         out.copy_from_slice(&values[start as usize..][..out.len()]);

@@ -68,7 +68,8 @@ fn step(text: &str) -> Result<Step, String> {
 
 impl Function {
     pub fn job(&self, like: &Like) -> Result<Job> {
-        let (draw, shape) = (&like.draw, &[like.draw.end()?]);
+        let draw = &like.draw;
+        let shape = || draw.end().map(|end| [end]);
         match self {
             Self::Key(options) => {
                 like.only::<u64>()?;
@@ -76,14 +77,14 @@ impl Function {
             }
             Self::Generate(options) => {
                 like.only::<u64>()?;
-                Job::stream(draw, tvm::threefry_generate(options.key(like)?, shape)?.1)
+                Job::stream(draw, tvm::threefry_generate(options.key(like)?, &shape()?)?.1)
             }
             Self::Uniform { options, bounds } => with_dtype!(draw, T in [f32, f64] => {
                 let (low, high) = bounds.get();
-                Job::stream(draw, tvm::uniform::<T>(options.key(like)?, shape, low, high)?.1)
+                Job::stream(draw, tvm::uniform::<T>(options.key(like)?, &shape()?, low, high)?.1)
             }),
             Self::Normal { options, mean, scale } => with_dtype!(draw, T in [f32, f64] => {
-                Job::stream(draw, tvm::normal::<T>(options.key(like)?, shape, mean.get(), scale.get())?.1)
+                Job::stream(draw, tvm::normal::<T>(options.key(like)?, &shape()?, mean.get(), scale.get())?.1)
             }),
         }
     }
