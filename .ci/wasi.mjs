@@ -4,9 +4,12 @@ import { WASI } from "node:wasi";
 
 const args = process.argv.slice(2);
 const wasi = new WASI({ version: "preview1", args, returnOnExit: true });
-// Debian's wasi-libc predates the pthread stubs that Rust's std links to. Each fails, as those do.
+// Debian's wasi-libc predates the pthread stubs that Rust's std links to. These do as those do.
 const ENOTSUP = 58;
-const env = new Proxy({}, { get: (_, name) => (name.startsWith("pthread_") ? () => ENOTSUP : undefined) });
+const env = { pthread_create: () => ENOTSUP };
+for (const name of ["attr_init", "attr_setstacksize", "attr_destroy", "join", "detach"]) {
+  env[`pthread_${name}`] = () => 0;
+}
 const imports = { env, wasi_snapshot_preview1: wasi.wasiImport };
 const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), imports);
 process.exitCode = wasi.start(instance);

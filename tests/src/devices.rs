@@ -50,7 +50,16 @@ pub fn devices() -> Vec<Device> {
 
 /// `size`, cut down to what the simulated driver can afford if `device` is that.
 pub fn affordable(device: &Device, size: usize) -> usize {
-    if device.to_string().contains("simulated") { size.min(100_000) } else { size }
+    if is_simulated(device) { size.min(100_000) } else { size }
+}
+
+/// Whether `device` is a GPU, and not the simulated one.
+pub fn is_real_gpu(device: &Device) -> bool {
+    !matches!(device, Device::Cpu(_)) && !is_simulated(device)
+}
+
+fn is_simulated(device: &Device) -> bool {
+    device.to_string().contains("simulated")
 }
 
 /// Runs `work` on a rayon pool of `count` threads.

@@ -11,7 +11,7 @@ mod words;
 
 #[cfg(feature = "cuda")]
 pub use devices::gpu;
-pub use devices::{affordable, cpus, devices, say, with_threads};
+pub use devices::{affordable, cpus, devices, is_real_gpu, say, with_threads};
 pub use everywhere::{assert_same_bits, assert_same_everywhere, draw_everywhere};
 pub use words::{planted, seeded};
 

@@ -15,7 +15,8 @@ fn main() -> isorand::Result<()> {
     let out = gpu.zeros::<u32>(particles as usize * WORDS)?;
 
     let (walk, address) = (gpu.load(PTX)?.function("walk")?, out.address());
-    let arguments = [Argument::new(&key), Argument::new(&a), Argument::new(&c), Argument::new(&address)];
+    let arguments =
+        [Argument::new(&key), Argument::new(&a), Argument::new(&c), Argument::new(&address)];
     // SAFETY: these are the kernel's parameters, and `out` has room for every thread's result.
     unsafe { gpu.launch(&walk, shape, &arguments)? };
 

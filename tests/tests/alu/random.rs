@@ -5,7 +5,7 @@ use isorand::cpu::Cpu;
 use isorand::reduce::Partial;
 use isorand::uops::{Axis, Binding, Builder, Instruction, Kind, Node, Op, Program, UOp};
 use isorand::{Device, Error};
-use isorand_tests::{devices, ptxas, seeded, with_threads};
+use isorand_tests::{devices, is_real_gpu, ptxas, seeded, with_threads};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
@@ -179,13 +179,20 @@ fn run(program: &Program, device: &Device) -> (Result<Vec<Partial>, Error>, Vec<
     (program.run(device, bindings), buffers.iter().map(|buffer| buffer.patterns()).collect())
 }
 
+/// A real GPU compiles each program, which takes long, so it sees every tenth.
+fn devices_for(seed: u64) -> Vec<Device> {
+    let mut devices = devices();
+    devices.retain(|device| seed.is_multiple_of(10) || !is_real_gpu(device));
+    devices
+}
+
 #[test]
 fn rewrites_and_devices_change_nothing() {
     let (mut failures, mut saved) = (0, 0);
     for seed in 0..300 {
         let (written, scalar) = (program(seed), Device::Cpu(Cpu::SCALAR));
         let (rewritten, expected) = (written.rewritten(), run(&written, &scalar));
-        for device in devices() {
+        for device in devices_for(seed) {
             assert!(run(&written, &device) == expected, "seed {seed} on {device}:\n{written}");
             assert!(run(&rewritten, &device) == expected, "seed {seed} on {device}:\n{rewritten}");
         }
@@ -291,7 +298,7 @@ fn a_mutant_is_refused_or_runs() {
                     with_threads(1, || run(&mutant, &cpu) == run(&rewritten, &cpu)),
                     "{mutant}"
                 );
-                let (outcome, _) = run(&mutant, devices().last().unwrap());
+                let (outcome, _) = run(&mutant, devices_for(seed).last().unwrap());
                 assert!(
                     matches!(outcome, Ok(_) | Err(Error::Program(_))),
                     "{outcome:?}:\n{mutant}"

@@ -33,7 +33,7 @@ same_everywhere! {
     normal_f64: Normal::<f64>::new(0.3, 1.7).unwrap();
 }
 
-/// Pins stability alone. CI runs it optimised and not, and on other processors.
+/// Pins stability alone.
 #[test]
 fn a_million_normals_keep_their_digests() {
     fn digests<T: Ieee>() -> [String; 2]
