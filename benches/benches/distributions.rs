@@ -69,6 +69,7 @@ fn floats(c: &mut Criterion) {
         "gumbel": Gumbel, rand_distr::Gumbel::new, (0.5, 1.5);
         "truncated normal": TruncatedNormal, Within::new, (0.0, 1.0, -2.0, 2.0);
         "gamma 0.5": Gamma, rand_distr::Gamma::new, (0.5, 1.5);
+        "gamma 1": Gamma, rand_distr::Gamma::new, (1.0, 1.5);
         "gamma 2.5": Gamma, rand_distr::Gamma::new, (2.5, 1.5);
         "gamma 100": Gamma, rand_distr::Gamma::new, (100.0, 1.5);
         "beta 0.5 0.5": Beta, rand_distr::Beta::new, (0.5, 0.5);

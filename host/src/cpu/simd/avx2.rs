@@ -21,6 +21,7 @@ register!(F32(__m256):
     Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps);
 register!(F64(__m256d):
     Add add _mm256_add_pd, Sub sub _mm256_sub_pd, Mul mul _mm256_mul_pd, Div div _mm256_div_pd);
+ties!(F32, F64 in ymm_reg with "avx");
 derived_operators!(words: U32, U64; floats: F32, F64; masks: Bools);
 
 impl Lanes for Avx2 {
@@ -36,7 +37,9 @@ impl Lanes for Avx2 {
         }
         fn split(word: Pair<U64>) -> [U32; 2] {
             let [front, back] = halves(word.0.0, word.1.0);
-            evens_and_odds(front, back)
+            let (a, b) = (_mm256_castsi256_ps(front), _mm256_castsi256_ps(back));
+            let (low, high) = (_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b));
+            [F32(low).to_bits(), F32(high).to_bits()]
         }
         fn widen(x: F32) -> Pair<F64> {
             let halves = (_mm256_castps256_ps128(x.0), _mm256_extractf128_ps::<1>(x.0));
@@ -59,11 +62,8 @@ intrinsics! {
     fn halves(a: __m256i, b: __m256i) -> [__m256i; 2] {
         [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)]
     }
-    // In each half, the even lanes of `a` and then of `b`; and likewise the odd lanes.
-    fn evens_and_odds(a: __m256i, b: __m256i) -> [U32; 2] {
-        let (a, b) = (_mm256_castsi256_ps(a), _mm256_castsi256_ps(b));
-        [F32(_mm256_shuffle_ps::<0x88>(a, b)).to_bits(), F32(_mm256_shuffle_ps::<0xdd>(a, b)).to_bits()]
-    }
+    // Each odd lane, in its own place and in the one before.
+    fn odd_lanes(x: U32) -> __m256i { _mm256_shuffle_epi32::<0xf5>(x.0) }
     // Each half of the word is planted in the significand of a power of two, so only the sum
     // rounds. A `bias` of 2^31 makes the high half signed.
     fn convert(word: U64, bias: u32) -> F64 {
@@ -114,16 +114,10 @@ impl Word for U32 {
         fn wrapping_sub(self, other: Self) -> Self { Self(_mm256_sub_epi32(self.0, other.0)) }
         fn wrapping_mul(self, other: Self) -> Self { Self(_mm256_mullo_epi32(self.0, other.0)) }
         fn mul_wide(self, other: Self) -> [Self; 2] {
-            // Lanes 0 and 1 of each half move to where the multiply reads, and then lanes 2 and 3.
-            let front = _mm256_mul_epu32(
-                _mm256_shuffle_epi32::<0x50>(self.0),
-                _mm256_shuffle_epi32::<0x50>(other.0),
-            );
-            let back = _mm256_mul_epu32(
-                _mm256_shuffle_epi32::<0xfa>(self.0),
-                _mm256_shuffle_epi32::<0xfa>(other.0),
-            );
-            evens_and_odds(front, back)
+            // A third multiply for the low halves costs less than shuffling them out of these two.
+            let even = Self(_mm256_mul_epu32(self.0, other.0));
+            let odd = _mm256_mul_epu32(odd_lanes(self), odd_lanes(other));
+            [self.wrapping_mul(other), Self(_mm256_blend_epi32::<0xaa>(odd_lanes(even), odd))]
         }
         fn shl_by(self, counts: Self) -> Self { Self(_mm256_sllv_epi32(self.0, counts.0)) }
         fn shr_by(self, counts: Self) -> Self { Self(_mm256_srlv_epi32(self.0, counts.0)) }
@@ -171,6 +165,7 @@ impl Float for F32 {
         fn fma(self, factor: Self, term: Self) -> Self {
             Self(_mm256_fmadd_ps(self.0, factor.0, term.0))
         }
+        fn in_step(self, other: Self) -> [Self; 2] { self.tie(other) }
         fn sqrt(self) -> Self { Self(_mm256_sqrt_ps(self.0)) }
         fn floor(self) -> Self { Self(_mm256_floor_ps(self.0)) }
         fn at_most(self, other: Self) -> Bools {
@@ -255,6 +250,7 @@ impl Float for F64 {
         fn fma(self, factor: Self, term: Self) -> Self {
             Self(_mm256_fmadd_pd(self.0, factor.0, term.0))
         }
+        fn in_step(self, other: Self) -> [Self; 2] { self.tie(other) }
         fn sqrt(self) -> Self { Self(_mm256_sqrt_pd(self.0)) }
         fn floor(self) -> Self { Self(_mm256_floor_pd(self.0)) }
         fn at_most(self, other: Self) -> Bools {

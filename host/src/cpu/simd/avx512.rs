@@ -24,6 +24,7 @@ register!(Bools32(__mmask16):
     BitAnd bitand BitAnd::bitand, BitOr bitor BitOr::bitor, BitXor bitxor BitXor::bitxor);
 register!(Bools64(__mmask8):
     BitAnd bitand BitAnd::bitand, BitOr bitor BitOr::bitor, BitXor bitxor BitXor::bitxor);
+ties!(F32, F64 in zmm_reg with "avx512f");
 derived_operators!(words: U32, U64; floats: F32, F64; masks: Bools32, Bools64);
 
 impl Lanes for Avx512 {
@@ -153,6 +154,7 @@ impl Float for F32 {
         fn fma(self, factor: Self, term: Self) -> Self {
             Self(_mm512_fmadd_ps(self.0, factor.0, term.0))
         }
+        fn in_step(self, other: Self) -> [Self; 2] { self.tie(other) }
         fn sqrt(self) -> Self { Self(_mm512_sqrt_ps(self.0)) }
         fn floor(self) -> Self { Self(_mm512_roundscale_ps::<_MM_FROUND_FLOOR>(self.0)) }
         fn at_most(self, other: Self) -> Bools32 {
@@ -243,6 +245,7 @@ impl Float for F64 {
         fn fma(self, factor: Self, term: Self) -> Self {
             Self(_mm512_fmadd_pd(self.0, factor.0, term.0))
         }
+        fn in_step(self, other: Self) -> [Self; 2] { self.tie(other) }
         fn sqrt(self) -> Self { Self(_mm512_sqrt_pd(self.0)) }
         fn floor(self) -> Self { Self(_mm512_roundscale_pd::<_MM_FROUND_FLOOR>(self.0)) }
         fn at_most(self, other: Self) -> Bools64 {

@@ -50,6 +50,29 @@ macro_rules! derived_operators {
     };
 }
 
+/// Defines `tie`: no instruction, but one that the compiler must have both registers ready for.
+#[cfg(target_arch = "x86_64")]
+macro_rules! ties {
+    ($($float:ident),* in $class:ident with $feature:literal) => {$(
+        impl $float {
+            #[inline]
+            #[target_feature(enable = $feature)]
+            fn tie(mut self, mut other: Self) -> [Self; 2] {
+                // SAFETY: it does nothing.
+                unsafe {
+                    std::arch::asm!(
+                        "/* {} {} */",
+                        inout($class) self.0,
+                        inout($class) other.0,
+                        options(pure, nomem, nostack, preserves_flags),
+                    );
+                }
+                [self, other]
+            }
+        }
+    )*};
+}
+
 /// Defines `detected`, and `Lanes::outline` for a family of lanes, from one list of features.
 macro_rules! features {
     ($detect:ident: $($feature:tt),*) => {
