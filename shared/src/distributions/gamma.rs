@@ -39,6 +39,12 @@ impl<F: Ieee> Gamma<F> {
         tails_fit::<F>("scale", scale, sampler.cube(sampler.c * normal::reach()) * scale)?;
         Ok(Self { sampler, scale })
     }
+
+    /// Shape 1 needs no rejection, and is where the method rejects most.
+    #[inline(always)]
+    fn is_exponential(&self) -> bool {
+        self.sampler.shape == F::constant(1.0)
+    }
 }
 
 impl<F: Ieee> Distribution for Gamma<F> {
@@ -47,7 +53,11 @@ impl<F: Ieee> Distribution for Gamma<F> {
 
     #[inline(always)]
     fn plane(&self) -> Plane {
-        self.sampler.plane()
+        if self.is_exponential() {
+            const { Plane::part("gamma", "exponential", F::DTYPE) }
+        } else {
+            self.sampler.plane()
+        }
     }
 
     #[inline(always)]
@@ -57,7 +67,12 @@ impl<F: Ieee> Distribution for Gamma<F> {
         more: &Source<G, L>,
         out: &mut [Values<F, L>],
     ) {
-        let mut values = self.sampler.unboosted(group, more);
+        let mut values = [Vector::zero(); 4];
+        if self.is_exponential() {
+            unroll!(i < F::PER_GROUP => { values[i] = exponential::standard::<F, L>(group, i) });
+        } else {
+            values = self.sampler.unboosted(group, more);
+        }
         unroll!(i < F::PER_GROUP => { values[i] = values[i] * Vector::splat(self.scale) });
         if self.sampler.is_boosted() {
             let boosts = self.sampler.boosts(more);

@@ -59,6 +59,8 @@ const PLANES: &[(&str, u64)] = &[
     ("gamma/test/f64", 0x3e9b_10f8_6b23_30e6),
     ("gamma/boost/f32", 0xa390_47c6_6931_df17),
     ("gamma/boost/f64", 0x4a42_e191_2af4_a55b),
+    ("gamma/exponential/f32", 0x96b4_2911_83df_a163),
+    ("gamma/exponential/f64", 0x8a74_29b3_0ab4_8584),
     ("beta/alpha/normal/f32", 0x4c97_fb70_a8cd_527e),
     ("beta/alpha/normal/f64", 0xde64_d690_de99_05ee),
     ("beta/alpha/test/f32", 0x07af_191c_a6b7_5310),

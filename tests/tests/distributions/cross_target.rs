@@ -41,6 +41,7 @@ same_everywhere! {
     truncated_normal_f32: TruncatedNormal::<f32>::new(0.3, 1.7, 2.0, 9.0);
     truncated_normal_f64: TruncatedNormal::<f64>::new(0.3, 1.7, -9.0, -2.0);
     gamma_f32: Gamma::new(0.02f32, 1.7);
+    gamma_of_one: Gamma::new(1f32, 1.7);
     gamma_f64: Gamma::new(2.5f64, 1.7);
     beta_f32: Beta::new(2f32, 5.0);
     beta_f64: Beta::new(0.3f64, 0.002);
