@@ -18,6 +18,18 @@
 //! [`Rng`] is the everyday handle, and [`distributions`] lists what it can draw. A fill runs where
 //! its [`Output`] lives: a slice is filled on the CPU's vectors and threads, and with the feature
 //! `cuda` a [`gpu`] buffer is filled by a kernel.
+//!
+//! | To | See |
+//! | --- | --- |
+//! | get the numbers of PyTorch, JAX, NumPy, cuRAND, Triton, Numba or TVM | [`like`] |
+//! | write a Monte Carlo kernel for either device, and shard it | [`fused`], [`reduce`] |
+//! | save a generator and resume it elsewhere | [`checkpoint`] |
+//! | call Philox, Threefry or xoroshiro directly | [`generators`] |
+//! | build a kernel from micro-operations | [`uops`] |
+//! | write a stream or a distribution of your own | [`stream`], [`native`], [`lanes`], [`math`] |
+//!
+//! The feature `cuda` is off by default, since a program built with it does not start without
+//! NVIDIA's driver. For `no_std` code and kernels of your own, use the crate `isorand-core`.
 
 pub mod checkpoint;
 pub mod cpu;
