@@ -1,14 +1,8 @@
 //! What tests use to watch the driver and make it fail.
 //!
 //! The `isorand_sim_*` functions act on the calling thread alone, so that parallel tests do not
-//! disturb each other. A driver call may be named with or without its `_v2`. Tests of a whole
-//! process set environment variables instead:
-//!
-//! | Variable | Effect |
-//! | --- | --- |
-//! | `ISORAND_SIM_FAIL=cuInit:100` | Every call of that name fails with that status. |
-//! | `ISORAND_SIM_DRIVER_VERSION=11040` | The driver is that of CUDA 11.4, not 13.0. |
-//! | `ISORAND_SIM_SPOIL=old=new` | Replaces that text in every module loaded. |
+//! disturb each other. A driver call may be named with or without its `_v2`. For a whole process,
+//! `ISORAND_SIM_SPOIL=old=new` replaces that text in every module loaded.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -59,18 +53,11 @@ pub(super) fn count_call(name: &'static str) -> Option<Status> {
         *caller.calls_by_name.entry(name).or_default() += 1;
         failure.map(|(_, status)| status)
     });
-    let from_environment = || {
-        let setting = env::var("ISORAND_SIM_FAIL").ok()?;
-        let (failing, status) = setting.split_once(':')?;
-        status.parse().ok().filter(|_| unversioned(failing) == name)
-    };
-    armed.or_else(from_environment).filter(|&status| status != SUCCESS)
+    armed.filter(|&status| status != SUCCESS)
 }
 
 pub(super) fn driver_version() -> i32 {
-    with_caller(|caller| caller.driver_version)
-        .or_else(|| env::var("ISORAND_SIM_DRIVER_VERSION").ok()?.parse().ok())
-        .unwrap_or(DEFAULT_DRIVER_VERSION)
+    with_caller(|caller| caller.driver_version).unwrap_or(DEFAULT_DRIVER_VERSION)
 }
 
 pub(super) fn spoil(text: String) -> String {
