@@ -247,6 +247,17 @@ def triton_draws(rng: random.Random) -> Draws:
         yield Draw(f"triton.{name}4x --seed {seed}", values, rtol, atol)
 
 
+def seeded_draws(library: str, rng: random.Random) -> Draws:
+    import numpy as np
+    from seeded import LIBRARIES
+
+    for n in sizes(rng):
+        for arguments, values, is_close in LIBRARIES[library](rng, n):
+            yield Draw(
+                arguments, values, RTOL[f"f{8 * np.asarray(values).itemsize}"] if is_close else 0
+            )
+
+
 PEERS: dict[str, Callable[[random.Random], Draws]] = {
     "numpy": numpy_draws,
     "torch-cpu": partial(torch_draws, "cpu"),
@@ -254,6 +265,10 @@ PEERS: dict[str, Callable[[random.Random], Draws]] = {
     "triton": triton_draws,
     "jax": jax_draws,
     "numba": numba_draws,
+    **{
+        name: partial(seeded_draws, name)
+        for name in ("numpy-default", "numpy-legacy", "python", "torch-cpu-samplers")
+    },
 }
 
 

@@ -7,6 +7,7 @@ The results join the benchmarks' in the folder, so that one report holds them al
 
 import itertools
 import os
+import random
 import statistics
 import sys
 import timeit
@@ -18,6 +19,7 @@ import numpy as np
 from time_gpu_peers import record
 
 import isorand
+from isorand import like
 
 COUNT = 1 << 16
 Call = Callable[[], object]
@@ -50,6 +52,77 @@ def arrays() -> Iterator[Work]:
     yield "Python: normal(size=16)", None, both(ours, theirs, "normal", 0.0, 1.0, 16)
     yield "Python: random(16)", None, both(ours, theirs, "random", 16)
     yield "Python: integers(0, 100, 16)", None, both(ours, theirs, "integers", 0, 100, 16)
+
+
+def seeded() -> Iterator[Work]:
+    import torch
+
+    def pair(
+        prefix: str, peer: str, ours: object, theirs: object, calls: list[str]
+    ) -> Iterator[Work]:
+        for call in calls:
+            # Both run the same text, so they pay alike for Python's own work.
+            ways = {
+                name: eval(f"lambda: g.{call}", {**names, "g": g})
+                for name, g in {"isorand": ours, peer: theirs}.items()
+            }
+            yield f"{prefix}.{call}", None, ways
+
+    names = {"n": COUNT, "p": np.full(1000, 0.001), "items": list(range(1000))}
+    shared = [
+        "uniform(-1, 1, n)",
+        "normal(0, 2, n)",
+        "permutation(n)",
+        "choice(n, 1000, False)",
+        "choice(1000, n, p=p)",
+    ]
+    own = [
+        "random(n)",
+        "integers(0, 1000, n)",
+        "integers(0, 100, n, 'u1')",
+        "standard_normal(n, 'f4')",
+        "exponential(2, n)",
+    ]
+    yield from pair(
+        "default_rng", "NumPy", like.numpy.default_rng(1), np.random.default_rng(1), own + shared
+    )
+    own = ["rand(n)", "randint(0, 1000, n)"]
+    yield from pair(
+        "RandomState", "NumPy", like.numpy.RandomState(1), np.random.RandomState(1), own + shared
+    )
+    own = [
+        "random()",
+        "uniform(0, 2)",
+        "gauss(0, 2)",
+        "getrandbits(32)",
+        "randrange(1000)",
+        "randint(1, 6)",
+        "choice(items)",
+        "shuffle(items)",
+        "sample(items, 100)",
+    ]
+    yield from pair("Random", "Python", like.python.Random(1), random.Random(1), own)
+
+    g, x, weights = like.torch_cpu.Generator.manual_seed(1), torch.empty(COUNT), torch.ones(COUNT)
+    sampler = torch.utils.data.RandomSampler(range(COUNT))
+    samplers: dict[str, tuple[Call, Call]] = {
+        "bernoulli_": (lambda: g.bernoulli_(0.5, out=x), x.bernoulli_),
+        "exponential_": (lambda: g.exponential_(out=x), x.exponential_),
+        "random_": (lambda: g.random_(out=x), x.random_),
+        "trunc_normal_": (lambda: g.trunc_normal_(out=x), lambda: torch.nn.init.trunc_normal_(x)),
+        "multinomial of 1": (lambda: g.multinomial(weights, 1), lambda: weights.multinomial(1)),
+        "multinomial of 1000": (
+            lambda: g.multinomial(weights, 1000),
+            lambda: weights.multinomial(1000),
+        ),
+        "multinomial of n, with replacement": (
+            lambda: g.multinomial(weights, COUNT, True),
+            lambda: weights.multinomial(COUNT, True),
+        ),
+        "data_loader_order": (lambda: g.data_loader_order(COUNT), lambda: list(sampler)),
+    }
+    for name, (ours, theirs) in samplers.items():
+        yield f"torch_cpu.{name}", None, {"isorand": ours, "PyTorch": theirs}
 
 
 def models() -> Iterator[Work]:
@@ -101,7 +174,7 @@ def nanoseconds(ways: dict[str, Call]) -> dict[str, float]:
 
 def main(folder: Path) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    for work, size, ways in itertools.chain(arrays(), models()):
+    for work, size, ways in itertools.chain(arrays(), seeded(), models()):
         for name, time in nanoseconds(ways).items():
             record(folder, work, name, size, time)
 

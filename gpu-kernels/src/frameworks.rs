@@ -24,6 +24,8 @@ functions!("numba_normal", T in [f32, f64] => NumbaDraw<numba::Normal, T>);
 
 streams!("numpy", "random_raw", T in [u64] => numpy::RandomRaw);
 streams!("numpy", "random", T in [f32, f64] => numpy::Random<T>);
+streams!("numpy", "pcg64_raw", T in [u64] => numpy::Pcg64);
+streams!("numpy", "pcg64_random", T in [f32, f64] => numpy::Pcg64Random<T>);
 
 streams!("tvm", "words", T in [u64] => tvm::Words);
 streams!("tvm", "uniform", T in [f32, f64] => tvm::Uniform<T>);

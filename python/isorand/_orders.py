@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import MutableSequence
+from collections.abc import Callable, MutableSequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -106,17 +106,22 @@ class Orders(Generator):
         >>> deck
         ['ace', 'queen', 'jack', 'king']
         """
-        if isinstance(x, MutableSequence) and axis == 0:
-            items = list(x)
-            for place, source in enumerate(np.asarray(self.permutation(len(items))).tolist()):
-                x[place] = items[source]
-            return
-        if not (hasattr(x, "shape") and hasattr(x, "__setitem__")):
-            raise TypeError(f"x must be an array, or a list with axis 0, got {type(x).__name__}")
-        if isinstance(x, np.ndarray) and not x.flags.writeable:
-            raise ValueError("x is read-only")
-        order = self.permutation(length("x", x.shape, axis))
-        x[...] = x[(slice(None),) * (axis % len(x.shape)) + (order,)]
+        reorder(x, axis, self.permutation)
+
+
+def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
+    """Reorders `x` in place, by the `permutation` of its length."""
+    if isinstance(x, MutableSequence) and axis == 0:
+        items = list(x)
+        for place, source in enumerate(np.asarray(permutation(len(items))).tolist()):
+            x[place] = items[source]
+        return
+    if not (hasattr(x, "shape") and hasattr(x, "__setitem__")):
+        raise TypeError(f"x must be an array, or a list with axis 0, got {type(x).__name__}")
+    if isinstance(x, np.ndarray) and not x.flags.writeable:
+        raise ValueError("x is read-only")
+    order = permutation(length("x", x.shape, axis))
+    x[...] = x[(slice(None),) * (axis % len(x.shape)) + (order,)]
 
 
 def population(name: str, given: Any, axis: int, options: Options) -> tuple[Array, int]:

@@ -23,7 +23,7 @@ mod _native {
     #[pymodule_export]
     use crate::borrow::{Memory, to_numpy};
     #[pymodule_export]
-    use crate::like::{Framework, framework};
+    use crate::like::{Framework, Mersenne, framework};
     #[pymodule_export]
     use crate::logits::sample_logits;
     #[pymodule_export]

@@ -122,7 +122,7 @@ impl Function {
                 let (draw, key) = (&like.draw, options.key(like)?);
                 let dtype = draw.dtype.or(options.x64.then_some(DType::I64));
                 return with_dtype!(dtype, T in [i32, i64] => {
-                    sequential::permutation::<T, _>(draw, move |device, n| Ok(jax::permutation(key, n, device)?))
+                    sequential::whole::<T, _>(draw, move |device, n| Ok(jax::permutation(key, n, device)?))
                 });
             }
             Self::Bits(ref options) => (options, Jax::Bits),

@@ -4,14 +4,17 @@ mod curand;
 mod jax;
 mod numba;
 mod numpy;
+mod numpy_legacy;
 mod parameters;
+mod python;
 mod sequential;
+mod state;
 mod torch;
 mod torch_cpu;
 mod triton;
 mod tvm;
 
-pub use torch_cpu::CpuOnly;
+pub use sequential::CpuOnly;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, Subcommand};
@@ -44,7 +47,9 @@ Examples:
   isorand like torch.randn --seed 42 --gpu a100 --dtype f16 --count 16384
   isorand like jax.normal --seed 0 --derive split:2:1,fold_in:7 --count 8
   isorand like jax.normal --seed 0 --dims 4096,1024 --part :,256:512 -o shard.npy
-  isorand like numpy.integers --seed 42 --derive spawn:3 --low 1 --high 7 --count 8
+  isorand like numpy-default.integers --seed 42 --derive spawn:3 --low 1 --high 7 --count 8
+  isorand like numpy-legacy.randn --seed 0 --count 8
+  isorand like python.sample --seed 0 --population 100 --count 8
   isorand like triton.rand --seed 42 --skip 100 --count 8
   isorand like numba.normal --seed 1 --subsequence 63 --count 32
   isorand like tvm.uniform --seed 1 --derive right,generate:4 --low -1 --count 12
@@ -60,7 +65,13 @@ enum Function {
     #[command(flatten)]
     Jax(jax::Function),
     #[command(flatten)]
-    Numpy(numpy::Function),
+    NumpyDefault(numpy::OnDefault),
+    #[command(flatten)]
+    NumpyLegacy(numpy_legacy::Function),
+    #[command(flatten)]
+    Numpy(numpy::OnPhilox),
+    #[command(flatten)]
+    Python(python::Function),
     #[command(flatten)]
     Curand(curand::Function),
     #[command(flatten)]
@@ -71,13 +82,25 @@ enum Function {
     Tvm(tvm::Function),
 }
 
+// The options of a framework, and a function's own.
+#[derive(Args)]
+pub struct With<O: Args, P: Args> {
+    #[command(flatten)]
+    options: O,
+    #[command(flatten)]
+    own: P,
+}
+
 impl Like {
     pub fn job(&self) -> Result<Job> {
         let job = match &self.function {
             Function::TorchCpu(function) => function.job(self),
             Function::Torch(function) => function.job(self),
             Function::Jax(function) => function.job(self),
+            Function::NumpyDefault(function) => function.job(self),
+            Function::NumpyLegacy(function) => function.job(self),
             Function::Numpy(function) => function.job(self),
+            Function::Python(function) => function.job(self),
             Function::Curand(function) => function.job(self),
             Function::Triton(function) => function.job(self),
             Function::Numba(function) => function.job(self),

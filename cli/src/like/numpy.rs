@@ -1,42 +1,133 @@
-//! `numpy.*`
+//! `numpy-default.*` and `numpy.*`, which are one `Generator` on two bit generators.
 
-use anyhow::{Result, ensure};
-use clap::{Args, Subcommand};
+use anyhow::{Result, bail};
+use clap::{Args, Subcommand, ValueEnum};
 use isorand::Device;
-use isorand::like::numpy::{Generator, SeedSequence};
+use isorand::like::numpy::{Bounded, Generator, SeedSequence};
 use isorand_dynamic::with_dtype;
 use num_bigint::{BigInt, BigUint};
 
-use super::parameters::Span;
+use super::parameters::{Bounds, Population, Span, Spread};
+use super::state::Exported;
 use super::{Like, low_words, sequential};
 use crate::format::Print;
 use crate::job::Job;
-use crate::number::{List, integer, list};
+use crate::number::{Float, List, integer, list};
 use crate::options::Draw;
 
-#[derive(Subcommand)]
-pub enum Function {
-    /// The words of Philox (u64)
-    #[command(name = "numpy.random_raw", alias = "numpy.random-raw")]
-    RandomRaw(Options),
-    /// Uniforms of Generator(Philox) (f64, f32)
-    #[command(name = "numpy.random")]
-    Random(Options),
-    /// Integers of Generator(Philox) (i64, u64, i32, u32)
-    #[command(name = "numpy.integers")]
-    Integers {
-        #[command(flatten)]
-        options: Options,
-        #[command(flatten)]
-        span: Span,
-    },
+/// Declares the functions under a `$prefix`, whose bit generator is `$usual` unless another is named.
+macro_rules! functions {
+    ($name:ident, $prefix:literal, $of:literal, $usual:expr) => {
+        #[derive(Subcommand)]
+        pub enum $name {
+            #[command(name = concat!($prefix, "random_raw"), alias = concat!($prefix, "random-raw"))]
+            #[command(about = concat!("Words", $of, "(u64)"))]
+            RandomRaw(Options),
+            #[command(name = concat!($prefix, "random"), about = concat!("Uniforms in [0, 1)", $of, "(f64, f32)"))]
+            Random(Options),
+            #[command(name = concat!($prefix, "uniform"), about = concat!("Uniforms", $of, "(f64)"))]
+            Uniform(With<Bounds>),
+            #[command(name = concat!($prefix, "integers"), about = concat!("Integers", $of, "(i64, any integer, bool)"))]
+            Integers(With<Range>),
+            #[command(name = concat!($prefix, "standard_normal"), alias = concat!($prefix, "standard-normal"))]
+            #[command(about = concat!("Standard normals", $of, "(f64, f32)"))]
+            StandardNormal(Options),
+            #[command(name = concat!($prefix, "normal"), about = concat!("Normals", $of, "(f64)"))]
+            Normal(With<Spread>),
+            #[command(name = concat!($prefix, "standard_exponential"), alias = concat!($prefix, "standard-exponential"))]
+            #[command(about = concat!("Standard exponentials", $of, "(f64, f32)"))]
+            StandardExponential(Options),
+            #[command(name = concat!($prefix, "exponential"), about = concat!("Exponentials", $of, "(f64)"))]
+            Exponential(With<Mean>),
+            #[command(name = concat!($prefix, "permutation"), visible_alias = concat!($prefix, "shuffle"))]
+            #[command(about = concat!("A permutation", $of, "(i64)"))]
+            Permutation(Options),
+            #[command(name = concat!($prefix, "choice"), about = concat!("A sample of indices", $of, "(i64)"))]
+            Choice(With<Sample>),
+        }
+
+        impl $name {
+            pub fn job(&self, like: &Like) -> Result<Job> {
+                let (options, call) = match self {
+                    Self::RandomRaw(options) => (options, Call::RandomRaw),
+                    Self::Random(options) => (options, Call::Random),
+                    Self::Uniform(with) => (&with.options, Call::Uniform(with.own)),
+                    Self::Integers(with) => (&with.options, Call::Integers(with.own)),
+                    Self::StandardNormal(options) => (options, Call::StandardNormal),
+                    Self::Normal(with) => (&with.options, Call::Normal(with.own)),
+                    Self::StandardExponential(options) => (options, Call::StandardExponential),
+                    Self::Exponential(with) => (&with.options, Call::Exponential(with.own)),
+                    Self::Permutation(options) => (options, Call::Permutation),
+                    Self::Choice(with) => (&with.options, Call::Choice(with.own.clone())),
+                };
+                call.job(&like.draw, options.generator(like, $usual)?)
+            }
+        }
+    };
 }
+
+functions!(OnDefault, "numpy-default.", " of default_rng ", BitGenerator::Pcg64);
+functions!(OnPhilox, "numpy.", " of Generator(Philox), not default_rng ", BitGenerator::Philox);
+
+enum Call {
+    RandomRaw,
+    Random,
+    Uniform(Bounds),
+    Integers(Range),
+    StandardNormal,
+    Normal(Spread),
+    StandardExponential,
+    Exponential(Mean),
+    Permutation,
+    Choice(Sample),
+}
+
+type With<P> = super::With<Options, P>;
 
 #[derive(Args)]
 pub struct Options {
-    /// Steps from Philox(seed): spawn:I for child I, advance:N or jumped:N
+    /// Steps from the seed's bit generator: spawn:I for child I, advance:N or jumped:N
     #[arg(long, value_name = "STEP,..", value_parser = |text: &str| list(text, step))]
     derive: Option<List<Step>>,
+
+    /// Another bit generator than the function's own
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "state")]
+    bit_generator: Option<BitGenerator>,
+
+    #[command(flatten)]
+    exported: Exported,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BitGenerator {
+    Pcg64,
+    Pcg64dxsm,
+    Philox,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Range {
+    #[command(flatten)]
+    span: Span,
+    /// Whether --high may be drawn
+    #[arg(long)]
+    endpoint: bool,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Mean {
+    /// The mean
+    #[arg(long, default_value = "1")]
+    scale: Float,
+}
+
+#[derive(Args, Clone)]
+pub struct Sample {
+    #[command(flatten)]
+    population: Population,
+    /// NumPy's shuffle=False
+    #[arg(long)]
+    no_shuffle: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,62 +152,107 @@ fn step(text: &str) -> Result<Step, String> {
     })
 }
 
-impl Function {
-    pub fn job(&self, like: &Like) -> Result<Job> {
-        let (Self::RandomRaw(options) | Self::Random(options) | Self::Integers { options, .. }) =
-            self;
-        let (draw, mut generator) = (&like.draw, options.generator(like)?);
-        match *self {
-            Self::RandomRaw(_) => with_dtype!(draw.dtype, T in [u64] => {
-                seeking::<T>(draw, generator, |from, device, out| from.random_raw(&mut device.output(out)))
+impl Call {
+    fn job(self, draw: &Draw, mut g: Generator) -> Result<Job> {
+        let dtype = draw.dtype;
+        match self {
+            Self::RandomRaw => with_dtype!(dtype, T in [u64] => {
+                seeking::<T>(draw, g, |g, device, out| g.random_raw(&mut device.output(out)))
             }),
-            Self::Random(_) => with_dtype!(draw.dtype, T in [f64, f32] => {
-                seeking::<T>(draw, generator, |from, device, out| from.random(&mut device.output(out)))
+            Self::Random => with_dtype!(dtype, T in [f64, f32] => {
+                seeking::<T>(draw, g, |g, device, out| g.random(&mut device.output(out)))
             }),
-            Self::Integers { span, .. } => with_dtype!(draw.dtype, T in [i64, u64, i32, u32] => {
-                sequential::call::<T>(draw, move |device, out| {
-                    Ok(generator.integers_on(device, span.low, span.high, out)?)
+            Self::Uniform(bounds) => with_dtype!(dtype, T in [f64] => {
+                let (low, high) = bounds.get();
+                seeking::<T>(draw, g, move |g, device, out| g.uniform_on(device, low, high, out))
+            }),
+            Self::Integers(Range { span, endpoint }) => {
+                with_dtype!(dtype, T in [i64, u64, i32, u32, i16, u16, i8, u8, bool] => {
+                    let high = span.high.saturating_add(endpoint.into());
+                    integers::<T>(draw, move |device, out| Ok(g.integers_on(device, span.low, high, out)?))
                 })
+            }
+            Self::StandardNormal => with_dtype!(dtype, T in [f64, f32] => {
+                sequential::on_cpu::<T>(draw, move |out| g.standard_normal(out))
+            }),
+            Self::Normal(Spread { loc, scale }) => with_dtype!(dtype, T in [f64] => {
+                sequential::on_cpu::<T>(draw, move |out| g.normal(loc.get(), scale.get(), out))
+            }),
+            Self::StandardExponential => with_dtype!(dtype, T in [f64, f32] => {
+                sequential::on_cpu::<T>(draw, move |out| g.standard_exponential(out))
+            }),
+            Self::Exponential(Mean { scale }) => with_dtype!(dtype, T in [f64] => {
+                sequential::on_cpu::<T>(draw, move |out| g.exponential(scale.get(), out))
+            }),
+            Self::Permutation => {
+                with_dtype!(dtype, T in [i64] => sequential::listed::<T>(draw, move |n| g.permutation(n)))
+            }
+            Self::Choice(Sample { population, no_shuffle }) => with_dtype!(dtype, T in [i64] => {
+                sequential::at_once::<T>(draw, move |out| population.with(!no_shuffle, |a, how| g.choice(a, how, out)))
             }),
         }
     }
 }
 
-/// Values that have a fixed position, which `advance` reaches but for the part of a block.
+/// One call of integers. Narrow ones share words, and what a call leaves of its last is dropped, so those are made whole.
+pub fn integers<T: Print + Bounded>(
+    draw: &Draw,
+    mut fill: impl FnMut(&Device, &mut [T]) -> Result<()> + 'static,
+) -> Result<Job> {
+    if size_of::<T>() >= 4 {
+        return sequential::call(draw, fill);
+    }
+    sequential::whole::<T, T>(draw, move |device, len| {
+        let mut values = vec![T::default(); len];
+        fill(device, &mut values).map(|()| values)
+    })
+}
+
+/// Values that have a fixed position.
 fn seeking<T: Print>(
     draw: &Draw,
     first: Generator,
-    fill: fn(&mut Generator, &Device, &mut [T]) -> isorand::Result<()>,
+    fill: impl Fn(&mut Generator, &Device, &mut [T]) -> isorand::Result<()> + 'static,
 ) -> Result<Job> {
-    let block_len = 32 / size_of::<T>() as u64;
     Job::chunked(draw, move |device, start, out| {
-        let (mut generator, dropped) = (first.clone(), (start % block_len) as usize);
-        generator.advance((start / block_len).into());
-        fill(&mut generator, &Device::cpu()?, &mut vec![T::default(); dropped])?;
+        let mut generator = first.clone();
+        generator.skip::<T>(start);
         Ok(fill(&mut generator, device, out)?)
     })
 }
 
 impl Options {
-    fn generator(&self, like: &Like) -> Result<Generator> {
-        let entropy = like.seed("at least 0", |seed| BigUint::try_from(seed).ok())?;
-        let root = SeedSequence::from_words(&entropy.to_u32_digits());
-        // Moves commute, and a child starts from counter 0 whatever its parent had done.
-        let (mut spawn_key, mut advances, mut jumps) = (Vec::new(), Vec::new(), None);
+    fn generator(&self, like: &Like, usual: BitGenerator) -> Result<Generator> {
+        let seeded = |seed: SeedSequence| match self.bit_generator.unwrap_or(usual) {
+            BitGenerator::Pcg64 => Generator::pcg64(seed),
+            BitGenerator::Pcg64dxsm => Generator::pcg64dxsm(seed),
+            BitGenerator::Philox => Generator::philox(seed),
+        };
+        let (mut generator, mut seed) = match self.exported.numpy(like)? {
+            Some(generator) => (generator, None),
+            None => {
+                let entropy = like.seed("at least 0", |seed| BigUint::try_from(seed).ok())?;
+                let seed = SeedSequence::from_words(&entropy.to_u32_digits());
+                (seeded(seed.clone()), Some(seed))
+            }
+        };
         for step in self.derive.iter().flat_map(|steps| &steps.0) {
-            match *step {
-                Step::Advance(delta) => advances.push(delta),
-                Step::Jumped(more) => jumps = Some(more.wrapping_add(jumps.unwrap_or(0))),
-                Step::Spawn(index) => {
-                    let why = "NumPy seeds a jumped copy from the operating system";
-                    ensure!(jumps.is_none(), "spawn after jumped is not reproducible: {why}");
-                    spawn_key.push(index);
-                    advances.clear();
+            match (*step, seed.clone()) {
+                (Step::Advance(delta), _) => generator.advance_wide(delta),
+                (Step::Jumped(jumps), _) => (generator, seed) = (generator.jumped(jumps), None),
+                // A child starts afresh, whatever its parent had done.
+                (Step::Spawn(index), Some(parent)) => {
+                    let child =
+                        parent.clone().with_spawn_key(&[parent.spawn_key(), &[index]].concat());
+                    (generator, seed) = (seeded(child.clone()), Some(child));
+                }
+                (Step::Spawn(_), None) => {
+                    bail!(
+                        "spawn after jumped or --state is not reproducible: NumPy seeds such a generator from the operating system"
+                    )
                 }
             }
         }
-        let mut generator = Generator::philox(root.with_spawn_key(&spawn_key));
-        advances.into_iter().for_each(|delta| generator.advance_wide(delta));
-        Ok(generator.jumped(jumps.unwrap_or(0)))
+        Ok(generator)
     }
 }

@@ -1,9 +1,11 @@
 //! The parameters that several frameworks' functions share.
 
 use clap::Args;
+use clap::builder::BoolishValueParser;
+use isorand::like::numpy::Sampling;
 use isorand_dynamic::like::Floats;
 
-use crate::number::{Float, integer};
+use crate::number::{Float, List, floats, integer};
 
 #[derive(Args, Clone, Copy)]
 pub struct Bounds {
@@ -49,4 +51,40 @@ pub struct Span {
     /// The bound, which is excluded
     #[arg(long, value_parser = integer::<i128>)]
     pub high: i128,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Spread {
+    /// The mean
+    #[arg(long, visible_alias = "mean", default_value = "0")]
+    pub loc: Float,
+    /// The standard deviation
+    #[arg(long, visible_alias = "std", default_value = "1")]
+    pub scale: Float,
+}
+
+/// The arguments of NumPy's `choice`.
+#[derive(Args, Clone)]
+pub struct Population {
+    /// The number of indices to choose from [default: the length of --p]
+    #[arg(long, visible_alias = "population", value_name = "N", value_parser = integer::<u64>, required_unless_present = "p")]
+    a: Option<u64>,
+    /// The chance of each index
+    #[arg(long, value_name = "X,..", value_parser = floats)]
+    p: Option<List<Float>>,
+    /// Whether an index may be chosen again
+    #[arg(long, value_name = "true|false", default_value = "true", value_parser = BoolishValueParser::new(), action = clap::ArgAction::Set, hide_possible_values = true)]
+    replace: bool,
+    /// The same as --replace false
+    #[arg(long, conflicts_with = "replace")]
+    no_replace: bool,
+}
+
+impl Population {
+    /// Calls `choose` with `a` and the options.
+    pub fn with<T>(&self, shuffle: bool, choose: impl FnOnce(u64, Sampling) -> T) -> T {
+        let p: Option<Vec<f64>> = self.p.as_ref().map(|p| p.0.iter().map(|x| x.get()).collect());
+        let a = self.a.or(p.as_ref().map(|p| p.len() as u64)).unwrap_or_default();
+        choose(a, Sampling { replace: self.replace && !self.no_replace, p: p.as_deref(), shuffle })
+    }
 }

@@ -1,17 +1,32 @@
 //! Functions that must generate what they skip, or hold all of their values.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use isorand::Device;
+use isorand::cpu::Cpu;
 
 use crate::format::Print;
 use crate::job::Job;
-use crate::options::Draw;
+use crate::options::{Draw, Place};
 use crate::pieces::{count, span};
+
+/// The error for a GPU, by which `verify` knows to pass these functions over there.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "this function is sequential and cannot run on a GPU; use --device cpu. \
+    For what PyTorch draws on CUDA there are torch.rand and torch.randn"
+)]
+pub struct CpuOnly;
+
+/// The vector width of `device`, unless it is a GPU.
+pub fn cpu(device: &Device) -> Result<Cpu> {
+    let Device::Cpu(cpu) = *device else { bail!(CpuOnly) };
+    Ok(cpu)
+}
 
 /// The most values that are generated only to be dropped.
 const MAX_DROPPED: u64 = 1 << 30;
 
-const MAX_PERMUTATION: u64 = 1 << 28;
+const MAX_HELD: u64 = 1 << 28;
 
 /// A call is made in pieces of this size, but for the last, which takes in any shorter remainder.
 /// That gives the values of one long call even for PyTorch's blocks of normals.
@@ -58,16 +73,51 @@ pub fn call<T: Print>(
     })
 }
 
-/// The end of a permutation of `--skip` plus `--count` entries, which `make` makes whole.
-pub fn permutation<T: Print + From<E>, E: Copy + 'static>(
+/// [`call`] for a function that only the CPU has.
+pub fn on_cpu<T: Print>(
+    draw: &Draw,
+    mut next: impl FnMut(&mut [T]) -> isorand::Result<()> + 'static,
+) -> Result<Job> {
+    ensure!(draw.device == Place::Cpu, CpuOnly);
+    call(draw, move |device, out| Ok(cpu(device).map(|_| next(out))??))
+}
+
+/// The same, where the values of two calls are not those of one long one. `fill` makes them all at once.
+pub fn at_once<T: Print>(
+    draw: &Draw,
+    fill: impl FnOnce(&mut [T]) -> isorand::Result<()> + 'static,
+) -> Result<Job> {
+    listed(draw, move |len| {
+        let mut values = vec![T::default(); len];
+        fill(&mut values).map(|()| values)
+    })
+}
+
+/// The same, where `make` returns them.
+pub fn listed<T: Print>(
+    draw: &Draw,
+    make: impl FnOnce(usize) -> isorand::Result<Vec<T>> + 'static,
+) -> Result<Job> {
+    ensure!(draw.device == Place::Cpu, CpuOnly);
+    whole::<T, T>(draw, move |device, len| Ok(cpu(device).map(|_| make(len))??))
+}
+
+/// Refuses a population whose every member the function would hold.
+pub fn require_holdable(count: u64) -> Result<()> {
+    ensure!(
+        count <= MAX_HELD,
+        "this call is held in memory, so its size must be at most 2^28, got {count}"
+    );
+    Ok(())
+}
+
+/// The end of a call of `--skip` plus `--count` values, such as a permutation, which `make` makes whole.
+pub fn whole<T: Print + From<E>, E: Copy + 'static>(
     draw: &Draw,
     make: impl FnOnce(&Device, usize) -> Result<Vec<E>> + 'static,
 ) -> Result<Job> {
     let size = draw.end()?;
-    ensure!(
-        size <= MAX_PERMUTATION,
-        "a permutation is held in memory, so its size must be at most 2^28, got {size}"
-    );
+    require_holdable(size)?;
     let (mut make, mut order) = (Some(make), Vec::new());
     Job::chunked(draw, move |device, start, out: &mut [T]| {
         if let Some(make) = make.take() {

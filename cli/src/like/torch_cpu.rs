@@ -1,25 +1,21 @@
 //! `torch-cpu.*`
 
-use anyhow::{Context, Result, bail, ensure};
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use isorand::like::torch_cpu::Generator;
 use isorand::{Device, Real, bf16, f16};
 use isorand_dynamic::with_dtype;
 
+use super::Like;
 use super::parameters::{Bounds, Moments, Span};
-use super::{Like, sequential};
+use super::sequential::{self, CpuOnly};
+use super::state::Exported;
 use crate::format::Print;
 use crate::job::Job;
-use crate::number::{List, integer, list};
+use crate::number::{Float, List, floats, integer, list};
 use crate::options::Place;
-
-/// The error for a GPU, by which `verify` knows to pass these functions over there.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "torch-cpu is a sequential generator (MT19937) and cannot run on a GPU; \
-    use --device cpu, or torch.rand and torch.randn for what PyTorch draws on CUDA"
-)]
-pub struct CpuOnly;
 
 #[derive(Subcommand)]
 pub enum Function {
@@ -50,6 +46,88 @@ pub enum Function {
     /// A permutation, as on the CPU (i64)
     #[command(name = "torch-cpu.randperm")]
     Randperm(Options),
+    /// Tensor.bernoulli_ on the CPU (bool, u8, i64, f32, f64)
+    #[command(name = "torch-cpu.bernoulli_", alias = "torch-cpu.bernoulli")]
+    Bernoulli(With<Chance>),
+    /// Which elements dropout keeps on the CPU (bool)
+    #[command(name = "torch-cpu.dropout_mask", alias = "torch-cpu.dropout")]
+    DropoutMask(With<Chance>),
+    /// Tensor.exponential_ on the CPU (f32, f64, f16, bf16)
+    #[command(name = "torch-cpu.exponential_", alias = "torch-cpu.exponential")]
+    Exponential(With<Rate>),
+    /// torch.multinomial of one row on the CPU (i64)
+    #[command(name = "torch-cpu.multinomial")]
+    Multinomial(With<Weights>),
+    /// Tensor.random_ on the CPU (i64, i32, i16, i8, u8, bool, f32, f64, f16, bf16)
+    #[command(name = "torch-cpu.random_", alias = "torch-cpu.random")]
+    Random(With<Range>),
+    /// nn.init.trunc_normal_ on the CPU, from PyTorch 2.12 on (f32, f64, f16, bf16)
+    #[command(name = "torch-cpu.trunc_normal_", alias = "torch-cpu.trunc_normal")]
+    TruncNormal(With<Truncation>),
+    /// The order of one epoch of DataLoader(shuffle=True) (i64)
+    #[command(name = "torch-cpu.data_loader_order", alias = "torch-cpu.dataloader")]
+    DataLoaderOrder(With<Epoch>),
+}
+
+type With<P> = super::With<Options, P>;
+
+#[derive(Args, Clone, Copy)]
+pub struct Chance {
+    /// The chance of a 1, or for dropout of a 0
+    #[arg(long, default_value = "0.5")]
+    p: Float,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Rate {
+    /// The rate, which is 1 / mean
+    #[arg(long, visible_alias = "rate", default_value = "1")]
+    lambd: Float,
+}
+
+#[derive(Args, Clone)]
+pub struct Weights {
+    /// The weights, which are an f32 tensor
+    #[arg(long, visible_alias = "input", value_name = "X,..", value_parser = floats)]
+    weights: List<Float>,
+    /// Whether an index may be chosen again
+    #[arg(long)]
+    replacement: bool,
+    /// The weights are an f64 tensor
+    #[arg(long)]
+    double: bool,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Range {
+    /// The least value
+    #[arg(long, visible_alias = "low", value_parser = integer::<i64>)]
+    from: Option<i64>,
+    /// The bound, which is excluded [default: past the last integer that the dtype holds with no gap]
+    #[arg(long, visible_alias = "high", value_parser = integer::<i64>)]
+    to: Option<i64>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Truncation {
+    #[command(flatten)]
+    moments: Moments,
+    /// The least value
+    #[arg(long, visible_alias = "low", default_value = "-2")]
+    a: Float,
+    /// The greatest value
+    #[arg(long, visible_alias = "high", default_value = "2")]
+    b: Float,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Epoch {
+    /// Which epoch, from 0, if nothing else draws between them
+    #[arg(long, value_name = "E", default_value = "0", value_parser = integer::<u32>)]
+    epoch: u32,
+    /// The seed is that of the loader's own generator=
+    #[arg(long)]
+    own_generator: bool,
 }
 
 #[derive(Args)]
@@ -57,6 +135,9 @@ pub struct Options {
     /// Earlier calls, in the same float dtype or else f32: rand:N or randn:N
     #[arg(long, value_name = "STEP,..", value_parser = |text: &str| list(text, step))]
     derive: Option<List<Step>>,
+
+    #[command(flatten)]
+    exported: Exported,
 }
 
 #[derive(Clone, Copy)]
@@ -95,12 +176,60 @@ impl Function {
                 options.call::<f32, T>(like, move |from, out| from.randint(low, high, out))
             }),
             Self::Randperm(ref options) => with_dtype!(draw.dtype, T in [i64] => {
-                let mut generator = options.generator::<f32>(like, 0)?;
-                sequential::permutation::<T, _>(draw, move |device, n| {
-                    run_on(&mut generator, device)?;
-                    Ok(generator.randperm(n)?)
-                })
+                options.whole::<f32, T>(like, |from, n| from.randperm(n))
             }),
+            Self::Bernoulli(With { ref options, own }) => {
+                with_dtype!(draw.dtype, T in [bool, u8, i64, f32, f64] => {
+                    options.call::<f32, T>(like, move |from, out| from.bernoulli_(own.p.get(), out))
+                })
+            }
+            Self::DropoutMask(With { ref options, own }) => {
+                with_dtype!(draw.dtype, T in [bool] => {
+                    options.call::<f32, T>(like, move |from, out| from.dropout_mask(own.p.get(), out))
+                })
+            }
+            Self::Exponential(With { ref options, own }) => {
+                with_dtype!(draw.dtype, T in [f32, f64, f16, bf16] => {
+                    options.call::<T, T>(like, move |from, out| from.exponential_(own.lambd.get(), out))
+                })
+            }
+            Self::Multinomial(With { ref options, ref own }) => {
+                with_dtype!(draw.dtype, T in [i64] => {
+                    let Weights { weights: List(weights), replacement, double } = own.clone();
+                    options.whole::<f32, T>(like, move |from, count| match double {
+                        true => from.multinomial(&Vec::from_iter(weights.iter().map(|x| x.get::<f64>())), count, replacement),
+                        false => from.multinomial(&Vec::from_iter(weights.iter().map(|x| x.get::<f64>() as f32)), count, replacement),
+                    })
+                })
+            }
+            Self::Random(With { ref options, own }) => {
+                with_dtype!(draw.dtype, T in [i64, i32, i16, i8, u8, bool, f32, f64, f16, bf16] => {
+                    let range = (own.from.map_or(Unbounded, Included), own.to.map_or(Unbounded, Excluded));
+                    options.call::<f32, T>(like, move |from, out| from.random_(range, out))
+                })
+            }
+            Self::TruncNormal(With { ref options, own }) => {
+                with_dtype!(draw.dtype, T in [f32, f64, f16, bf16] => {
+                    options.whole::<T, T>(like, move |from, len| {
+                        let ((mean, std), mut values) = (own.moments.get(), vec![T::default(); len]);
+                        from.trunc_normal_(mean, std, own.a.get(), own.b.get(), &mut values).map(|()| values)
+                    })
+                })
+            }
+            Self::DataLoaderOrder(With { ref options, own }) => {
+                with_dtype!(draw.dtype, T in [i64] => {
+                    // An earlier epoch of the default generator takes the same words whatever its length.
+                    let (next, earlier): (fn(&mut Generator, usize) -> _, _) = match own.own_generator {
+                        true => (Generator::own_data_loader_order, draw.end()?),
+                        false => (Generator::data_loader_order, 0),
+                    };
+                    sequential::require_droppable(earlier.saturating_mul(2).max(1024).saturating_mul(own.epoch.into()))?;
+                    options.whole::<f32, T>(like, move |from, n| {
+                        (0..own.epoch).try_for_each(|_| next(from, earlier as usize).map(drop))?;
+                        next(from, n)
+                    })
+                })
+            }
         }
     }
 }
@@ -112,7 +241,9 @@ impl Options {
         sequential::require_droppable(
             steps.clone().fold(skip, |sum, step| sum.saturating_add(step.size)),
         )?;
-        let (mut generator, mut dropped) = (Generator::manual_seed(like.seed_bits()?), Vec::new());
+        let seeded = || like.seed_bits().map(Generator::manual_seed);
+        let (mut generator, mut dropped) =
+            (self.exported.torch(like)?.map_or_else(seeded, Ok)?, Vec::new());
         for step in steps {
             let draw = if step.is_normal { Generator::randn } else { Generator::rand };
             for len in sequential::pieces(step.size) {
@@ -134,10 +265,21 @@ impl Options {
             Ok(fill(&mut generator, out)?)
         })
     }
+
+    fn whole<F: Real, T: Print>(
+        &self,
+        like: &Like,
+        make: impl FnOnce(&mut Generator, usize) -> isorand::Result<Vec<T>> + 'static,
+    ) -> Result<Job> {
+        let mut generator = self.generator::<F>(like, 0)?;
+        sequential::whole::<T, T>(&like.draw, move |device, len| {
+            run_on(&mut generator, device)?;
+            Ok(make(&mut generator, len)?)
+        })
+    }
 }
 
 fn run_on(generator: &mut Generator, device: &Device) -> Result<()> {
-    let Device::Cpu(cpu) = *device else { bail!(CpuOnly) };
-    *generator = generator.clone().with_cpu(cpu);
+    *generator = generator.clone().with_cpu(sequential::cpu(device)?);
     Ok(())
 }

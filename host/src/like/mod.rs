@@ -19,7 +19,11 @@
 pub mod jax;
 pub mod numba;
 pub mod numpy;
+pub mod python;
 pub mod torch;
 pub mod torch_cpu;
 
+mod sequential;
+
 pub use isorand_core::like::{WordSized, curand, triton, tvm};
+use sequential::{Indices, Transform, indices, require_finite, require_scale, transform};

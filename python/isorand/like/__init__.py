@@ -9,6 +9,6 @@ Examples
 array([0.33669037, 0.1288094 , 0.23446237], dtype=float32)
 """
 
-from isorand.like import curand, jax, numba, numpy, torch, torch_cpu, triton, tvm
+from isorand.like import curand, jax, numba, numpy, python, torch, torch_cpu, triton, tvm
 
-__all__ = ["curand", "jax", "numba", "numpy", "torch", "torch_cpu", "triton", "tvm"]
+__all__ = ["curand", "jax", "numba", "numpy", "python", "torch", "torch_cpu", "triton", "tvm"]

@@ -1,43 +1,96 @@
-"""NumPy's `Generator(Philox)`.
+"""NumPy's `default_rng`, its `Generator` on three bit generators, and its legacy `RandomState`.
+
+Only `random` and `random_raw` take `part` and `device`, and any strides. The rest are sequential.
 
 Examples
 --------
->>> like.numpy.Generator.philox(42).random(3)
-array([0.08607763, 0.14155732, 0.27009304])
+>>> like.numpy.default_rng(1969).random()
+0.474413432194168
 """
 
 from __future__ import annotations
 
 import copy
 import operator
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from isorand._native import Framework
-from isorand._types import Array, Options, Size
-from isorand.like._checkpoint import Checkpoint
+from isorand._types import Array, DType, Options, Output, Place, Size
+from isorand.like._numpy import Samplers, flattened
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-__all__ = ["Generator"]
+__all__ = ["Generator", "RandomState", "default_rng"]
 
 
-class Generator(Checkpoint):
-    """`Generator(Philox(..))`, with the methods of its bit generator.
+def default_rng(seed: Any = None) -> Generator:
+    """`np.random.default_rng`, which is `Generator.pcg64`.
+
+    Parameters
+    ----------
+    seed : int, sequence or SeedSequence
+        As NumPy takes it.
 
     Examples
     --------
-    >>> like.numpy.Generator.philox(42).integers(1, 7, 8)
-    array([6, 1, 1, 1, 3, 2, 2, 6])
+    >>> like.numpy.default_rng(42).integers(1, 7, 8)
+    array([1, 5, 4, 3, 3, 6, 1, 5])
+    """
+    return Generator.pcg64(seed)
+
+
+class Generator(Samplers):
+    """`np.random.Generator`, with the methods of its bit generator.
+
+    Examples
+    --------
+    >>> like.numpy.Generator.philox(42).standard_normal(3)
+    array([-1.10439952,  0.18912811,  0.04600093])
     """
 
-    __slots__ = ()
+    # The bit generator that it was seeded from, which NumPy spawns the seeds of children from.
+    __slots__ = ("_parent",)
     _KIND = "numpy"
+    _parent: np.random.BitGenerator
 
     @classmethod
-    def philox(cls, seed: Any) -> Self:
+    def pcg64(cls, seed: Any = None) -> Self:
+        """`Generator(PCG64(seed))`.
+
+        Parameters
+        ----------
+        seed : int, sequence or SeedSequence
+            As NumPy takes it.
+
+        Examples
+        --------
+        >>> like.numpy.Generator.pcg64(42).random()
+        0.7739560485559633
+        """
+        return cls._seeded(np.random.PCG64(seed))
+
+    @classmethod
+    def pcg64dxsm(cls, seed: Any = None) -> Self:
+        """`Generator(PCG64DXSM(seed))`.
+
+        Parameters
+        ----------
+        seed : int, sequence or SeedSequence
+            As NumPy takes it.
+
+        Examples
+        --------
+        >>> like.numpy.Generator.pcg64dxsm(42).random()
+        0.6684007764691958
+        """
+        return cls._seeded(np.random.PCG64DXSM(seed))
+
+    @classmethod
+    def philox(cls, seed: Any = None) -> Self:
         """`Generator(Philox(seed))`.
 
         Parameters
@@ -50,29 +103,61 @@ class Generator(Checkpoint):
         >>> like.numpy.Generator.philox(42).random()
         0.08607763073528474
         """
-        sequence = (
-            seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
-        )
-        key = sequence.generate_state(2, np.uint64).tolist()
-        return cls._of(Framework(cls._KIND, {"key": key, "counter": [0] * 4}))
+        return cls._seeded(np.random.Philox(seed))
 
-    def advance(self, delta: int) -> None:
-        """Moves on by blocks of four words, and drops what is buffered.
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """The generator that goes on where one of NumPy's is.
+
+        Parameters
+        ----------
+        state : dict
+            Its `bit_generator.state`.
+
+        Examples
+        --------
+        >>> theirs = np.random.default_rng()
+        >>> like.numpy.Generator.from_state(theirs.bit_generator.state).random() == theirs.random()
+        True
+        """
+        return cls._of(Framework(cls._KIND, flattened(state)))
+
+    def spawn(self, n_children: int) -> list[Self]:
+        """The next children of its seed. As in NumPy, a state or a jumped copy has no seed.
+
+        Parameters
+        ----------
+        n_children : int
+            How many.
+
+        Examples
+        --------
+        >>> like.numpy.default_rng(42).spawn(2)[1].random()
+        0.4674907799518424
+        """
+        if not hasattr(self, "_parent"):
+            raise TypeError("only a generator that was made from a seed can spawn")
+        return [self._seeded(child) for child in self._parent.spawn(n_children)]
+
+    def advance(self, delta: int) -> Self:
+        """Moves on by PCG64's words or Philox's blocks, and returns itself.
 
         Parameters
         ----------
         delta : int
-            The number of blocks, modulo 2^256.
+            How many, modulo the period.
 
         Examples
         --------
-        >>> like.numpy.Generator.philox(42).advance(2**100)
+        >>> like.numpy.default_rng(42).advance(2**100).random()
+        0.6215995868607312
         """
         words = [operator.index(delta) >> shift & 2**64 - 1 for shift in range(0, 256, 64)]
         self._inner.call("advance", {"delta": words}, None, {})
+        return self
 
     def jumped(self, jumps: int = 1) -> Self:
-        """A copy that is 2^128 blocks further on for each jump.
+        """A copy that is far ahead.
 
         Parameters
         ----------
@@ -81,11 +166,11 @@ class Generator(Checkpoint):
 
         Examples
         --------
-        >>> like.numpy.Generator.philox(42).jumped().random()
-        0.31846048703348073
+        >>> like.numpy.default_rng(42).jumped().random()
+        0.7561611153965418
         """
-        other = copy.copy(self)
-        other.advance(operator.index(jumps) << 128)
+        other = self.restore(self.save())
+        other._inner.call("jump", {"jumps": operator.index(jumps) % 2**128}, None, {})
         return other
 
     def random_raw(self, size: Size = None, **options: Unpack[Options]) -> Array:
@@ -98,39 +183,221 @@ class Generator(Checkpoint):
 
         Examples
         --------
-        >>> like.numpy.Generator.philox(42).random_raw(2)
-        array([1587852024645073290, 2611271723512893552], dtype=uint64)
+        >>> like.numpy.default_rng(42).random_raw(2)
+        array([14276969152011380360,  8095878257575067585], dtype=uint64)
         """
         return self._inner.call("random_raw", {}, size, options)
 
-    def random(self, size: Size = None, **options: Unpack[Options]) -> Array:
-        """Uniforms, in float64 or float32.
+    def random(
+        self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
+    ) -> Array:
+        """Uniforms in [0, 1), in float64 or float32.
 
         Parameters
         ----------
+        size, dtype, out, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.default_rng(42).random(3)
+        array([0.77395605, 0.43887844, 0.85859792])
+        """
+        return self._inner.call("random", {}, size, {"dtype": dtype, "out": out, **options})
+
+    def standard_normal(
+        self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
+    ) -> Array:
+        """Standard normals, in float64 or float32.
+
+        Parameters
+        ----------
+        size, dtype, out, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.default_rng(42).standard_normal(3)
+        array([ 0.30471708, -1.03998411,  0.7504512 ])
+        """
+        return self._inner.call(
+            "standard_normal", {}, size, {"dtype": dtype, "out": out, **options}
+        )
+
+    def standard_exponential(
+        self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
+    ) -> Array:
+        """Standard exponentials, in float64 or float32.
+
+        Parameters
+        ----------
+        size, dtype, out, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.default_rng(42).standard_exponential(3)
+        array([2.4042086 , 2.33618966, 2.384761  ])
+        """
+        return self._inner.call(
+            "standard_exponential", {}, size, {"dtype": dtype, "out": out, **options}
+        )
+
+    def exponential(
+        self, scale: float = 1.0, size: Size = None, **options: Unpack[Options]
+    ) -> Array:
+        """Exponentials.
+
+        Parameters
+        ----------
+        scale : float
+            The mean.
         size, **options
             See `isorand.Rng`.
 
         Examples
         --------
-        >>> like.numpy.Generator.philox(42).random(3)
-        array([0.08607763, 0.14155732, 0.27009304])
+        >>> like.numpy.default_rng(42).exponential(2, 3)
+        array([4.80841721, 4.67237931, 4.769522  ])
         """
-        return self._inner.call("random", {}, size, options)
+        return self._inner.call("exponential", {"scale": scale}, size, options)
 
-    def integers(self, low: int, high: int, size: Size = None, **options: Unpack[Options]) -> Array:
-        """Integers of 32 or 64 bits, in a whole and contiguous host array.
+    def integers(
+        self,
+        low: int,
+        high: int | None = None,
+        size: Size = None,
+        dtype: DType = None,
+        endpoint: bool = False,
+        **options: Unpack[Output],
+    ) -> Array:
+        """Integers of any dtype, or bools.
+
+        Parameters
+        ----------
+        low, high, endpoint
+            As NumPy has them.
+        size, dtype, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.default_rng(42).integers(1, 7, 8)
+        array([1, 5, 4, 3, 3, 6, 1, 5])
+        """
+        low, high = (0, low) if high is None else (low, high)
+        return self._integers(
+            "integers", low, int(high) + 1 if endpoint else high, size, dtype, options
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        slots = {"_parent": copy.deepcopy(self._parent)} if hasattr(self, "_parent") else {}
+        return *super().__reduce__(), (None, slots)
+
+    @classmethod
+    def _seeded(cls, bits: np.random.BitGenerator) -> Self:
+        generator = cls.from_state(bits.state)
+        generator._parent = bits
+        return generator
+
+
+class RandomState(Samplers):
+    """`np.random.RandomState`, which is what `np.random.seed` seeds.
+
+    Parameters
+    ----------
+    seed : int or array
+        From 0 to 2^32 - 1, or an array of such.
+
+    Examples
+    --------
+    >>> like.numpy.RandomState(1969).rand()
+    0.5989977136290761
+    """
+
+    __slots__ = ()
+    _KIND = "numpy_legacy"
+
+    def __init__(self, seed: Any = None) -> None:
+        self._inner = self.from_state(np.random.RandomState(seed).get_state())._inner
+
+    @classmethod
+    def from_state(cls, state: Any) -> Self:
+        """The generator that goes on where one of NumPy's is.
+
+        Parameters
+        ----------
+        state : tuple or dict
+            What its `get_state` gives.
+
+        Examples
+        --------
+        >>> like.numpy.RandomState.from_state(np.random.get_state()).rand() == np.random.rand()
+        True
+        """
+        if isinstance(state, tuple | list):
+            names = ("bit_generator", "key", "pos", "has_gauss", "gauss")
+            state = {"state": dict(zip(names, state, strict=False))}
+        entries = flattened(state)
+        if entries.get("bit_generator") != "MT19937":
+            raise ValueError("state must be that of MT19937")
+        return cls._of(Framework(cls._KIND, entries))
+
+    def rand(self, *shape: int, **options: Unpack[Options]) -> Array:
+        """Uniforms in [0, 1).
+
+        Parameters
+        ----------
+        *shape : int
+            The length of each axis.
+        **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.RandomState(42).rand(2, 2)
+        array([[0.37454012, 0.95071431],
+               [0.73199394, 0.59865848]])
+        """
+        return self.uniform(0.0, 1.0, shape or None, **options)
+
+    def randn(self, *shape: int, **options: Unpack[Options]) -> Array:
+        """Standard normals.
+
+        Parameters
+        ----------
+        *shape : int
+            The length of each axis.
+        **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.RandomState(42).randn(3)
+        array([ 0.49671415, -0.1382643 ,  0.64768854])
+        """
+        return self.normal(0.0, 1.0, shape or None, **options)
+
+    def randint(
+        self,
+        low: int,
+        high: int | None = None,
+        size: Size = None,
+        dtype: DType = None,
+        **options: Unpack[Output],
+    ) -> Array:
+        """Integers of any dtype, or bools.
 
         Parameters
         ----------
         low, high : int
-            The least value, and the bound.
-        size, **options
+            As NumPy has them.
+        size, dtype, **options
             See `isorand.Rng`.
 
         Examples
         --------
-        >>> like.numpy.Generator.philox(42).integers(1, 7, 8)
-        array([6, 1, 1, 1, 3, 2, 2, 6])
+        >>> like.numpy.RandomState(42).randint(1, 7, 8)
+        array([4, 5, 3, 5, 5, 2, 3, 3])
         """
-        return self._inner.call("integers", {"low": low, "high": high}, size, options)
+        return self._integers("randint", low, high, size, dtype, options)

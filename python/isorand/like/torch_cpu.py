@@ -10,6 +10,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from isorand._native import Framework
 from isorand._types import Array, Options, Size
 from isorand.like._tensors import Tensors
@@ -79,3 +81,198 @@ class Generator(Tensors):
         array([0, 3, 2, 4, 1, 5])
         """
         return self._inner.call("randperm", {"n": n}, None, {})
+
+    @classmethod
+    def from_rng_state(cls, state: Array) -> Self:
+        """The generator that goes on where one of PyTorch's is.
+
+        Parameters
+        ----------
+        state : tensor or bytes
+            What `torch.get_rng_state` gives.
+
+        Examples
+        --------
+        >>> import torch
+        >>> generator = like.torch_cpu.Generator.from_rng_state(torch.get_rng_state())
+        >>> generator.rand() == torch.rand(1).item()
+        True
+        """
+        state = memoryview(state) if isinstance(state, bytes) else state
+        return cls._of(Framework("torch_cpu.from_rng_state", {"state": state}))
+
+    def bernoulli_(self, p: float = 0.5, size: Size = None, **options: Unpack[Options]) -> Array:
+        """`Tensor.bernoulli_`. Its default dtype is bool.
+
+        Parameters
+        ----------
+        p : float
+            The chance of a 1.
+        size, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).bernoulli_(0.5, 4)
+        array([False, False,  True, False])
+        """
+        return self._inner.call("bernoulli_", {"p": p}, size, options)
+
+    def bernoulli(self, p: Array) -> Array:
+        """`torch.bernoulli` of a tensor, as bools.
+
+        Parameters
+        ----------
+        p : array
+            The chances, in float32 or float64.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).bernoulli(np.array([0.1, 0.9], "float32"))
+        array([False,  True])
+        """
+        return self._inner.call("bernoulli", {"p": p}, np.shape(p), {})
+
+    def dropout_mask(self, p: float = 0.5, size: Size = None, **options: Unpack[Options]) -> Array:
+        """Which elements `dropout` keeps.
+
+        Parameters
+        ----------
+        p : float
+            The chance that each is dropped.
+        size, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).dropout_mask(0.5, 4)
+        array([False, False,  True, False])
+        """
+        return self._inner.call("dropout_mask", {"p": p}, size, options)
+
+    def exponential_(
+        self, lambd: float = 1.0, size: Size = None, **options: Unpack[Options]
+    ) -> Array:
+        """`Tensor.exponential_`.
+
+        Parameters
+        ----------
+        lambd : float
+            The rate.
+        size, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).exponential_(2, 3)
+        array([1.7541631 , 0.61519235, 0.30752206], dtype=float32)
+        """
+        return self._inner.call("exponential_", {"lambd": lambd}, size, options)
+
+    def random_(
+        self,
+        low: int | None = None,
+        high: int | None = None,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Array:
+        """`Tensor.random_`. Its default dtype is int64.
+
+        Parameters
+        ----------
+        low, high : int
+            PyTorch's `from` and `to`. So its `random_(n)` is `random_(0, n)`.
+        size, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).random_(size=2)
+        array([ 900450186894289455, 3969543146641149120])
+        """
+        return self._inner.call("random_", {"low": low, "high": high}, size, options)
+
+    def trunc_normal_(
+        self,
+        mean: float = 0.0,
+        std: float = 1.0,
+        a: float = -2.0,
+        b: float = 2.0,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Array:
+        """`torch.nn.init.trunc_normal_`, from PyTorch 2.12 on.
+
+        Parameters
+        ----------
+        mean, std, a, b : float
+            The moments before truncation, and the bounds.
+        size, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).trunc_normal_(size=3)
+        array([ 1.5409961, -0.2934289, -1.3985955], dtype=float32)
+        """
+        return self._inner.call(
+            "trunc_normal_", {"mean": mean, "std": std, "a": a, "b": b}, size, options
+        )
+
+    def multinomial(self, weights: Array, num_samples: int, replacement: bool = False) -> Array:
+        """`torch.multinomial`.
+
+        Parameters
+        ----------
+        weights : array
+            One row or several, in float32 or float64.
+        num_samples : int
+            How many to choose from each.
+        replacement : bool
+            Whether an index may be chosen again.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).multinomial(np.array([1, 2, 3], "float32"), 2)
+        array([2, 1])
+        """
+        shape = tuple(np.shape(weights))
+        if len(shape) not in (1, 2) or shape[-1] == 0:
+            raise ValueError(f"weights must be one row or several, got the shape {shape}")
+        values = {
+            "weights": weights,
+            "len": shape[-1],
+            "num_samples": num_samples,
+            "replacement": replacement,
+        }
+        return self._inner.call("multinomial", values, None, {}).reshape(*shape[:-1], num_samples)
+
+    def data_loader_order(self, n: int) -> Array:
+        """The next epoch of `DataLoader(shuffle=True)`, where this is the default generator.
+
+        Parameters
+        ----------
+        n : int
+            The number of items.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).data_loader_order(10)
+        array([6, 7, 1, 4, 2, 0, 9, 8, 3, 5])
+        """
+        return self._inner.call("data_loader_order", {"n": n}, None, {})
+
+    def own_data_loader_order(self, n: int) -> Array:
+        """The same, where this is the loader's own `generator=`.
+
+        Parameters
+        ----------
+        n : int
+            The number of items.
+
+        Examples
+        --------
+        >>> like.torch_cpu.Generator.manual_seed(0).own_data_loader_order(10)
+        array([3, 7, 5, 2, 0, 8, 1, 6, 9, 4])
+        """
+        return self._inner.call("own_data_loader_order", {"n": n}, None, {})

@@ -4,11 +4,9 @@ use std::sync::{Mutex, PoisonError};
 
 use isorand::like::torch::Geometry;
 use isorand::like::{numpy as np, torch, torch_cpu};
-use isorand::{Checkpoint, DType, Element, bf16, f16};
-use isorand_dynamic::like::{Floats, geometry};
-use isorand_dynamic::{AnyStream, with_dtype};
-use numpy::IntoPyArray;
-use pyo3::IntoPyObjectExt;
+use isorand::{Checkpoint, Element};
+use isorand_dynamic::AnyStream;
+use isorand_dynamic::like::geometry;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use pyo3::types::PyDict;
@@ -26,6 +24,7 @@ enum Generator {
     Torch(torch::Generator),
     TorchCpu(Box<torch_cpu::Generator>),
     Numpy(np::Generator),
+    Legacy(Box<np::RandomState>),
 }
 
 #[pymethods]
@@ -41,6 +40,7 @@ impl Framework {
             "torch" => Checkpoint::restore(saved).map(Generator::Torch),
             "torch_cpu" => Checkpoint::restore(saved).map(Box::new).map(Generator::TorchCpu),
             "numpy" => Checkpoint::restore(saved).map(Generator::Numpy),
+            "numpy_legacy" => Checkpoint::restore(saved).map(Box::new).map(Generator::Legacy),
             _ => return Err(unknown(kind).into()),
         };
         Ok(Self(Mutex::new(generator.map_err(|why| value_error!("{why}"))?)))
@@ -51,6 +51,7 @@ impl Framework {
             Generator::Torch(generator) => generator.save().into(),
             Generator::TorchCpu(generator) => generator.save().into(),
             Generator::Numpy(generator) => generator.save().into(),
+            Generator::Legacy(generator) => generator.save().into(),
         }
     }
 
@@ -66,9 +67,16 @@ impl Framework {
         let mut held = self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
         let mut next = held.clone();
         let result = match &mut next {
-            Generator::Torch(generator) => call_torch(generator, function, values, request),
-            Generator::TorchCpu(generator) => call_torch_cpu(generator, function, values, request),
-            Generator::Numpy(generator) => call_numpy(generator, function, values, request),
+            Generator::Torch(generator) => {
+                super::torch::on_cuda(generator, function, values, request)
+            }
+            Generator::TorchCpu(generator) => {
+                super::torch::on_cpu(generator, function, values, request)
+            }
+            Generator::Numpy(generator) => super::numpy::call(generator, function, values, request),
+            Generator::Legacy(generator) => {
+                super::numpy::call_legacy(generator, function, values, request)
+            }
         }?;
         *held = next;
         Ok(result)
@@ -93,8 +101,16 @@ impl Generator {
                 ))
             }
             "torch_cpu" => Self::TorchCpu(torch_cpu::Generator::manual_seed(values.seed()?).into()),
-            "numpy" => {
-                Self::Numpy(np::Generator::from_key(values.get("key")?, values.get("counter")?))
+            "torch_cpu.from_rng_state" => {
+                Self::TorchCpu(torch_cpu::Generator::from_rng_state(&values.list("state")?)?.into())
+            }
+            "numpy" => Self::Numpy(super::numpy::from_state(values)?),
+            "numpy_legacy" => {
+                let gauss = values.flagged("has_gauss", "gauss")?;
+                Self::Legacy(
+                    np::RandomState::from_state(values.get("key")?, values.get("pos")?, gauss)?
+                        .into(),
+                )
             }
             _ => return Err(unknown(kind)),
         })
@@ -102,7 +118,7 @@ impl Generator {
 }
 
 /// The array of a stream that a generator has moved past.
-fn advancing<'py>(
+pub fn advancing<'py>(
     py: Python<'py>,
     request: Request<'py>,
     (stream, start): (AnyStream, u64),
@@ -114,7 +130,7 @@ fn advancing<'py>(
 }
 
 /// The array that `next` fills, a piece at a time.
-fn sequential<'py, T: Element>(
+pub fn sequential<'py, T: Element>(
     py: Python<'py>,
     request: Request<'py>,
     mut next: impl FnMut(&mut [T]) -> isorand::Result<()> + Send,
@@ -135,74 +151,14 @@ fn sequential<'py, T: Element>(
     Ok(target.finish(false)?)
 }
 
-fn call_torch<'py>(
-    generator: &mut torch::Generator,
-    function: &str,
-    values: Values<'_, 'py>,
+/// The array that `fill` makes in one call.
+pub fn at_once<'py, T: Element>(
+    py: Python<'py>,
     request: Request<'py>,
+    fill: impl FnOnce(&mut [T]) -> isorand::Result<()> + Send,
 ) -> Result<Bound<'py, PyAny>> {
-    let py = values.0.py();
-    let floats = match function {
-        "get_offset" => return Ok(generator.get_offset().into_bound_py_any(py)?),
-        "set_offset" => {
-            return Ok(generator.set_offset(values.get("offset")?)?.into_bound_py_any(py)?);
-        }
-        "uniform_" => Floats::Uniform(values.get("low")?, values.get("high")?),
-        "normal_" => Floats::Normal(values.get("mean")?, values.get("std")?),
-        _ => return Err(unknown(function)),
-    };
-    let stream = floats.torch(generator, request.whole_len()?, request.dtype)?;
-    advancing(py, request, (stream, 0))
-}
-
-fn call_torch_cpu<'py>(
-    generator: &mut torch_cpu::Generator,
-    function: &str,
-    values: Values<'_, 'py>,
-    request: Request<'py>,
-) -> Result<Bound<'py, PyAny>> {
-    let (py, dtype) = (values.0.py(), request.dtype);
-    match function {
-        "uniform_" => with_dtype!(dtype, T in [f32, f64, f16, bf16] => {
-            let (low, high) = (values.get("low")?, values.get("high")?);
-            sequential::<T>(py, request, |out| generator.uniform_(low, high, out))
-        }),
-        "normal_" => with_dtype!(dtype, T in [f32, f64, f16, bf16] => {
-            let (mean, std) = (values.get("mean")?, values.get("std")?);
-            sequential::<T>(py, request, |out| generator.normal_(mean, std, out))
-        }),
-        "randint" => with_dtype!(dtype, T in [i64] => {
-            let (low, high) = (values.get("low")?, values.get("high")?);
-            sequential::<T>(py, request, |out| generator.randint(low, high, out))
-        }),
-        "randperm" => {
-            let n = values.get("n")?;
-            Ok(py.detach(|| generator.randperm(n))?.into_pyarray(py).into_any())
-        }
-        _ => Err(unknown(function)),
-    }
-}
-
-fn call_numpy<'py>(
-    generator: &mut np::Generator,
-    function: &str,
-    values: Values<'_, 'py>,
-    request: Request<'py>,
-) -> Result<Bound<'py, PyAny>> {
-    let (py, dtype, len) = (values.0.py(), request.dtype, request.whole_len()?);
-    match function {
-        "advance" => Ok(generator.advance_wide(values.get("delta")?).into_bound_py_any(py)?),
-        "random_raw" => {
-            request.dtype(DType::U64, &[DType::U64])?;
-            advancing(py, request, AnyStream::of_call(len, |out| generator.random_raw(out))?)
-        }
-        "random" => with_dtype!(dtype, T in [f64, f32] => {
-            advancing(py, request, AnyStream::of_call(len, |out| generator.random::<T, _>(out))?)
-        }),
-        "integers" => with_dtype!(dtype, T in [i64, u64, i32, u32] => {
-            let (low, high) = (values.get("low")?, values.get("high")?);
-            sequential::<T>(py, request, |out| generator.integers(low, high, out))
-        }),
-        _ => Err(unknown(function)),
-    }
+    let mut target = request.target(py, T::DTYPE, &[], None)?;
+    let out = target.as_slice()?;
+    py.detach(|| fill(out))?;
+    Ok(target.finish(false)?)
 }

@@ -1,15 +1,21 @@
 //! The frameworks' streams. `isorand.like` gives each function its signature, and passes its arguments by name.
 
 mod generators;
+mod numpy;
+mod python;
 mod streams;
+mod torch;
 
 pub use generators::Framework;
+use isorand::{DType, Element};
 use isorand_dynamic::Error;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+pub use python::Mersenne;
 pub use streams::framework;
 
+use crate::borrow::borrow;
 use crate::error::{raise, type_error, value_error};
 
 /// The arguments of one call.
@@ -18,13 +24,32 @@ struct Values<'a, 'py>(&'a Bound<'py, PyDict>);
 
 impl<'py> Values<'_, 'py> {
     fn get<T: FromPyObjectOwned<'py>>(self, name: &str) -> PyResult<T> {
-        let value = self.0.as_any().get_item(name)?;
+        let value = self.0.get_item(name)?.ok_or_else(|| value_error!("{name} is missing"))?;
         value.extract().map_err(|error: T::Error| match error.into() {
             error if error.is_instance_of::<PyTypeError>(value.py()) => {
                 type_error!("{name} has the wrong type: {}", error.value(value.py()))
             }
             _ => value_error!("{name} is out of range: {value:?}"),
         })
+    }
+
+    /// The entry `name`, if the entry `flag` is set.
+    fn flagged<T: FromPyObjectOwned<'py>>(self, flag: &str, name: &str) -> PyResult<Option<T>> {
+        match self.get::<u32>(flag)? {
+            0 => Ok(None),
+            1 => self.get(name).map(Some),
+            other => Err(value_error!("{flag} must be 0 or 1, got {other}")),
+        }
+    }
+
+    /// The dtype of an array.
+    fn dtype(self, name: &str) -> PyResult<Option<DType>> {
+        Ok(Some(borrow(name, &self.get(name)?, false)?.array.dtype()))
+    }
+
+    /// A copy of the elements of an array of `T`.
+    fn list<T: Element>(self, name: &str) -> Result<Vec<T>> {
+        Ok(borrow(name, &self.get(name)?, false)?.array.view::<T>()?.to_vec()?)
     }
 
     /// The bits of a seed that may be an `i64` or a `u64`.

@@ -3,11 +3,12 @@
 use core::fmt;
 
 use crate::ParameterError;
+use crate::math::fraction;
 
 const LEN: usize = 624;
 const MIDDLE: usize = 397;
 
-/// MT19937, which PyTorch draws from on the CPU.
+/// MT19937, which PyTorch draws from on the CPU, as do NumPy's `RandomState` and Python's `random`.
 ///
 /// ```
 /// assert_eq!(isorand_core::generators::Mt19937::new(0).next_u32(), 0x8c7f0aac);
@@ -28,6 +29,23 @@ impl Mt19937 {
             words[i] = (last ^ last >> 30).wrapping_mul(1_812_433_253).wrapping_add(i as u32);
         }
         Self { words, used: LEN }
+    }
+
+    /// The state that the authors' `init_by_array` makes. An empty `key` stands for one zero.
+    pub fn from_key(key: &[u32]) -> Self {
+        let (mut twister, mut i) = (Self::new(19_650_218), 1);
+        let mut stir = |factor: u32, term: &dyn Fn(usize) -> u32| {
+            let x = &mut twister.words;
+            x[i] = (x[i] ^ (x[i - 1] ^ x[i - 1] >> 30).wrapping_mul(factor)).wrapping_add(term(i));
+            (x[0], i) = if i + 1 == LEN { (x[i], 1) } else { (x[0], i + 1) };
+        };
+        let key = if key.is_empty() { &[0] } else { key };
+        for (&word, j) in key.iter().zip(0..).cycle().take(key.len().max(LEN)) {
+            stir(1_664_525, &|_| word.wrapping_add(j));
+        }
+        (1..LEN).for_each(|_| stir(1_566_083_941, &|i| (i as u32).wrapping_neg()));
+        twister.words[0] = 1 << 31;
+        twister
     }
 
     /// Resumes from what [`state`](Self::state) gave.
@@ -51,7 +69,24 @@ impl Mt19937 {
     /// The next word.
     #[inline]
     pub fn next_u32(&mut self) -> u32 {
-        temper(self.take(1)[0])
+        if self.used == LEN {
+            self.renew();
+        }
+        self.used += 1;
+        temper(self.words[self.used - 1])
+    }
+
+    /// [`twist`](Self::twist), out of the way of a loop over single words.
+    #[cold]
+    fn renew(&mut self) {
+        self.twist();
+    }
+
+    /// The authors' `genrand_res53`: a fraction in [0, 1), from the top bits of two words.
+    #[inline]
+    pub fn next_f64(&mut self) -> f64 {
+        let (high, low) = (self.next_u32() >> 5, self.next_u32() >> 6);
+        fraction((u64::from(high) << 26 | u64::from(low)) << 11)
     }
 
     /// Overwrites `out` with the next words. It is always inlined, so it is compiled with whatever

@@ -11,6 +11,8 @@ pub mod torch;
 pub mod torch_cpu;
 pub mod triton;
 pub mod tvm;
+#[doc(hidden)]
+pub mod twister;
 
 mod integer;
 
@@ -100,7 +102,8 @@ fn save_spare<F: Ieee>(spare: Option<F>) -> F {
 /// The spare normal that [`save_spare`] wrote.
 fn restore_spare<F: Ieee>(field: F) -> Result<Option<F>, ParameterError> {
     let spare = Some(field).filter(|&field| field != save_spare(None));
-    let plausible = spare.is_none_or(|z| z.abs() < F::from_f64(9.0));
-    ParameterError::require(plausible, "a spare normal", field, "within 9 deviations")?;
+    // The polar method reaches the farthest, which is 12.01.
+    let plausible = spare.is_none_or(|z| z.abs() < F::from_f64(12.1));
+    ParameterError::require(plausible, "a spare normal", field, "within 12 deviations")?;
     Ok(spare)
 }

@@ -3,12 +3,12 @@
 //! The bulk methods are generic over [`Lanes`]. `isorand::like::torch_cpu` picks the vectors.
 
 use super::torch::parameters::{Bounds, Scale};
-use super::{direction, radius, restore_spare, save_spare};
-use crate::checkpoint::{Checkpoint, CheckpointError, HEADER_LEN, Reader, Writer};
+use super::twister::{self, Twister, pair};
+use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::generators::Mt19937;
 use crate::lanes::{Float, Lanes, Precision, Vector};
 use crate::math::{fraction, with_ieee_defaults_if_single};
-use crate::{Floats, Ieee, ParameterError, Real, Wide};
+use crate::{Element, Floats, Ieee, ParameterError, Real, Wide};
 
 /// The size of a block of normals, and of the smallest call that makes them in blocks.
 pub const BLOCK_LEN: usize = 16;
@@ -18,15 +18,51 @@ const BATCH: usize = 256;
 
 /// An MT19937, and the spare of the last pair of normals that were made one at a time.
 #[derive(Clone, Debug, PartialEq)]
-pub struct State {
-    twister: Mt19937,
-    spare: Option<f64>,
-}
+pub struct State(Twister);
 
 impl State {
     /// `manual_seed(seed)`, which uses only the low 32 bits.
     pub fn manual_seed(seed: u64) -> Self {
-        Self { twister: Mt19937::new(seed as u32), spare: None }
+        Self(Mt19937::new(seed as u32).into())
+    }
+
+    /// The generator whose `get_state()` is `bytes`, on a little-endian machine.
+    ///
+    /// # Errors
+    ///
+    /// Unless they are such a state.
+    pub fn from_rng_state(bytes: &[u8]) -> Result<Self, ParameterError> {
+        ParameterError::require(bytes.len() == 5056, "the state's length", bytes.len(), "5056")?;
+        // In words of 8 bytes: the seed; `left` and `seeded`; `next`; the twister; and the spare normals.
+        let field = |i: usize| u64::from_le_bytes(bytes.as_chunks().0[i]);
+        let (left, is_seeded, next) = (field(1) as u32, field(1) >> 32 != 0, field(2));
+        let used = 625u32.wrapping_sub(left);
+        let agrees = is_seeded && (1..=624).contains(&left) && (left == 1 || next == used.into());
+        ParameterError::require(
+            agrees,
+            "the state's count of words left",
+            left,
+            "that of a seeded generator",
+        )?;
+        let widest = (3..627).map(field).fold(0, u64::max);
+        ParameterError::require(widest >> 32 == 0, "a word of the state", widest, "below 2^32")?;
+        let spare = (field(630) as u32 != 0).then(|| f64::from_bits(field(628)));
+        Twister::from_state(core::array::from_fn(|i| field(3 + i) as u32), used, spare).map(Self)
+    }
+
+    /// One word, or for 64 bits two, high half first.
+    #[inline(always)]
+    pub fn word(&mut self, is_wide: bool) -> u64 {
+        if is_wide { self.wide() } else { self.0.words.next_u32().into() }
+    }
+
+    /// One uniform in [0, 1).
+    #[inline(always)]
+    pub fn fraction<F: Ieee>(&mut self) -> F {
+        match size_of::<F>() {
+            4 => F::from_pattern(low_fraction::<f32>(self.0.words.next_u32()).to_pattern()),
+            _ => F::from_pattern(low_fraction::<f64>(self.wide()).to_pattern()),
+        }
     }
 
     /// `out.uniform_(low, high)`. A value that would be `high` is `low`.
@@ -92,7 +128,7 @@ impl State {
                 if ragged > 0 {
                     // `f32` and `f64` were first filled with uniforms, of which these go unused.
                     if size_of::<T>() >= 4 {
-                        self.twister.fill(&mut [0; 2 * BLOCK_LEN][..ragged * size_of::<T>() / 4]);
+                        self.0.words.fill(&mut [0; 2 * BLOCK_LEN][..ragged * size_of::<T>() / 4]);
                     }
                     self.blocks::<T, L>(&scale, &mut out[last_block..]);
                 }
@@ -111,7 +147,7 @@ impl State {
         let span = high.abs_diff(low);
         out.fill_with(|| {
             let step = match span {
-                ..0x1000_0000 => (self.twister.next_u32() % span as u32).into(),
+                ..0x1000_0000 => (self.0.words.next_u32() % span as u32).into(),
                 _ => self.wide() % span,
             };
             low.wrapping_add_unsigned(step)
@@ -125,7 +161,7 @@ impl State {
         out.iter_mut().zip(0..).for_each(|(entry, i)| *entry = i);
         if len < u32::MAX as usize / 20 {
             for i in 0..len.saturating_sub(1) {
-                out.swap(i, i + (self.twister.next_u32() % (len - i) as u32) as usize);
+                out.swap(i, i + (self.0.words.next_u32() % (len - i) as u32) as usize);
             }
         } else {
             for i in 0..len {
@@ -135,15 +171,16 @@ impl State {
     }
 
     /// Two words, high half first.
+    #[inline]
     fn wide(&mut self) -> u64 {
-        u64::from(self.twister.next_u32()) << 32 | u64::from(self.twister.next_u32())
+        u64::from(self.0.words.next_u32()) << 32 | u64::from(self.0.words.next_u32())
     }
 
     /// Overwrites the start of `out` with the next `count` uniforms, and some more with junk.
     #[inline(always)]
     fn fractions<F: Ieee, L: Lanes>(&mut self, count: usize, out: &mut [F; BATCH]) {
         let (mut words, each) = ([0; 2 * BATCH], size_of::<F>() / 4);
-        self.twister.fill(&mut words[..count * each]);
+        self.0.words.fill(&mut words[..count * each]);
         for i in (0..count).step_by(L::COUNT) {
             let word = if each == 1 {
                 F::word::<L>([Vector::load(&words[i..]); 4], 0)
@@ -163,10 +200,10 @@ impl State {
     }
 
     fn one_normal(&mut self) -> f64 {
-        self.spare.take().unwrap_or_else(|| {
+        self.0.spare.take().unwrap_or_else(|| {
             let (v, u) = (low_fraction(self.wide()), low_fraction(self.wide()));
             let [first, second] = pair(u, v);
-            self.spare = Some(second);
+            self.0.spare = Some(second);
             first
         })
     }
@@ -207,24 +244,14 @@ fn low_fraction<F: Float>(word: F::Bits) -> F {
     fraction(word << (8 * size_of::<F::Scalar>() as u32 - F::Scalar::DIGITS))
 }
 
-/// Two standard normals, cosine first.
-#[inline(always)]
-fn pair<F: Float>(u: F, v: F) -> [F; 2] {
-    let (r, [sin, cos]) = (radius(F::constant(1.0) - u), direction(v));
-    [r * cos, r * sin]
-}
-
 impl Checkpoint for State {
-    type Bytes = [u8; HEADER_LEN + 4 * 625 + 8];
+    type Bytes = twister::Bytes;
 
     fn save(&self) -> Self::Bytes {
-        let (words, used) = self.twister.state();
-        Writer::new("torch-cpu").put(words).put(&[used]).put(&[save_spare(self.spare)]).finish()
+        self.0.save("torch-cpu")
     }
 
     fn restore(bytes: &[u8]) -> Result<Self, CheckpointError> {
-        let mut reader = Reader::new::<Self>("torch-cpu", bytes)?;
-        let (words, [used], [spare]) = (reader.take(), reader.take(), reader.take());
-        Ok(Self { twister: Mt19937::from_state(words, used)?, spare: restore_spare(spare)? })
+        Twister::restore::<Self>("torch-cpu", bytes).map(Self)
     }
 }

@@ -6,6 +6,7 @@ mod erfinv;
 mod jax;
 mod numba;
 mod numpy;
+mod seeded;
 mod torch;
 mod torch_cpu;
 mod triton;

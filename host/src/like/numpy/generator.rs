@@ -1,53 +1,120 @@
-//! `Generator(Philox)`: where each call starts, and what it leaves for the next.
+//! `Generator` and its bit generators: where each call starts, and what it leaves for the next.
 
 use isorand_core::Ieee;
 use isorand_core::checkpoint::{HEADER_LEN, Reader, Writer};
-use isorand_core::like::numpy::Integers;
 
-use super::{Random, RandomRaw, SeedSequence};
+use super::{Pcg64, Pcg64Random, Random, RandomRaw, SeedSequence};
 use crate::checkpoint::{Checkpoint, CheckpointError};
-use crate::like::WordSized;
-use crate::{Destination, Device, ParameterError, Result, Stream};
+use crate::{Destination, ParameterError, Result, Stream};
 
-/// `Generator(Philox(..))`, with the methods of its bit generator. A call that fails draws nothing.
+/// `numpy.random.Generator`, with the methods of its bit generator. A call that fails draws nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Generator {
-    /// The words from NumPy's `counter` on.
-    raw: RandomRaw,
-    /// How many words of the first block are spent, from 1 to 4: NumPy's `buffer_pos`.
-    used: u32,
+    bits: Bits,
     /// The high half of a word whose low half a 32-bit draw took. 64-bit draws leave it alone.
-    saved: Option<u32>,
+    pub(super) saved: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Bits {
+    /// The words from NumPy's `counter` on, and how many of the first block are spent, from 1 to 4.
+    Philox(RandomRaw, u32),
+    Pcg64(Pcg64),
+}
+
+/// The entries of `bit_generator.state` that belong to the bit generator, under NumPy's names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum State {
+    Pcg64 { state: u128, inc: u128 },
+    Pcg64Dxsm { state: u128, inc: u128 },
+    Philox { counter: [u64; 4], key: [u64; 2], buffer: [u64; 4], buffer_pos: u32 },
+}
+
+/// `default_rng(seed)`, which is [`Generator::pcg64`].
+pub fn default_rng(seed: impl Into<SeedSequence>) -> Generator {
+    Generator::pcg64(seed)
 }
 
 impl Generator {
-    /// `Generator(Philox(seed))`, for an integer or a [`SeedSequence`].
+    /// `Generator(PCG64(seed))`, for an integer or a [`SeedSequence`].
+    pub fn pcg64(seed: impl Into<SeedSequence>) -> Self {
+        Self { bits: Bits::Pcg64(Pcg64::seeded(words(seed.into()), false)), saved: None }
+    }
+
+    /// `Generator(PCG64DXSM(seed))`.
+    pub fn pcg64dxsm(seed: impl Into<SeedSequence>) -> Self {
+        Self { bits: Bits::Pcg64(Pcg64::seeded(words(seed.into()), true)), saved: None }
+    }
+
+    /// `Generator(Philox(seed))`.
     pub fn philox(seed: impl Into<SeedSequence>) -> Self {
-        let mut key = [0; 2];
-        seed.into().generate_state(&mut key);
-        Self::from_key(key, [0; 4])
+        Self::from_key(words(seed.into()), [0; 4])
     }
 
     /// `Generator(Philox(key=key, counter=counter))`. Both are least significant word first.
     pub const fn from_key(key: [u64; 2], counter: [u64; 4]) -> Self {
-        Self { raw: RandomRaw { key, counter }, used: 4, saved: None }
+        Self { bits: Bits::Philox(RandomRaw { key, counter }, 4), saved: None }
     }
 
-    /// `advance(delta)`, which counts blocks of four words and drops what is buffered.
+    /// The generator whose `bit_generator.state` is this. `uinteger` is that entry, if `has_uint32` is set.
+    ///
+    /// # Errors
+    ///
+    /// If NumPy would never reach that state.
+    pub fn from_state(state: State, uinteger: Option<u32>) -> Result<Self, ParameterError> {
+        let is_dxsm = matches!(state, State::Pcg64Dxsm { .. });
+        let bits = match state {
+            State::Pcg64 { state, inc } | State::Pcg64Dxsm { state, inc } => {
+                ParameterError::require(inc % 2 == 1, "the low word of inc", inc as u64, "odd")?;
+                Bits::Pcg64(Pcg64::new(state, inc, is_dxsm))
+            }
+            State::Philox { counter, key, buffer, buffer_pos } => {
+                let raw = RandomRaw { key, counter };
+                ParameterError::require(
+                    (1..=4).contains(&buffer_pos),
+                    "buffer_pos",
+                    buffer_pos,
+                    "from 1 to 4",
+                )?;
+                for (i, &word) in (0..).zip(&buffer).skip(buffer_pos as usize) {
+                    ParameterError::require(
+                        word == raw.at(i),
+                        "the buffer",
+                        word,
+                        "the block of the counter",
+                    )?;
+                }
+                Bits::Philox(raw, buffer_pos)
+            }
+        };
+        Ok(Self { bits, saved: uinteger })
+    }
+
+    /// `advance(delta)`, which drops what is buffered. It counts PCG64's words, and Philox's blocks of four.
     pub fn advance(&mut self, delta: u128) {
         self.advance_wide([delta as u64, (delta >> 64) as u64, 0, 0]);
     }
 
     /// [`advance`](Self::advance) by 256 bits, least significant word first.
     pub fn advance_wide(&mut self, delta: [u64; 4]) {
-        *self = Self::from_key(self.raw.key, self.raw.advanced(delta).counter);
+        self.saved = None;
+        self.bits = match self.bits {
+            Bits::Philox(raw, _) => Bits::Philox(raw.advanced(delta), 4),
+            Bits::Pcg64(raw) => {
+                Bits::Pcg64(raw.advanced(u128::from(delta[1]) << 64 | u128::from(delta[0])))
+            }
+        };
     }
 
-    /// `jumped(jumps)`: a copy that is advanced by `jumps` times 2^128.
+    /// `jumped(jumps)`: a copy that is far ahead.
     #[must_use]
     pub fn jumped(&self, jumps: u128) -> Self {
         let mut copy = self.clone();
-        copy.advance_wide([0, 0, jumps as u64, (jumps >> 64) as u64]);
+        match self.bits {
+            Bits::Philox(..) => copy.advance_wide([0, 0, jumps as u64, (jumps >> 64) as u64]),
+            Bits::Pcg64(_) => copy.advance(jumps.wrapping_mul(Pcg64::JUMP)),
+        }
         copy
     }
 
@@ -56,9 +123,15 @@ impl Generator {
     /// # Errors
     ///
     /// If the device fails.
-    pub fn random_raw(&mut self, out: &mut (impl Destination<RandomRaw> + ?Sized)) -> Result<()> {
-        out.write_once(&self.raw, self.used.into())?;
-        self.spend(out.count());
+    pub fn random_raw<O>(&mut self, out: &mut O) -> Result<()>
+    where
+        O: Destination<RandomRaw> + Destination<Pcg64> + ?Sized,
+    {
+        match self.bits {
+            Bits::Philox(raw, used) => out.write_once(&raw, used.into()),
+            Bits::Pcg64(raw) => out.write_once(&raw, 0),
+        }?;
+        self.skip::<u64>(Destination::<Pcg64>::count(out));
         Ok(())
     }
 
@@ -69,102 +142,107 @@ impl Generator {
     /// If the device fails.
     pub fn random<T: Ieee, O>(&mut self, out: &mut O) -> Result<()>
     where
-        O: Destination<Random<T>> + ?Sized,
+        O: Destination<Random<T>> + Destination<Pcg64Random<T>> + ?Sized,
     {
-        let (stream, count) = (Random::new(self.raw), out.count());
-        if size_of::<T>() == 8 || count == 0 {
-            out.write_once(&stream, self.used.into())?;
-            self.spend(count);
-            return Ok(());
-        }
         // A saved half stands in for the last half that was spent.
-        let start = 2 * self.used - u32::from(self.saved.is_some());
-        out.write_once(
-            &self.saved.map_or(stream, |half| stream.with_saved(start, half)),
-            start.into(),
-        )?;
-        let halves = count - u64::from(self.saved.is_some());
-        self.spend(halves.div_ceil(2));
-        self.saved = (halves % 2 == 1).then(|| (self.raw.at((self.used - 1).into()) >> 32) as u32);
+        let (per_word, saved) =
+            (8 / size_of::<T>() as u32, self.saved.filter(|_| size_of::<T>() == 4));
+        match (self.bits, saved) {
+            (Bits::Philox(raw, used), None) => {
+                out.write_once(&Random::new(raw), (per_word * used).into())
+            }
+            (Bits::Philox(raw, used), Some(half)) => out.write_once(
+                &Random::new(raw).with_saved(2 * used - 1, half),
+                (2 * used - 1).into(),
+            ),
+            (Bits::Pcg64(raw), None) => out.write_once(&Pcg64Random::new(raw, None), 0),
+            (Bits::Pcg64(raw), _) => {
+                out.write_once(&Pcg64Random::new(raw.advanced(u128::MAX), saved), 1)
+            }
+        }?;
+        self.skip::<T>(Destination::<Random<T>>::count(out));
         Ok(())
     }
 
-    /// `integers(low, high)` in the type of `out`. `high` is excluded.
-    ///
-    /// # Errors
-    ///
-    /// Unless `low` is below `high`, and `T` holds every value between.
-    pub fn integers<T: WordSized>(&mut self, low: i128, high: i128, out: &mut [T]) -> Result<()> {
-        self.integers_on(&Device::cpu()?, low, high, out)
-    }
-
-    /// [`integers`](Self::integers) from words that `device` draws. Some are discarded, so a value
-    /// has no fixed position, and the CPU sifts them.
-    ///
-    /// # Errors
-    ///
-    /// Unless `low` is below `high`, and `T` holds every value between. Also if the device fails.
-    pub fn integers_on<T: WordSized>(
-        &mut self,
-        device: &Device,
-        low: i128,
-        high: i128,
-        out: &mut [T],
-    ) -> Result<()> {
-        const BATCH: usize = 1 << 15;
-        let rule = Integers::<T>::new(low, high)?;
-        let (mut next, mut words, mut filled) = (self.clone(), Vec::new(), 0);
-        // Stores what `draw` makes, and says how many values are still wanted.
-        let mut wanted = out.len();
-        let mut offer = |draw: u64| {
-            if let Some(value) = rule.accept(draw) {
-                (out[filled], filled) = (value, filled + 1);
-            }
-            out.len() - filled
-        };
-        while wanted > 0 {
-            if rule.bits() == 0 {
-                wanted = offer(0);
-            } else if let Some(half) = next.saved.take_if(|_| rule.bits() == 32) {
-                wanted = offer(half.into());
-            } else {
-                // Each value takes at least one draw, so none of these words is one too many.
-                words.resize(wanted.div_ceil(64 / rule.bits() as usize).min(BATCH), 0);
-                next.random_raw(&mut device.output(&mut words))?;
-                for &word in &words {
-                    wanted = offer(word & u64::MAX >> (64 - rule.bits()));
-                    match (rule.bits(), wanted) {
-                        (32, 0) => next.saved = Some((word >> 32) as u32),
-                        (32, _) => wanted = offer(word >> 32),
-                        _ => {}
-                    }
-                }
-            }
+    /// Moves past `count` values of [`random`](Self::random) or [`random_raw`](Self::random_raw) that have
+    /// the size of `T`, in logarithmic time.
+    pub fn skip<T>(&mut self, count: u64) {
+        if size_of::<T>() == 8 || count == 0 {
+            return self.spend(count);
         }
-        *self = next;
-        Ok(())
+        let halves = count - u64::from(self.saved.take().is_some());
+        self.spend(halves / 2);
+        if halves % 2 == 1 {
+            let word = match self.bits {
+                Bits::Philox(raw, used) => raw.at(used.into()),
+                Bits::Pcg64(raw) => raw.at(0),
+            };
+            self.saved = Some((word >> 32) as u32);
+            self.spend(1);
+        }
     }
 
-    /// Moves past `words` words, of which there are too few to overflow.
     fn spend(&mut self, words: u64) {
-        let last = u64::from(self.used - 1) + words;
-        (self.raw, self.used) = (self.raw.advanced([last / 4, 0, 0, 0]), last as u32 % 4 + 1);
+        self.bits = match self.bits {
+            Bits::Philox(raw, used) => {
+                let last = u128::from(used - 1) + u128::from(words);
+                Bits::Philox(raw.advanced([(last / 4) as u64, 0, 0, 0]), last as u32 % 4 + 1)
+            }
+            Bits::Pcg64(raw) => Bits::Pcg64(raw.advanced(words.into())),
+        };
     }
 }
+
+fn words<const N: usize>(seed: SeedSequence) -> [u64; N] {
+    let mut words = [0; N];
+    seed.generate_state(&mut words);
+    words
+}
+
+const PCG64_KINDS: [&str; 2] = ["numpy-pcg64", "numpy-pcg64dxsm"];
 
 impl Checkpoint for Generator {
     type Bytes = [u8; HEADER_LEN + 60];
 
     fn save(&self) -> Self::Bytes {
-        let buffered = [self.used, self.saved.is_some().into(), self.saved.unwrap_or(0)];
-        Writer::new("numpy").put(&self.raw.key).put(&self.raw.counter).put(&buffered).finish()
+        let writer = match self.bits {
+            Bits::Philox(raw, used) => {
+                Writer::new("numpy").put(&raw.key).put(&raw.counter).put(&[used])
+            }
+            Bits::Pcg64(raw) => {
+                let (state, inc, is_dxsm) = raw.parts();
+                let words = [state, state >> 64, inc, inc >> 64].map(|n| n as u64);
+                Writer::new(PCG64_KINDS[usize::from(is_dxsm)]).put(&words).put(&[0u32; 5])
+            }
+        };
+        writer.put(&[self.saved.is_some().into(), self.saved.unwrap_or(0)]).finish()
     }
 
     fn restore(bytes: &[u8]) -> Result<Self, CheckpointError> {
-        let mut reader = Reader::new::<Self>("numpy", bytes)?;
-        let raw = RandomRaw { key: reader.take(), counter: reader.take() };
-        let [used, is_saved, half] = reader.take::<u32, 3>();
-        ParameterError::require((1..=4).contains(&used), "the words used", used, "from 1 to 4")?;
+        let is_of = |kind: &&'static str| {
+            !matches!(Reader::new::<Self>(kind, bytes), Err(CheckpointError::Kind { .. }))
+        };
+        let kind = PCG64_KINDS.into_iter().find(is_of).unwrap_or("numpy");
+        let mut reader = Reader::new::<Self>(kind, bytes)?;
+        let bits = if kind == "numpy" {
+            let (raw, [used]) =
+                (RandomRaw { key: reader.take(), counter: reader.take() }, reader.take::<u32, 1>());
+            ParameterError::require(
+                (1..=4).contains(&used),
+                "the words used",
+                used,
+                "from 1 to 4",
+            )?;
+            Bits::Philox(raw, used)
+        } else {
+            let ([a, b, c, d], padding) =
+                (reader.take::<u64, 4>().map(u128::from), reader.take::<u32, 5>());
+            ParameterError::require(c % 2 == 1, "the low word of inc", c as u64, "odd")?;
+            let padding = padding.into_iter().fold(0, u32::max);
+            ParameterError::require(padding == 0, "the padding", padding, "0")?;
+            Bits::Pcg64(Pcg64::new(b << 64 | a, d << 64 | c, kind == PCG64_KINDS[1]))
+        };
+        let [is_saved, half] = reader.take::<u32, 2>();
         let consistent = is_saved == 1 || (is_saved, half) == (0, 0);
         ParameterError::require(
             consistent,
@@ -172,6 +250,6 @@ impl Checkpoint for Generator {
             is_saved,
             "1 if there is one, and else 0",
         )?;
-        Ok(Self { raw, used, saved: (is_saved == 1).then_some(half) })
+        Ok(Self { bits, saved: (is_saved == 1).then_some(half) })
     }
 }

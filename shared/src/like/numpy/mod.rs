@@ -1,21 +1,62 @@
-//! The arithmetic of NumPy's `SeedSequence` and `Generator(Philox)`, unchanged from 1.26 to 2.6.
+//! The arithmetic of NumPy's `SeedSequence`, `Generator` and `RandomState`.
 //!
-//! `isorand::like::numpy` has those two as types.
+//! `isorand::like::numpy` has those as types.
 
+mod integers;
+mod pcg;
 mod pool;
+pub mod ziggurat;
 
 use core::marker::PhantomData;
 
+pub use integers::{Bounded, Integers, shuffle};
+pub use pcg::{Pcg64, Pcg64Random};
 pub use pool::Pool;
 
-use super::WordSized;
-use super::integer::require_bound;
-use crate::generators::{PHILOX_ROUNDS, philox};
+use crate::generators::{Mt19937, PHILOX_ROUNDS, philox};
 use crate::kernel::Kernel;
 use crate::lanes::{Lanes, Vector, Word};
 use crate::math::fraction;
 use crate::stream::Index;
-use crate::{DType, Ieee, ParameterError, Stream, Values, unroll};
+use crate::{DType, Ieee, Stream, Values, unroll};
+
+/// A bit generator, as NumPy's samplers see it.
+pub trait Words {
+    /// The next 32 bits.
+    fn next_u32(&mut self) -> u32;
+
+    /// The next two [`next_u32`](Self::next_u32)s.
+    #[inline(always)]
+    fn next_pair(&mut self) -> [u32; 2] {
+        [self.next_u32(), self.next_u32()]
+    }
+
+    /// The next 64 bits.
+    fn next_u64(&mut self) -> u64;
+
+    /// The next uniform in [0, 1).
+    #[inline(always)]
+    fn next_f64(&mut self) -> f64 {
+        fraction(self.next_u64())
+    }
+}
+
+impl Words for Mt19937 {
+    #[inline(always)]
+    fn next_u32(&mut self) -> u32 {
+        Self::next_u32(self)
+    }
+
+    #[inline(always)]
+    fn next_u64(&mut self) -> u64 {
+        u64::from(Self::next_u32(self)) << 32 | u64::from(Self::next_u32(self))
+    }
+
+    #[inline(always)]
+    fn next_f64(&mut self) -> f64 {
+        Self::next_f64(self)
+    }
+}
 
 /// The words of `Philox.random_raw`: the Philox4x64-10 blocks from a counter on.
 ///
@@ -96,65 +137,30 @@ impl<T: Ieee> Stream for Random<T> {
 
     #[inline(always)]
     fn block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<T, L>]) {
-        let (words, [position, half]) = (self.raw.four(index), self.saved);
-        let mut halves = [[L::U32::zero(); 4]; 2];
-        unroll!(i < 8 => { halves[i / 4][i % 4] = L::split(words[i / 2])[i % 2] });
-        if size_of::<T>() == 4 && position < 8 {
-            let later = (index.low | index.high).has(!0);
-            let slot = Vector::select(later, Word::constant(8), L::U32::splat(position));
-            unroll!(i < 8 => {
-                let is_saved = slot.equals(Word::constant(i as u64));
-                halves[i / 4][i % 4] = Vector::select(is_saved, Vector::splat(half), halves[i / 4][i % 4]);
-            });
-        }
-        unroll!(i < Self::BLOCK_LEN => {
-            let word = T::word::<L>(halves[i / T::PER_GROUP], i % T::PER_GROUP);
-            out[i] = T::round_lanes::<L>(fraction(word));
+        uniforms::<T, L>(self.raw.four(index), index, self.saved, out);
+    }
+}
+
+/// Sets `out` to the uniforms that the `words` of block `index` make, with any saved half in its `position`.
+#[inline(always)]
+fn uniforms<T: Ieee, L: Lanes>(
+    words: [L::U64; 4],
+    index: Index<L>,
+    [position, half]: [u32; 2],
+    out: &mut [Values<T, L>],
+) {
+    let mut halves = [[L::U32::zero(); 4]; 2];
+    unroll!(i < 8 => { halves[i / 4][i % 4] = L::split(words[i / 2])[i % 2] });
+    if size_of::<T>() == 4 && position < 8 {
+        let later = (index.low | index.high).has(!0);
+        let slot = Vector::select(later, Word::constant(8), L::U32::splat(position));
+        unroll!(i < 8 => {
+            let is_saved = slot.equals(Word::constant(i as u64));
+            halves[i / 4][i % 4] = Vector::select(is_saved, Vector::splat(half), halves[i / 4][i % 4]);
         });
     }
-}
-
-/// The rule of `Generator.integers`, which is Lemire's: a draw is scaled, or else discarded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Integers<T> {
-    low: u64,
-    span: u128,
-    bits: u32,
-    threshold: u128,
-    dtype: PhantomData<T>,
-}
-
-impl<T: WordSized> Integers<T> {
-    /// The integers from `low` to `high - 1`.
-    ///
-    /// # Errors
-    ///
-    /// Unless there are some, and `T` holds them all.
-    pub fn new(low: i128, high: i128) -> Result<Self, ParameterError> {
-        require_bound::<T>("low", low, false)?;
-        require_bound::<T>("high", high, true)?;
-        ParameterError::require(low < high, "high", high, "above low")?;
-        let span = high.abs_diff(low);
-        let bits = if span == 1 {
-            0
-        } else if span <= 1 << 32 {
-            32
-        } else {
-            64
-        };
-        Ok(Self { low: low as u64, span, bits, threshold: (1 << bits) % span, dtype: PhantomData })
-    }
-
-    /// The width of a draw, which depends on the range and not on `T`: 0, 32 or 64.
-    pub const fn bits(&self) -> u32 {
-        self.bits
-    }
-
-    /// The value that `draw`, a number of that width, makes unless it is discarded.
-    #[inline]
-    pub fn accept(&self, draw: u64) -> Option<T> {
-        let product = u128::from(draw) * self.span;
-        let is_fair = product & ((1 << self.bits) - 1) >= self.threshold;
-        is_fair.then(|| T::from_pattern(self.low.wrapping_add((product >> self.bits) as u64)))
-    }
+    unroll!(i < 2 * T::PER_GROUP => {
+        let word = T::word::<L>(halves[i / T::PER_GROUP], i % T::PER_GROUP);
+        out[i] = T::round_lanes::<L>(fraction(word));
+    });
 }

@@ -13,6 +13,9 @@
 //! It is an MT19937, which is sequential, so it fills host memory alone. Upload the values, or see
 //! [`torch`](super::torch) for what PyTorch draws on a GPU.
 
+mod discrete;
+mod tails;
+
 pub use isorand_core::like::torch_cpu::BLOCK_LEN;
 use isorand_core::like::torch_cpu::State;
 
@@ -32,6 +35,15 @@ impl Generator {
     /// The generator of `seed`, of which PyTorch uses only the low 32 bits.
     pub fn manual_seed(seed: u64) -> Self {
         Self { state: State::manual_seed(seed), cpu: None }
+    }
+
+    /// The generator whose `get_state()`, or `torch.get_rng_state()`, is `bytes`.
+    ///
+    /// # Errors
+    ///
+    /// Unless they are such a state.
+    pub fn from_rng_state(bytes: &[u8]) -> Result<Self, ParameterError> {
+        Ok(Self { state: State::from_rng_state(bytes)?, cpu: None })
     }
 
     /// The same, at this vector width and not the widest. No value depends on it.
@@ -96,9 +108,12 @@ impl Generator {
         Ok(order)
     }
 
+    fn cpu(&self) -> Result<Cpu> {
+        self.cpu.map_or_else(Cpu::new, Ok)
+    }
+
     fn run<T: Real>(&mut self, method: Method, out: &mut [T]) -> Result<()> {
-        let cpu = self.cpu.map_or_else(Cpu::new, Ok)?;
-        Ok(cpu.run(Call { state: &mut self.state, method, out })?)
+        Ok(self.cpu()?.run(Call { state: &mut self.state, method, out })?)
     }
 }
 

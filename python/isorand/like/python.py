@@ -1,0 +1,134 @@
+"""Python's module `random`.
+
+Examples
+--------
+>>> like.python.Random(2137).random()
+0.571786152497536
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import MutableSequence, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from isorand._generator import as_bytes
+from isorand._native import Mersenne
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+__all__ = ["Random"]
+T = TypeVar("T")
+
+
+class Random(Mersenne):
+    """`random.Random`.
+
+    Parameters
+    ----------
+    seed : int
+        Of any size. Its sign is dropped.
+
+    Examples
+    --------
+    >>> like.python.Random(2137).randint(1, 6)
+    5
+    """
+
+    __slots__ = ()
+
+    def __init__(self, seed: int) -> None:
+        seed = abs(operator.index(seed))
+        digits = seed.to_bytes(-(-seed.bit_length() // 32) * 4, "little")
+        self._seed(np.frombuffer(digits, "<u4").tolist())
+
+    @classmethod
+    def from_state(cls, state: Sequence[Any]) -> Self:
+        """The generator that goes on where one of Python's is.
+
+        Parameters
+        ----------
+        state : tuple
+            What its `getstate` gives.
+
+        Examples
+        --------
+        >>> import random
+        >>> like.python.Random.from_state(random.getstate()).random() == random.random()
+        True
+        """
+        if len(state) != 3 or state[0] != 3:
+            raise ValueError("state must be a tuple of 3 whose first entry, its version, is 3")
+        generator = cls(0)
+        generator._set({"state": state[1], "gauss_next": state[2]})
+        return generator
+
+    def shuffle(self, x: MutableSequence[Any]) -> None:
+        """Reorders a list in place.
+
+        Parameters
+        ----------
+        x : mutable sequence
+            What to reorder.
+
+        Examples
+        --------
+        >>> items = list("abcd")
+        >>> like.python.Random(2137).shuffle(items)
+        >>> items
+        ['a', 'd', 'b', 'c']
+        """
+        items = list(x)
+        for place, source in enumerate(self._order(len(items))):
+            x[place] = items[source]
+
+    def sample(self, population: Sequence[T], k: int) -> list[T]:
+        """Members at different places of a sequence.
+
+        Parameters
+        ----------
+        population : sequence
+            What to choose from.
+        k : int
+            How many.
+
+        Examples
+        --------
+        >>> like.python.Random(2137).sample(range(10**9), 3)
+        [613950709, 311471888, 983903499]
+        """
+        return [population[index] for index in self._sample(len(population), k)]
+
+    def save(self) -> bytes:
+        """The whole state, as the bytes that Rust saves. Pickle and copy use them too.
+
+        Examples
+        --------
+        >>> len(like.python.Random(2137).save())
+        2532
+        """
+        return self._save()
+
+    @classmethod
+    def restore(cls, saved: bytes | bytearray | memoryview) -> Self:
+        """The generator that was saved, in Python or in Rust.
+
+        Parameters
+        ----------
+        saved : bytes
+            What `save` gave.
+
+        Examples
+        --------
+        >>> like.python.Random.restore(like.python.Random(2137).save()).random()
+        0.571786152497536
+        """
+        generator = cls(0)
+        generator._restore(as_bytes(saved))
+        return generator
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).restore, (self.save(),)

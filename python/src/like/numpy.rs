@@ -1,0 +1,138 @@
+//! The calls of NumPy's two generators.
+
+use isorand::like::numpy::{Generator, RandomState, Sampling, State};
+use isorand::{DType, Element};
+use isorand_dynamic::{AnyStream, with_dtype};
+use numpy::IntoPyArray;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+
+use super::generators::{advancing, at_once, sequential};
+use super::{Result, Values, unknown};
+use crate::error::value_error;
+use crate::request::Request;
+
+/// The generator of a `bit_generator.state`, whose entries are all at one level.
+pub fn from_state(values: Values) -> Result<Generator> {
+    let state = match &*values.get::<String>("bit_generator")? {
+        "PCG64" => State::Pcg64 { state: values.get("state")?, inc: values.get("inc")? },
+        "PCG64DXSM" => State::Pcg64Dxsm { state: values.get("state")?, inc: values.get("inc")? },
+        "Philox" => State::Philox {
+            counter: values.get("counter")?,
+            key: values.get("key")?,
+            buffer: values.get("buffer")?,
+            buffer_pos: values.get("buffer_pos")?,
+        },
+        other => {
+            return Err(value_error!(
+                "bit_generator must be PCG64, PCG64DXSM or Philox, got {other}"
+            )
+            .into());
+        }
+    };
+    Ok(Generator::from_state(state, values.flagged("has_uint32", "uinteger")?)?)
+}
+
+pub fn call<'py>(
+    g: &mut Generator,
+    function: &str,
+    values: Values<'_, 'py>,
+    request: Request<'py>,
+) -> Result<Bound<'py, PyAny>> {
+    let (py, dtype, len) = (values.0.py(), request.dtype, request.whole_len()?);
+    match function {
+        "advance" => Ok(g.advance_wide(values.get("delta")?).into_bound_py_any(py)?),
+        "jump" => {
+            *g = g.jumped(values.get("jumps")?);
+            Ok(py.None().into_bound(py))
+        }
+        "random_raw" => {
+            request.dtype(DType::U64, &[DType::U64])?;
+            advancing(py, request, AnyStream::of_call(len, |out| g.random_raw(out))?)
+        }
+        "random" => with_dtype!(dtype, T in [f64, f32] => {
+            advancing(py, request, AnyStream::of_call(len, |out| g.random::<T, _>(out))?)
+        }),
+        "uniform" => with_dtype!(dtype, T in [f64] => {
+            let (low, high) = (values.get("low")?, values.get("high")?);
+            sequential::<T>(py, request, |out| g.uniform(low, high, out))
+        }),
+        "integers" => with_dtype!(dtype, T in [i64, u64, i32, u32, i16, u16, i8, u8, bool] => {
+            let (low, high) = (values.get("low")?, values.get("high")?);
+            integers::<T>(py, request, |out| g.integers(low, high, out))
+        }),
+        "standard_normal" => {
+            with_dtype!(dtype, T in [f64, f32] => sequential::<T>(py, request, |out| g.standard_normal(out)))
+        }
+        "normal" => with_dtype!(dtype, T in [f64] => {
+            let (loc, scale) = (values.get("loc")?, values.get("scale")?);
+            sequential::<T>(py, request, |out| g.normal(loc, scale, out))
+        }),
+        "standard_exponential" => {
+            with_dtype!(dtype, T in [f64, f32] => sequential::<T>(py, request, |out| g.standard_exponential(out)))
+        }
+        "exponential" => with_dtype!(dtype, T in [f64] => {
+            let scale = values.get("scale")?;
+            sequential::<T>(py, request, |out| g.exponential(scale, out))
+        }),
+        "permutation" => {
+            let n = values.get("n")?;
+            Ok(py.detach(|| g.permutation(n))?.into_pyarray(py).into_any())
+        }
+        "choice" => choice(values, request, |a, how, out| g.choice(a, how, out)),
+        _ => Err(unknown(function)),
+    }
+}
+
+pub fn call_legacy<'py>(
+    g: &mut RandomState,
+    function: &str,
+    values: Values<'_, 'py>,
+    request: Request<'py>,
+) -> Result<Bound<'py, PyAny>> {
+    let (py, dtype) = (values.0.py(), request.dtype);
+    match function {
+        "uniform" => with_dtype!(dtype, T in [f64] => {
+            let (low, high) = (values.get("low")?, values.get("high")?);
+            sequential::<T>(py, request, |out| g.uniform(low, high, out))
+        }),
+        "normal" => with_dtype!(dtype, T in [f64] => {
+            let (loc, scale) = (values.get("loc")?, values.get("scale")?);
+            sequential::<T>(py, request, |out| g.normal(loc, scale, out))
+        }),
+        "randint" => with_dtype!(dtype, T in [i64, u64, i32, u32, i16, u16, i8, u8, bool] => {
+            let (low, high) = (values.get("low")?, values.get("high")?);
+            integers::<T>(py, request, |out| g.randint(low, high, out))
+        }),
+        "permutation" => {
+            let n = values.get("n")?;
+            Ok(py.detach(|| g.permutation(n))?.into_pyarray(py).into_any())
+        }
+        "choice" => choice(values, request, |a, how, out| g.choice(a, how, out)),
+        _ => Err(unknown(function)),
+    }
+}
+
+/// Narrow integers share words, and what a call leaves of its last is dropped. So those are not made in pieces.
+fn integers<'py, T: Element>(
+    py: Python<'py>,
+    request: Request<'py>,
+    fill: impl FnMut(&mut [T]) -> isorand::Result<()> + Send,
+) -> Result<Bound<'py, PyAny>> {
+    if size_of::<T>() >= 4 { sequential(py, request, fill) } else { at_once(py, request, fill) }
+}
+
+fn choice<'py>(
+    values: Values<'_, 'py>,
+    request: Request<'py>,
+    choose: impl FnOnce(u64, Sampling, &mut [i64]) -> isorand::Result<()> + Send,
+) -> Result<Bound<'py, PyAny>> {
+    let has_chances = !values.get::<Bound<PyAny>>("p")?.is_none();
+    let (a, p) = (values.get("a")?, has_chances.then(|| values.list::<f64>("p")).transpose()?);
+    let how = Sampling {
+        replace: values.get("replace")?,
+        p: p.as_deref(),
+        shuffle: values.get("shuffle")?,
+    };
+    with_dtype!(request.dtype, T in [i64] => at_once::<T>(values.0.py(), request, |out| choose(a, how, out)))
+}

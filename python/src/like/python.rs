@@ -1,0 +1,219 @@
+//! Python's `random`. A call gives one value, so these are methods of their own, with no Python between.
+
+use isorand::Checkpoint;
+use isorand::like::python::Random;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyIndexError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyInt};
+
+use super::Values;
+use crate::error::{raise, value_error};
+use crate::state::word;
+
+/// The base of `isorand.like.python.Random`.
+#[pyclass(subclass, module = "isorand._native")]
+pub struct Mersenne(Random);
+
+#[pymethods]
+impl Mersenne {
+    #[new]
+    #[pyo3(signature = (*_args, **_kwargs))]
+    fn new(_args: &Bound<PyAny>, _kwargs: Option<&Bound<PyAny>>) -> Self {
+        Self(Random::new(0))
+    }
+
+    /// A uniform in [0, 1).
+    ///
+    /// Examples
+    /// --------
+    /// >>> like.python.Random(2137).random()
+    /// 0.571786152497536
+    fn random(&mut self) -> f64 {
+        self.0.random()
+    }
+
+    /// A uniform between two bounds.
+    ///
+    /// Parameters
+    /// ----------
+    /// a, b : float
+    ///     The bounds.
+    ///
+    /// Examples
+    /// --------
+    /// >>> like.python.Random(2137).uniform(2, 5)
+    /// 3.715358457492608
+    fn uniform(&mut self, a: f64, b: f64) -> f64 {
+        self.0.uniform(a, b)
+    }
+
+    /// A normal.
+    ///
+    /// Parameters
+    /// ----------
+    /// mu, sigma : float
+    ///     The mean and the standard deviation.
+    ///
+    /// Examples
+    /// --------
+    /// >>> round(like.python.Random(2137).gauss(10, 2), 12)
+    /// 5.99052446538
+    #[pyo3(signature = (mu = 0.0, sigma = 1.0))]
+    fn gauss(&mut self, mu: f64, sigma: f64) -> f64 {
+        self.0.gauss(mu, sigma)
+    }
+
+    /// An integer of random bits.
+    ///
+    /// Parameters
+    /// ----------
+    /// k : int
+    ///     The number of bits.
+    ///
+    /// Examples
+    /// --------
+    /// >>> like.python.Random(2137).getrandbits(100)
+    /// 1102565376847908802000559576023
+    fn getrandbits<'py>(&mut self, k: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (py, k) = (k.py(), word("k", k)?);
+        let mut digit =
+            |from: u64| self.0.getrandbits((k - from).min(64) as u32).unwrap_or_default() as u64;
+        if k <= 64 {
+            return digit(0).into_bound_py_any(py);
+        }
+        let bytes = PyBytes::new_with(
+            py,
+            k.div_ceil(64)
+                .checked_mul(8)
+                .and_then(|len| len.try_into().ok())
+                .unwrap_or(usize::MAX >> 1),
+            |bytes| {
+                bytes
+                    .as_chunks_mut()
+                    .0
+                    .iter_mut()
+                    .zip(0..)
+                    .for_each(|(to, i)| *to = digit(64 * i).to_le_bytes());
+                Ok(())
+            },
+        )?;
+        py.get_type::<PyInt>().call_method1("from_bytes", (bytes, "little"))
+    }
+
+    /// A member of a range.
+    ///
+    /// Parameters
+    /// ----------
+    /// start, stop, step : int
+    ///     As `range` takes them, of any size.
+    ///
+    /// Examples
+    /// --------
+    /// >>> like.python.Random(2137).randrange(0, 100, 7)
+    /// 63
+    #[pyo3(signature = (start, stop = None, step = None))]
+    fn randrange<'py>(
+        &mut self,
+        start: &Bound<'py, PyAny>,
+        stop: Option<&Bound<'py, PyAny>>,
+        step: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, (start, stop)) =
+            (start.py(), stop.map_or((None, start), |stop| (Some(start), stop)));
+        let small = |n: Option<&Bound<PyAny>>, usual: i64| {
+            n.map_or(Some(usual), |n| n.extract().ok()).map(i128::from)
+        };
+        if let (Some(start), Some(stop), Some(step)) =
+            (small(start, 0), small(Some(stop), 0), small(step, 1))
+        {
+            return (self.0.randrange(start, stop, step).map_err(raise)? as i64)
+                .into_bound_py_any(py);
+        }
+        let [zero, one] = [0, 1].map(|n| PyInt::new(py, n).into_any());
+        let range = py
+            .import("builtins")?
+            .call_method1("range", (start.unwrap_or(&zero), stop, step.unwrap_or(&one)))?;
+        if !range.is_truthy()? {
+            return Err(value_error!("stop must be beyond start, got {range}"));
+        }
+        let len = range.call_method1("index", (range.get_item(-1)?,))?.add(1)?;
+        loop {
+            let index = self.getrandbits(&len.call_method0("bit_length")?)?;
+            if index.lt(&len)? {
+                return range.get_item(index);
+            }
+        }
+    }
+
+    /// An integer from a to b, both included.
+    ///
+    /// Parameters
+    /// ----------
+    /// a, b : int
+    ///     The least value and the greatest.
+    ///
+    /// Examples
+    /// --------
+    /// >>> like.python.Random(2137).randint(1, 6)
+    /// 5
+    fn randint<'py>(
+        &mut self,
+        a: &Bound<'py, PyAny>,
+        b: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        match (a.extract::<i64>(), b.extract::<i64>()) {
+            (Ok(low), Ok(high)) => (self.0.randint(low.into(), high.into()).map_err(raise)? as i64)
+                .into_bound_py_any(a.py()),
+            _ => self.randrange(a, Some(&b.add(1)?), None),
+        }
+    }
+
+    /// A member of a sequence.
+    ///
+    /// Parameters
+    /// ----------
+    /// seq : sequence
+    ///     What to choose from.
+    ///
+    /// Examples
+    /// --------
+    /// >>> like.python.Random(2137).choice("abcdef")
+    /// 'e'
+    fn choice<'py>(&mut self, seq: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let index = self
+            .0
+            .randrange(0, seq.len()? as i128, 1)
+            .map_err(|_| PyIndexError::new_err("seq is empty"))?;
+        seq.get_item(index as usize)
+    }
+
+    fn _order(&mut self, len: u32) -> Vec<u32> {
+        let mut order = Vec::from_iter(0..len);
+        self.0.shuffle(&mut order);
+        order
+    }
+
+    fn _sample(&mut self, len: u64, k: &Bound<PyAny>) -> PyResult<Vec<i64>> {
+        self.0.sample(len, word("k", k)?.try_into().unwrap_or(usize::MAX)).map_err(raise)
+    }
+
+    fn _seed(&mut self, digits: Vec<u32>) {
+        self.0 = Random::from_words(&digits);
+    }
+
+    fn _set(&mut self, values: &Bound<PyDict>) -> PyResult<()> {
+        let values = Values(values);
+        Random::from_state(values.get("state")?, values.get("gauss_next")?)
+            .map(|random| self.0 = random)
+            .map_err(raise)
+    }
+
+    fn _save(&self) -> Vec<u8> {
+        self.0.save().into()
+    }
+
+    fn _restore(&mut self, saved: &[u8]) -> PyResult<()> {
+        Random::restore(saved).map(|random| self.0 = random).map_err(|why| value_error!("{why}"))
+    }
+}

@@ -1,0 +1,143 @@
+//! NumPy's integers in a range, and its shuffle. Both discard some draws.
+
+use core::marker::PhantomData;
+
+use super::Words;
+use crate::distributions::Integer;
+use crate::{DType, Element, ParameterError};
+
+/// A dtype that NumPy draws integers in: any [`Integer`], or `bool`.
+pub trait Bounded: Element {}
+
+impl<T: Integer> Bounded for T {}
+impl Bounded for bool {}
+
+/// A range, and the rule by which a draw makes a value in it or is discarded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Integers<T> {
+    low: u64,
+    span: u128,
+    bits: u32,
+    threshold: u64,
+    is_masked: bool,
+    dtype: PhantomData<T>,
+}
+
+impl<T: Bounded> Integers<T> {
+    /// The integers from `low` to `high - 1`, by the rule of `Generator.integers`. That is Lemire's, which scales a draw.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are some, and `T` holds them all.
+    pub fn new(low: i128, high: i128) -> Result<Self, ParameterError> {
+        let width = if T::DTYPE == DType::Bool { 1 } else { 8 * size_of::<T>() as u32 };
+        let least = if T::DTYPE.is_signed() { -1 << (width - 1) } else { 0 };
+        let (end, expected) = (least + (1 << width), "within the dtype's range");
+        ParameterError::require((least..end).contains(&low), "low", low, expected)?;
+        ParameterError::require((least..=end).contains(&high), "high", high, expected)?;
+        ParameterError::require(low < high, "high", high, "above low")?;
+        let span = high.abs_diff(low);
+        let bits = match span {
+            1 => 0,
+            ..=0x1_0000_0000 => width.min(32),
+            _ => 64,
+        };
+        let threshold = ((1 << bits) % span) as u64;
+        Ok(Self { low: low as u64, span, bits, threshold, is_masked: false, dtype: PhantomData })
+    }
+
+    /// The same by the rule of `RandomState.randint`, which keeps a draw's low bits.
+    #[must_use]
+    pub const fn masked(self) -> Self {
+        Self { is_masked: true, ..self }
+    }
+
+    /// The width of a draw. For a dtype of 32 bits or more it depends only on the range.
+    pub const fn bits(&self) -> u32 {
+        self.bits
+    }
+
+    /// The value that `draw`, a number of that width, makes unless it is discarded.
+    #[inline]
+    pub fn accept(&self, draw: u64) -> Option<T> {
+        let (value, is_fair) = self.offer(draw, self.bits);
+        is_fair.then_some(value)
+    }
+
+    #[inline(always)]
+    fn offer(&self, draw: u64, bits: u32) -> (T, bool) {
+        let last = (self.span - 1) as u64;
+        let (step, is_fair) = if self.is_masked {
+            (draw & mask(last), draw & mask(last) <= last)
+        } else {
+            // Adding the draw once more makes the factor the span, which may be 2^64.
+            let product = u128::from(draw) * u128::from(last) + u128::from(draw);
+            ((product >> bits) as u64, (product & ((1 << bits) - 1)) as u64 >= self.threshold)
+        };
+        (T::from_pattern(self.low.wrapping_add(step)), is_fair)
+    }
+
+    /// One call. Narrow draws share a word, low bits first, and what is left of the last is dropped.
+    #[inline]
+    pub fn fill(&self, words: &mut impl Words, out: &mut [T]) {
+        match self.bits {
+            0 => out.fill(T::from_pattern(self.low)),
+            64 => self.sift(64, || words.next_u64(), out),
+            _ if size_of::<T>() >= 4 => {
+                let mut filled = 0;
+                while filled + 1 < out.len() {
+                    for draw in words.next_pair() {
+                        let is_fair;
+                        (out[filled], is_fair) = self.offer(draw.into(), 32);
+                        filled += usize::from(is_fair);
+                    }
+                }
+                self.sift(32, || words.next_u32().into(), &mut out[filled..]);
+            }
+            _ => {
+                let bits = if T::DTYPE == DType::Bool { 1 } else { 8 * size_of::<T>() as u32 };
+                let (mut word, mut left) = (0u64, 0);
+                let piece = || {
+                    (word, left) = if left == 0 {
+                        (words.next_u32().into(), 32 - bits)
+                    } else {
+                        (word >> bits, left - bits)
+                    };
+                    word & ((1 << bits) - 1)
+                };
+                self.sift(bits, piece, out);
+            }
+        }
+    }
+
+    /// A discarded value is stored too and then overwritten, which spares the processor a guess.
+    #[inline(always)]
+    fn sift(&self, bits: u32, mut draw: impl FnMut() -> u64, out: &mut [T]) {
+        let mut filled = 0;
+        while let Some(place) = out.get_mut(filled) {
+            let is_fair;
+            (*place, is_fair) = self.offer(draw(), bits);
+            filled += usize::from(is_fair);
+        }
+    }
+}
+
+/// As many low bits as `most` has.
+#[inline(always)]
+fn mask(most: u64) -> u64 {
+    u64::MAX.unbounded_shr(most.leading_zeros())
+}
+
+/// Fisher and Yates's shuffle from the last place down, as both `Generator` and `RandomState` have it.
+#[inline]
+pub fn shuffle<T>(words: &mut impl Words, items: &mut [T]) {
+    let mut i = items.len().saturating_sub(1);
+    while i > 0 {
+        let word =
+            if u32::try_from(i).is_ok() { words.next_u32().into() } else { words.next_u64() };
+        // A discarded draw swaps the place with itself.
+        let j = (word & mask(i as u64)) as usize;
+        items.swap(i, j.min(i));
+        i -= usize::from(j <= i);
+    }
+}
