@@ -1,5 +1,6 @@
 """Parameters that leave nothing to chance. NumPy takes them, and Rust's constructors do not."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from isorand._native import State, describe, to_numpy
 from isorand._types import Array, Size
 
-# The parameters that may be 0, and the one that is then the value, if that is not 0.
+# The parameters that may be 0 or equal, and the one that is then the value, if that is not 0.
 ZEROS: dict[str, tuple[list[str], str | None]] = {
+    "uniform": (["low", "high"], "low"),
     "exponential": (["scale"], None),
     "gamma": (["shape", "scale"], None),
     "weibull": (["a"], None),
@@ -26,8 +28,14 @@ def draw(
     """`state.draw`, which also gives the constant wherever the parameters are degenerate."""
     try:
         return state.draw(name, values, size, options)
-    except ValueError:
-        if not values or name not in ZEROS and name != "uniform":
+    except (ValueError, TypeError) as error:
+        if name == "integers" and (bounds := lenient(values, size)) is not None:
+            return state.draw(name, bounds, size, options)
+        if (
+            isinstance(error, TypeError)
+            or name not in ZEROS
+            or not values.keys() >= set(ZEROS[name][0])
+        ):
             raise
         dtype, shape = describe(options)
         copies = {key: to_numpy(key, value) for key, value in values.items()}
@@ -49,13 +57,21 @@ def draw(
     return write(State(0, 0, state.generator), np.where(is_fixed, constant, drawn), None, place)
 
 
+def lenient(bounds: Mapping[str, Any], size: Any) -> dict[str, Any] | None:
+    """Bounds that only NumPy takes: any for an empty array, and floats, which it truncates."""
+    if size is not None and 0 in np.ravel(size):
+        return {"low": 0, "high": 1}
+    cut = {key: int(x) for key, x in bounds.items() if isinstance(x, float) and math.isfinite(x)}
+    return {**bounds, **cut} if cut else None
+
+
 def mend(
     name: str, arrays: dict[str, NDArray[Any]], dtype: str | None
 ) -> tuple[NDArray[np.bool_], Array]:
     """Replaces the degenerate parameters with ordinary ones. Returns where, and the constants."""
     if name == "uniform":
         low, high = arrays["low"], arrays["high"]
-        is_fixed = (low <= high) & (rounded(low, dtype) == rounded(high, dtype))
+        is_fixed = (low <= high) & np.isfinite(low) & (rounded(low, dtype) == rounded(high, dtype))
         arrays.update(low=np.where(is_fixed, 0, low), high=np.where(is_fixed, 1, high))
         return is_fixed, low
     keys, location = ZEROS[name]

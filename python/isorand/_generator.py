@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -16,12 +16,14 @@ from isorand._types import Array, Parameter, Size
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Seed: TypeAlias = "SupportsIndex | np.random.SeedSequence | None"
+Seed: TypeAlias = "SupportsIndex | Sequence[int] | np.random.SeedSequence | None"
 
 
-def seeded(seed: Seed, stream: SupportsIndex, generator: str) -> State:
+def seeded(seed: Any, stream: SupportsIndex, generator: str) -> State:
     if not isinstance(generator, str):
         raise TypeError(f"generator must be a name, got {generator!r}")
+    if isinstance(seed, list | tuple) or isinstance(seed, np.ndarray) and seed.ndim:
+        seed = np.random.SeedSequence(seed)
     if isinstance(seed, np.random.SeedSequence):
         if stream != 0:
             raise ValueError("stream must be 0 when the seed is a SeedSequence")
@@ -182,7 +184,7 @@ class Generator:
         # A short call would feel the further function.
         try:
             return self._state.draw(name, values, size, options)
-        except ValueError:
+        except (ValueError, TypeError):
             pass
         return _degenerate.draw(self._state, name, values, size, options)
 

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, SupportsIndex, TypeVar, final
+from typing import Any, NoReturn, SupportsIndex, TypeVar, final
 
 from numpy.typing import NDArray
 from typing_extensions import Self, disjoint_base
@@ -35,6 +35,7 @@ class DeviceArray:
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]: ...
     def numpy(self) -> NDArray[Any]: ...
+    def __array__(self, *_args: Any, **_kwargs: Any) -> NoReturn: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
     def __dlpack__(
         self,

@@ -18,9 +18,10 @@ class Rng(Continuous, Discrete, Vectors, Orders):
 
     Parameters
     ----------
-    seed : int, SeedSequence or None
+    seed : int, SeedSequence, list or None
         From 0 to 2^64 - 1. None takes entropy from the system, which `seed` then holds. A
         `SeedSequence` gives both the seed and the stream, as its first two 64-bit words.
+        A list stands for its `SeedSequence`.
     stream : int
         From 0 to 2^64 - 1. The streams of one seed are independent.
     generator : str

@@ -126,6 +126,13 @@ impl DeviceArray {
         ))
     }
 
+    #[pyo3(signature = (*_args, **_kwargs))]
+    fn __array__(&self, _args: &Bound<PyAny>, _kwargs: Option<&Bound<PyAny>>) -> PyResult<()> {
+        Err(crate::error::type_error!(
+            "a DeviceArray is on a GPU; its method numpy() makes a copy for NumPy"
+        ))
+    }
+
     fn __dlpack_device__(&self) -> (u32, i32) {
         self.place().into()
     }

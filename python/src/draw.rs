@@ -19,7 +19,7 @@ pub fn draw<'py>(
     mut request: Request<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = values.py();
-    let mut parameters = Parameters::new(family, values, request.out())?;
+    let mut parameters = Parameters::new(family, values, &request)?;
     // A permutation or a scramble is made at one position, and its array starts at 0 of a stream of its own.
     let takes_one = family.parameter("position").is_some();
     let taken = takes_one.then(|| state.reserve(1, 1)).transpose()?;

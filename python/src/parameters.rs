@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
 
 use crate::borrow::{borrow, copy};
 use crate::error::{raise, raise_as, type_error, value_error};
-use crate::request::Target;
+use crate::request::{Request, Target};
 
 pub struct Parameters<'py> {
     /// Each argument, under the catalogue's name for it.
@@ -21,12 +21,8 @@ pub struct Parameters<'py> {
 }
 
 impl<'py> Parameters<'py> {
-    /// `values`, as they are before anything is written to `out`.
-    pub fn new(
-        family: &Family,
-        values: &Bound<'py, PyDict>,
-        out: Option<&Foreign>,
-    ) -> PyResult<Self> {
+    /// `values`, as they are before anything is written, and where the result's device can read them.
+    pub fn new(family: &Family, values: &Bound<'py, PyDict>, request: &Request) -> PyResult<Self> {
         let mut all = Self {
             arguments: Vec::with_capacity(values.len() + 1),
             given: Vec::with_capacity(values.len()),
@@ -46,7 +42,8 @@ impl<'py> Parameters<'py> {
                 whole.map_err(|_| value_error!("{name} is too large"))?
             } else {
                 let mut memory = borrow(name, &value, false)?;
-                if out.is_some_and(|out| out.may_overlap(&memory.array)) {
+                let is_remote = request.is_on_host() && memory.array.gpu().is_some();
+                if is_remote || request.out().is_some_and(|out| out.may_overlap(&memory.array)) {
                     memory = borrow(name, &copy(value.py(), &memory.array)?, false)?;
                 }
                 all.need_wait |= memory.needs_wait;

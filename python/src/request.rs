@@ -31,6 +31,8 @@ pub struct Request<'py> {
     out: Option<(Bound<'py, PyAny>, Memory)>,
     part: Option<Bound<'py, PyAny>>,
     gpu: Option<Gpu>,
+    /// Whether the caller has said where the result goes.
+    is_placed: bool,
 }
 
 impl<'py> Request<'py> {
@@ -60,6 +62,7 @@ impl<'py> Request<'py> {
                 return Err(value_error!("device must be that of out"));
             }
         }
+        request.is_placed = ordinal.is_some() || request.out.is_some();
         request.gpu = ordinal.flatten().map(borrow::open).transpose()?;
         Ok(request)
     }
@@ -100,13 +103,18 @@ impl<'py> Request<'py> {
         target.finish(false)
     }
 
+    /// Whether the caller has said that the result goes to host memory.
+    pub fn is_on_host(&self) -> bool {
+        self.is_placed && self.gpu.is_none() && self.out().and_then(Foreign::gpu).is_none()
+    }
+
     pub fn has_part(&self) -> bool {
         self.part.is_some()
     }
 
     /// Puts a new result on `gpu`, unless the caller has said where.
     pub fn prefer(&mut self, gpu: Option<&Gpu>) -> PyResult<()> {
-        if self.gpu.is_none() && self.out.is_none() {
+        if !self.is_placed {
             self.gpu = gpu.map(|gpu| borrow::open(gpu.ordinal())).transpose()?;
         }
         Ok(())

@@ -18,6 +18,11 @@ from transformers import LlamaConfig, LlamaForCausalLM
 
 import isorand.torch
 
+WHOLE_IN_INFERENCE = [
+    F.dropout,
+    lambda x: F.dropout(x.clone(), inplace=True),
+    lambda x: F.rrelu(-x, training=True),
+]
 OPERATORS = [
     lambda x: x.clone().normal_(1, 2),
     lambda x: x.clone().uniform_(),
@@ -34,7 +39,7 @@ OPERATORS = [
     torch._sample_dirichlet,
     lambda x: x.multinomial(2),
     lambda x: x.multinomial(4, True),
-    F.dropout,
+    *WHOLE_IN_INFERENCE,
     lambda x: torch.native_dropout(x, 0.5, True)[0],
 ]
 
@@ -49,6 +54,10 @@ def check_operators(mesh: DeviceMesh, placements: list[Any], shape: tuple[int, i
         found = operator(sharded)
         assert torch.equal(torch.get_rng_state(), state)
         assert torch.equal(found.full_tensor(), expected), (number, placements, shape)
+        torch.manual_seed(number)
+        if operator in WHOLE_IN_INFERENCE:
+            with torch.inference_mode():
+                assert torch.equal(operator(sharded).full_tensor(), expected)
 
 
 def weights(mesh: DeviceMesh | None) -> list[torch.Tensor]:
@@ -117,8 +126,12 @@ def main(rank: int, rendezvous: str) -> None:
         check_operators(square, placements, (8, 3))
     check_operators(square, [strided, Shard(0)], (9, 3))
     check_seeds(square)
+    partial = DTensor.from_local(torch.zeros(3), lines[3], [Partial()])
+    assert torch.randn_like(partial).placements == (Replicate(),)
     with pytest.raises(RuntimeError, match="cannot fill"):
-        DTensor.from_local(torch.zeros(3), lines[3], [Partial()]).normal_()
+        partial.normal_()
+    with pytest.raises(RuntimeError, match="isorand cannot trace"):
+        torch.compile(torch.randn_like, backend="eager")(dt.ones(4, device_mesh=lines[3]))
     dist.barrier()
     dist.destroy_process_group()
 

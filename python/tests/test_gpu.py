@@ -174,6 +174,9 @@ def test_our_own_arrays_are_outputs_parameters_and_logits(library: Library) -> N
         isorand.sample_logits(logits, [1, 2, 3]).numpy(), isorand.sample_logits(host, [1, 2, 3])
     )
     shapes = Rng(1).integers(3, size=9, device="cuda")
+    assert_same(Rng(1).normal(shapes, device="cpu"), Rng(1).normal(shapes.numpy()))
+    with pytest.raises(TypeError, match="numpy"):
+        np.asarray(shapes)
     gammas = Rng(1).gamma(shapes)
     expected = Rng(1).gamma(shapes.numpy())
     assert_same(library.download(gammas.__cuda_array_interface__["data"][0], expected), expected)

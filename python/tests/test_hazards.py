@@ -60,6 +60,13 @@ def test_an_output_may_be_a_parameter(length: int) -> None:
         assert_same(Rng(1).gamma(x[view], out=x), expected)
 
 
+def test_a_view_of_freed_storage_is_refused() -> None:
+    view = torch.ones(10**6)[10:]
+    view.untyped_storage().resize_(0)
+    with pytest.raises(ValueError, match="out reaches past its storage"):
+        Rng(1).normal(out=view)
+
+
 def test_autograd_sees_the_write() -> None:
     weight, noise = torch.ones(3, requires_grad=True), torch.ones(3)
     loss = (weight * noise).sum()

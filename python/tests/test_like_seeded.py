@@ -209,7 +209,7 @@ def test_torch(dtype: torch.dtype) -> None:
         atol=0,
     )
     for kind in (dtype, torch.bool, torch.uint8, torch.int16, torch.int32, torch.int64):
-        for bounds in [(), (0, 2), (1, None)] + [(-(2**63), None), (-9, 2**28)] * (
+        for bounds in [(), (2,), (0, 2), (1, None)] + [(-(2**63), None), (-9, 2**28)] * (
             kind == torch.int64
         ):
             assert torch.equal(
@@ -243,6 +243,15 @@ def test_a_data_loaders_epochs(is_own: bool) -> None:
             ours.own_data_loader_order(10) if is_own else ours.data_loader_order(10),
             torch.cat(list(loader)),
         )
+
+
+def test_numpys_corners() -> None:
+    found = []
+    for g in (like.numpy.default_rng(1), np.random.default_rng(1)):
+        g.shuffle(np.zeros((5, 0)))
+        columns = g.standard_normal((2, 3), out=np.empty((2, 3), order="F"))
+        found.append([*columns.flat, *g.integers(0, size=0), *g.integers(0, 1e6, 3)])
+    assert found[0] == found[1]
 
 
 def test_a_malformed_state_is_refused() -> None:

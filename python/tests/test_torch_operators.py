@@ -263,6 +263,8 @@ CASES: list[Callable[[Any], Any]] = [
     lambda x: x.uniform_(0, 1e6),
     lambda x: x[:1].expand(4, 3).uniform_(),
     lambda x: x.exponential_(0),
+    lambda x: x.exponential_(1e-38),
+    lambda x: F.rrelu(x.T, training=True),
     lambda x: x.exponential_(float("inf")).tolist(),
     lambda x: x.cauchy_(0, 1e30),
     lambda x: x.log_normal_(0, 0),
@@ -492,6 +494,18 @@ def test_compiled_code_has_eagers_draws(backend: str) -> None:
         y = function(x)
         found.append((y, torch.autograd.grad(y.sum(), x), torch.rand(1)))
     torch.testing.assert_close(*found)
+
+
+def test_an_exported_program_has_eagers_draws() -> None:
+    class Noisy(torch.nn.Module):
+        def forward(self, x: torch.Tensor) -> torch.Tensor:
+            return torch.bernoulli(x / 2) + torch._sample_dirichlet(x)
+
+    x, found = torch.ones(50), []
+    for module in (Noisy(), torch.export.export(Noisy(), (x,)).run_decompositions().module()):
+        torch.manual_seed(0)
+        found.append(module(x))
+    assert_same(*found)
 
 
 def test_compiled_code_with_its_own_generator_is_refused() -> None:

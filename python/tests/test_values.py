@@ -184,6 +184,8 @@ def test_a_degenerate_element_moves_no_other() -> None:
 
 def test_integers_take_numpys_endpoint_and_dtypes() -> None:
     assert_same(Rng(1).integers(1, 6, 50, endpoint=True), Rng(1).integers(1, 7, 50))
+    assert_same(Rng(1).integers(0, 10 / 3, 9), Rng(1).integers(3, size=9))
+    assert Rng(1).integers(0, size=(2, 0)).shape == (2, 0)
     highs = np.array([0, 255], "u1")
     assert_same(
         Rng(1).integers(highs, size=(9, 2), dtype="u1", endpoint=True),
@@ -213,6 +215,9 @@ def test_children_never_repeat(cli: Any) -> None:
     children = rng.spawn(50) + rng.spawn(50) + [rng.derive(index) for index in range(100)]
     assert (len({(child.seed, child.stream) for child in children}), rng.position) == (200, 100)
     assert Rng().seed != Rng().seed
+    assert [Rng([1, 2]).seed, Rng([1, 2]).stream] == np.random.SeedSequence([1, 2]).generate_state(
+        2, "u8"
+    ).tolist()
 
 
 def test_tokens_are_the_command_lines_and_need_no_batch(cli: Any, tmp_path: Path) -> None:

@@ -18,6 +18,9 @@ class Checkpoint:
     _KIND: ClassVar[str]
     _inner: Framework
 
+    def __init__(self, *_: object) -> None:
+        raise TypeError(f"make a {type(self).__name__} with one of its class methods, from a seed")
+
     def save(self) -> bytes:
         """The whole state, as the bytes that Rust saves. Pickle and copy use them too.
 

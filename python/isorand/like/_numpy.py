@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from isorand import _orders
+from isorand import _degenerate, _orders
 from isorand._native import to_numpy
 from isorand._types import Array, DType, Options, Parameter, Size
 from isorand.like._checkpoint import Checkpoint
@@ -95,7 +95,9 @@ class Samplers(Checkpoint):
         >>> items
         ['d', 'c', 'b', 'a']
         """
-        _orders.reorder(x, axis, self.permutation)
+        # NumPy draws nothing for an empty array, however long that axis is.
+        if not (isinstance(x, np.ndarray) and x.size == 0):
+            _orders.reorder(x, axis, self.permutation)
 
     def choice(
         self,
@@ -138,7 +140,8 @@ class Samplers(Checkpoint):
         options: Mapping[str, Any],
     ) -> Array:
         values = {"low": 0, "high": low} if high is None else {"low": low, "high": high}
-        return self._inner.call(function, values, size, {"dtype": dtype, **options})
+        bounds = _degenerate.lenient(values, size) or values
+        return self._inner.call(function, bounds, size, {"dtype": dtype, **options})
 
 
 def flattened(state: Mapping[str, Any]) -> dict[str, Any]:

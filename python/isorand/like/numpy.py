@@ -203,7 +203,7 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).random(3)
         array([0.77395605, 0.43887844, 0.85859792])
         """
-        return self._inner.call("random", {}, size, {"dtype": dtype, "out": out, **options})
+        return self._standard("random", size, out, {"dtype": dtype, **options})
 
     def standard_normal(
         self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
@@ -220,9 +220,7 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).standard_normal(3)
         array([ 0.30471708, -1.03998411,  0.7504512 ])
         """
-        return self._inner.call(
-            "standard_normal", {}, size, {"dtype": dtype, "out": out, **options}
-        )
+        return self._standard("standard_normal", size, out, {"dtype": dtype, **options})
 
     def standard_exponential(
         self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
@@ -239,9 +237,7 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).standard_exponential(3)
         array([2.4042086 , 2.33618966, 2.384761  ])
         """
-        return self._inner.call(
-            "standard_exponential", {}, size, {"dtype": dtype, "out": out, **options}
-        )
+        return self._standard("standard_exponential", size, out, {"dtype": dtype, **options})
 
     def exponential(
         self, scale: float = 1.0, size: Size = None, **options: Unpack[Options]
@@ -289,6 +285,15 @@ class Generator(Samplers):
         return self._integers(
             "integers", low, int(high) + 1 if endpoint else high, size, dtype, options
         )
+
+    def _standard(self, function: str, size: Size, out: Array, options: Mapping[str, Any]) -> Array:
+        # NumPy fills an array in Fortran's order as it lies in memory.
+        if isinstance(out, np.ndarray) and np.isfortran(out) and options.get("part") is None:
+            self._standard(
+                function, None if size is None else np.ravel(np.array(size))[::-1], out.T, options
+            )
+            return out
+        return self._inner.call(function, {}, size, {"out": out, **options})
 
     def __reduce__(self) -> tuple[Any, ...]:
         slots = {"_parent": copy.deepcopy(self._parent)} if hasattr(self, "_parent") else {}

@@ -81,7 +81,7 @@ class Random(Mersenne):
         >>> items
         ['a', 'd', 'b', 'c']
         """
-        items = list(x)
+        items = [x[place] for place in range(len(x))]
         for place, source in enumerate(self._order(len(items))):
             x[place] = items[source]
 
@@ -100,6 +100,8 @@ class Random(Mersenne):
         >>> like.python.Random(2137).sample(range(10**9), 3)
         [613950709, 311471888, 983903499]
         """
+        if not isinstance(population, Sequence):
+            raise TypeError(f"population must be a sequence, got {type(population).__name__}")
         return [population[index] for index in self._sample(len(population), k)]
 
     def save(self) -> bytes:

@@ -169,19 +169,13 @@ class Generator(Tensors):
         """
         return self._inner.call("exponential_", {"lambd": lambd}, size, options)
 
-    def random_(
-        self,
-        low: int | None = None,
-        high: int | None = None,
-        size: Size = None,
-        **options: Unpack[Options],
-    ) -> Array:
+    def random_(self, *bounds: int | None, size: Size = None, **options: Unpack[Options]) -> Array:
         """`Tensor.random_`. Its default dtype is int64.
 
         Parameters
         ----------
-        low, high : int
-            PyTorch's `from` and `to`. So its `random_(n)` is `random_(0, n)`.
+        *bounds : int
+            As in PyTorch: none, `to`, or `from` and `to`, of which the last may be None.
         size, **options
             See `isorand.Rng`.
 
@@ -190,6 +184,9 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).random_(size=2)
         array([ 900450186894289455, 3969543146641149120])
         """
+        if len(bounds) > 2:
+            raise TypeError(f"random_ takes at most two bounds, got {bounds}")
+        low, high = (None, None, *bounds)[-2:]
         return self._inner.call("random_", {"low": low, "high": high}, size, options)
 
     def trunc_normal_(

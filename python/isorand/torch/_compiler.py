@@ -15,10 +15,11 @@ SEED_BOUNDS = (-(2**63), 2**63 - 1)
 def register(undo: ExitStack) -> None:
     undo.callback(setattr, config, "fallback_random", config.fallback_random)
     config.fallback_random = True
-    # Even then, Inductor would make a Bernoulli by comparing a uniform.
+    # Even then, Inductor and `torch.export` would make a Bernoulli by comparing a uniform.
     bernoulli = torch.ops.aten.bernoulli
-    undo.callback(decompositions.__setitem__, bernoulli.default, decompositions[bernoulli.default])
-    decompositions[bernoulli.default] = lambda p, **options: bernoulli.Tensor(p, p, **options)
+    for table in (decompositions, torch._decomp.decomposition_table):
+        undo.callback(table.__setitem__, bernoulli.default, table[bernoulli.default])
+        table[bernoulli.default] = lambda p, **options: bernoulli.Tensor(p, p, **options)
     # What was compiled before, in this process or on disk, has the other settings built in.
     caches = torch.compiler.config
     undo.callback(setattr, caches, "cache_key_tag", caches.cache_key_tag)

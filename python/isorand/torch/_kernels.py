@@ -23,6 +23,10 @@ HARMLESS = (
 
 
 def register(library: Any) -> None:
+    for name in ("_sample_dirichlet", "binomial"):
+        # Without this, tracing would run the real kernel on zeros, and take a key.
+        if not _stock.has_kernel(name, "Meta"):
+            library.impl(name, alike, "Meta")
     for name in _stock.seeded().keys() - HARMLESS:
         for key in SERVED + OTHERS:
             if _stock.has_kernel(name, key):
@@ -31,6 +35,10 @@ def register(library: Any) -> None:
                 _stock.replace(library, name, key, partial(serve, name))
             elif _stock.has_kernel(name, key):
                 _stock.replace(library, name, key, partial(refuse, name, key))
+
+
+def alike(tensor: Tensor, *others: Any, **options: Any) -> Tensor:
+    return tensor.new_empty(tensor.shape)
 
 
 def refuse(name: str, key: str, /, *args: Any, **kwargs: Any) -> Any:

@@ -111,7 +111,7 @@ def poisson(draw: Draw, rate: Tensor) -> Tensor:
 
 
 def binomial(draw: Draw, count: Tensor, prob: Tensor) -> Tensor:
-    prob = prob.to(count.device).expand(count.shape)
+    count, prob = torch.broadcast_tensors(count, prob.to(count.device))
     n, p = count.nan_to_num(0).clamp(min=0).long(), prob.nan_to_num(0).clamp(0, 1).double()
     counts = draw.new(count, torch.int64, "binomial", n=n, p=p).to(count.dtype)
     return counts.masked_fill_((count + prob).isnan(), math.nan)
@@ -185,7 +185,7 @@ def rrelu(
     if not training:
         return torch.nn.functional.leaky_relu(values, (lower + upper) / 2)
     uniform_(draw, noise, lower, upper).masked_fill_(~(values <= 0), 1)
-    return values * noise
+    return (values * noise).contiguous()
 
 
 def rrelu_(draw: Draw, values: Tensor, *others: Any) -> Tensor:

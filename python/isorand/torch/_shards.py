@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._prims_common import make_contiguous_strides_for
+from torch._subclasses.fake_tensor import is_fake
 from torch.distributed.tensor import DTensor, Replicate, Shard, _api
 from torch.distributed.tensor.placement_types import _StridedShard
 
@@ -16,7 +17,12 @@ from isorand.torch import _kernels, _keys, _stock
 from isorand.torch._draw import Draw, Index
 from isorand.torch._samplers import SAMPLERS
 
-COMPOSED = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
+# Without autograd, as in inference mode, even the last kind reaches a DTensor whole.
+COMPOSED = (
+    "CompositeExplicitAutograd",
+    "CompositeExplicitAutogradNonFunctional",
+    "CompositeImplicitAutograd",
+)
 # These read a whole list along the last axis.
 LISTS = ("multinomial", "_sample_dirichlet")
 
@@ -44,7 +50,19 @@ def create(stock: Any, function: Any, *args: Any, **kwargs: Any) -> Any:
 
 def compose(key: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any) -> Any:
     """Runs PyTorch's own composition, such as `empty_like` and then `normal_`, on the DTensors."""
+    if not operator._schema.is_mutable:
+        args = [summed(x) if isinstance(x, DTensor) else x for x in args]
     return operator._op_dk(torch._C._dispatch_key_parse(key), *args, **kwargs)
+
+
+def summed(tensor: Any) -> Any:
+    """`tensor` with no pending sum, since a draw is no sum of the ranks' parts."""
+    placements = tuple(Replicate() if each.is_partial() else each for each in tensor.placements)
+    return (
+        tensor
+        if placements == tensor.placements
+        else tensor.detach().redistribute(placements=placements)
+    )
 
 
 def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any) -> Any:
@@ -53,6 +71,10 @@ def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any)
     if "out" in tensors or any(x.ndim and not isinstance(x, DTensor) for x in tensors.values()):
         raise RuntimeError(
             f"with DTensors, aten::{name} takes no out and no plain tensor that has axes"
+        )
+    if any(map(is_fake, tensors.values())):
+        raise RuntimeError(
+            f"isorand cannot trace aten::{name} on a DTensor; draw outside torch.compile"
         )
     written = [each.name for each in operator._schema.arguments if each.is_write]
     first = next(x for x in tensors.values() if isinstance(x, DTensor))
@@ -67,7 +89,8 @@ def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any)
     )
     if any(tensors[key].placements != placements for key in written):
         raise RuntimeError(
-            f"aten::{name} cannot fill a DTensor that is placed as {first.placements}"
+            f"aten::{name} cannot fill a DTensor that is placed as {first.placements}; "
+            "redistribute it first"
         )
 
     mesh = first.device_mesh

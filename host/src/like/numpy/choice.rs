@@ -65,7 +65,8 @@ pub(super) fn weighted(
             total
         }));
         cdf.iter_mut().for_each(|x| *x /= total);
-        for _ in found..out.len() {
+        let missing = out.len() - found;
+        for _ in 0..missing {
             let u = words.next_f64();
             let index = cdf.partition_point(|&x| x <= u);
             if replace || std::mem::take(&mut p[index]) > 0.0 {

@@ -119,8 +119,13 @@ impl Generator {
                 .iter()
                 .try_for_each(|&weight| crate::like::require_scale("a weight", weight.into()))?;
             let possible = weights.iter().filter(|&&weight| weight > F::zero()).count();
-            let is_enough =
-                num_samples > 0 && (num_samples <= possible || replacement && possible > 0);
+            ParameterError::require(
+                possible > 0,
+                "the number of weights above 0",
+                0,
+                "at least 1",
+            )?;
+            let is_enough = num_samples > 0 && (num_samples <= possible || replacement);
             ParameterError::require(
                 is_enough,
                 "num_samples",
