@@ -11,7 +11,7 @@ import random
 import statistics
 import sys
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +24,8 @@ from isorand import like
 COUNT = 1 << 16
 Call = Callable[[], object]
 # A name, the bytes that it makes if those are of interest, and each way of doing it.
-Work = tuple[str, int | None, dict[str, Call]]
+Ways = Mapping[str, Call | timeit.Timer]
+Work = tuple[str, int | None, Ways]
 
 
 def arrays() -> Iterator[Work]:
@@ -129,16 +130,9 @@ def models() -> Iterator[Work]:
     import torch
     from transformers import GPT2Config, GPT2LMHeadModel
 
-    def ways(work: Call) -> dict[str, Call]:
-        def switched(switch: Call) -> None:
-            # Switching takes some milliseconds, which count for both.
-            switch()
-            work()
-
-        return {
-            "isorand": partial(switched, isorand.torch.enable),
-            "PyTorch": partial(switched, isorand.torch.disable),
-        }
+    def ways(work: Call) -> dict[str, timeit.Timer]:
+        switches = {"isorand": isorand.torch.enable, "PyTorch": isorand.torch.disable}
+        return {name: timeit.Timer(work, setup=switch) for name, switch in switches.items()}
 
     yield "PyTorch: make GPT-2", None, ways(lambda: GPT2LMHeadModel(GPT2Config()))
     model = GPT2LMHeadModel(
@@ -164,11 +158,11 @@ def both(ours: object, theirs: object, method: str, *arguments: object) -> dict[
     }
 
 
-def nanoseconds(ways: dict[str, Call]) -> dict[str, float]:
+def nanoseconds(ways: Ways) -> dict[str, float]:
     """The median time of each. They take turns, so that a busy moment strikes them alike."""
-    timers = {name: timeit.Timer(call) for name, call in ways.items()}
+    timers = {name: timeit.Timer(way) if callable(way) else way for name, way in ways.items()}
     calls = {name: max(1, timer.autorange()[0] // 10) for name, timer in timers.items()}
-    turns = [{name: timers[name].timeit(n) / n for name, n in calls.items()} for _ in range(5)]
+    turns = [{name: timers[name].timeit(n) / n for name, n in calls.items()} for _ in range(11)]
     return {name: 1e9 * statistics.median(turn[name] for turn in turns) for name in ways}
 
 

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::ParameterError;
-use crate::math::fraction;
+use crate::math::two_to;
 
 const LEN: usize = 624;
 const MIDDLE: usize = 397;
@@ -85,8 +85,19 @@ impl Mt19937 {
     /// The authors' `genrand_res53`: a fraction in [0, 1), from the top bits of two words.
     #[inline]
     pub fn next_f64(&mut self) -> f64 {
-        let (high, low) = (self.next_u32() >> 5, self.next_u32() >> 6);
-        fraction((u64::from(high) << 26 | u64::from(low)) << 11)
+        fraction_of([self.next_u32(), self.next_u32()])
+    }
+
+    /// Sets each of `out` to the image of [`next_f64`](Self::next_f64).
+    #[inline(always)]
+    pub fn fill_f64(&mut self, out: &mut [f64], image: impl Fn(f64) -> f64) {
+        let mut pairs = [[0; 2]; 64];
+        for values in out.chunks_mut(pairs.len()) {
+            self.fill(pairs[..values.len()].as_flattened_mut());
+            for (value, &pair) in values.iter_mut().zip(&pairs) {
+                *value = image(fraction_of(pair));
+            }
+        }
     }
 
     /// Overwrites `out` with the next words. It is always inlined, so it is compiled with whatever
@@ -128,6 +139,13 @@ impl Mt19937 {
         x[LEN - 1] = recur(x[LEN - 1], x[0], x[MIDDLE - 1]);
         self.used = 0;
     }
+}
+
+/// The 27 and the 26 top bits of two words. Each converts exactly, and on vectors, which their 53 together would not.
+#[inline(always)]
+fn fraction_of([high, low]: [u32; 2]) -> f64 {
+    let (high, low) = (f64::from((high >> 5) as i32), f64::from((low >> 6) as i32));
+    (high * two_to(26) + low) * two_to(-53)
 }
 
 #[inline(always)]

@@ -114,16 +114,23 @@ fn shuffle_down_to(words: &mut impl Words, first: usize, items: &mut [i64]) {
     }
 }
 
-/// `integers(most + 1)`. Its range changes with each call, so it divides only where a draw may be unfair.
+/// `integers(most + 1)`.
 #[inline(always)]
 fn up_to(words: &mut impl Words, most: u64) -> u64 {
-    let (span, bits) = (u128::from(most + 1), if most >> 32 == 0 { 32 } else { 64 });
-    if most == 0 {
-        return 0;
+    match most {
+        0 => 0,
+        1..=0xffff_ffff => lemire(most + 1, 32, || words.next_u32().into()),
+        _ => lemire(most + 1, 64, || words.next_u64()),
     }
+}
+
+/// A number below `span`, from draws of so many `bits`. The span changes with each call, so it divides only where a
+/// draw may be unfair.
+#[inline(always)]
+fn lemire(span: u64, bits: u32, mut draw: impl FnMut() -> u64) -> u64 {
+    let span = u128::from(span);
     loop {
-        let product =
-            span * u128::from(if bits == 32 { words.next_u32().into() } else { words.next_u64() });
+        let product = span * u128::from(draw());
         let rest = product & ((1 << bits) - 1);
         if rest >= span || rest >= (1 << bits) % span {
             return (product >> bits) as u64;

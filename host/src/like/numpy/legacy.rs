@@ -49,7 +49,7 @@ impl RandomState {
     /// `rand`, which is also `random_sample`.
     #[inline]
     pub fn rand(&mut self, out: &mut [f64]) {
-        out.fill_with(|| self.0.words.next_f64());
+        self.0.words.fill_f64(out, |u| u);
     }
 
     /// `uniform(low, high)`. `low` may be the greater.
@@ -61,7 +61,7 @@ impl RandomState {
     pub fn uniform(&mut self, low: f64, high: f64, out: &mut [f64]) -> Result<()> {
         with_ieee_defaults(|| {
             require_finite("high - low", high - low)?;
-            out.fill_with(|| low + (high - low) * self.0.words.next_f64());
+            self.0.words.fill_f64(out, |u| low + (high - low) * u);
             Ok(())
         })
     }

@@ -43,11 +43,21 @@ impl Words for Ahead<'_> {
         })
     }
 
-    #[inline(always)]
-    fn next_pair(&mut self) -> [u32; 2] {
-        let word = self.next_u64();
-        let [low, high] = [word as u32, (word >> 32) as u32];
-        self.saved.as_mut().map_or([low, high], |saved| [std::mem::replace(saved, high), low])
+    #[inline]
+    fn fill_u32(&mut self, mut out: &mut [u32]) {
+        while !out.is_empty() {
+            let (words, pairs) = (&self.words[self.taken..], out.as_chunks_mut().0);
+            let count = if self.saved.is_some() { 0 } else { words.len().min(pairs.len()) };
+            for (pair, &word) in pairs[..count].iter_mut().zip(words) {
+                *pair = [word as u32, (word >> 32) as u32];
+            }
+            self.taken += count;
+            out = &mut out[2 * count..];
+            if count == 0 {
+                out[0] = self.next_u32();
+                out = &mut out[1..];
+            }
+        }
     }
 
     #[inline(always)]

@@ -69,10 +69,13 @@ impl<T: Bounded> Integers<T> {
         let last = (self.span - 1) as u64;
         let (step, is_fair) = if self.is_masked {
             (draw & mask(last), draw & mask(last) <= last)
+        } else if bits <= 32 {
+            let product = draw.wrapping_mul(self.span as u64);
+            (product >> bits, product & ((1 << bits) - 1) >= self.threshold)
         } else {
             // Adding the draw once more makes the factor the span, which may be 2^64.
             let product = u128::from(draw) * u128::from(last) + u128::from(draw);
-            ((product >> bits) as u64, (product & ((1 << bits) - 1)) as u64 >= self.threshold)
+            ((product >> 64) as u64, product as u64 >= self.threshold)
         };
         (T::from_pattern(self.low.wrapping_add(step)), is_fair)
     }
@@ -84,15 +87,13 @@ impl<T: Bounded> Integers<T> {
             0 => out.fill(T::from_pattern(self.low)),
             64 => self.sift(64, || words.next_u64(), out),
             _ if size_of::<T>() >= 4 => {
-                let mut filled = 0;
-                while filled + 1 < out.len() {
-                    for draw in words.next_pair() {
-                        let is_fair;
-                        (out[filled], is_fair) = self.offer(draw.into(), 32);
-                        filled += usize::from(is_fair);
-                    }
+                let (mut draws, mut filled) = ([0; 128], 0);
+                while filled < out.len() {
+                    // No more are drawn than values are missing, so each of them is needed.
+                    let draws = &mut draws[..(out.len() - filled).min(128)];
+                    words.fill_u32(draws);
+                    filled += self.keep_fair(draws, &mut out[filled..]);
                 }
-                self.sift(32, || words.next_u32().into(), &mut out[filled..]);
             }
             _ => {
                 let bits = if T::DTYPE == DType::Bool { 1 } else { 8 * size_of::<T>() as u32 };
@@ -108,6 +109,18 @@ impl<T: Bounded> Integers<T> {
                 self.sift(bits, piece, out);
             }
         }
+    }
+
+    /// Starts `out` with the values of those 32-bit `draws` that are kept, and counts them.
+    #[inline(always)]
+    fn keep_fair(&self, draws: &[u32], out: &mut [T]) -> usize {
+        let mut filled = 0;
+        for &draw in draws {
+            let is_fair;
+            (out[filled], is_fair) = self.offer(draw.into(), 32);
+            filled += usize::from(is_fair);
+        }
+        filled
     }
 
     /// A discarded value is stored too and then overwritten, which spares the processor a guess.

@@ -25,11 +25,8 @@ pub trait Words {
     /// The next 32 bits.
     fn next_u32(&mut self) -> u32;
 
-    /// The next two [`next_u32`](Self::next_u32)s.
-    #[inline(always)]
-    fn next_pair(&mut self) -> [u32; 2] {
-        [self.next_u32(), self.next_u32()]
-    }
+    /// Sets each of `out` to [`next_u32`](Self::next_u32).
+    fn fill_u32(&mut self, out: &mut [u32]);
 
     /// The next 64 bits.
     fn next_u64(&mut self) -> u64;
@@ -45,6 +42,11 @@ impl Words for Mt19937 {
     #[inline(always)]
     fn next_u32(&mut self) -> u32 {
         Self::next_u32(self)
+    }
+
+    #[inline]
+    fn fill_u32(&mut self, out: &mut [u32]) {
+        self.fill(out);
     }
 
     #[inline(always)]

@@ -3,10 +3,11 @@
 use core::marker::PhantomData;
 
 use super::uniforms;
-use crate::batch::Blocks;
+use crate::batch::{self, Blocks};
 use crate::kernel::Kernel;
-use crate::lanes::{Lanes, MAX_LANES, Scalar, Vector};
-use crate::stream::{Index, MAX_BLOCK_LEN};
+use crate::lanes::{Lanes, MAX_LANES, Vector, Word};
+use crate::math::fraction;
+use crate::stream::Index;
 use crate::{DType, Ieee, Stream, Values, unroll};
 
 const MULTIPLIER: u128 = 0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645;
@@ -23,6 +24,19 @@ impl Steps {
     #[inline(always)]
     fn of(self, state: u128) -> u128 {
         state.wrapping_mul(self.times).wrapping_add(self.plus)
+    }
+
+    /// [`of`](Self::of) for the two halves of a state in each lane.
+    #[inline(always)]
+    fn of_lanes<W: Word>(self, [low, high]: [W; 2]) -> [W; 2] {
+        let ([times, times_high], [plus, plus_high]) = (split(self.times), split(self.plus));
+        let [product, carried] = low.mul_wide(W::constant(times));
+        let sum = product.wrapping_add(W::constant(plus));
+        let crossed = (low.wrapping_mul(W::constant(times_high)))
+            .wrapping_add(high.wrapping_mul(W::constant(times)));
+        let carry = W::select(sum.below(product), W::constant(!0), W::zero());
+        let rest = carried.wrapping_add(W::constant(plus_high)).wrapping_sub(carry);
+        [sum, crossed.wrapping_add(rest)]
     }
 
     #[inline(always)]
@@ -107,14 +121,19 @@ impl Pcg64 {
         words
     }
 
-    /// Each lane's own block.
+    /// Each lane's own block. Where the indices rise, a lane jumps from the one before it.
     #[inline(always)]
     fn scattered<L: Lanes>(&self, index: Index<L>) -> [L::U64; 4] {
         let (steps, indices, mut lanes) =
             (self.steps(), index.wide().to_array(), [[0; MAX_LANES]; 4]);
+        let mut state = 0;
         for lane in 0..L::COUNT {
-            let words =
-                self.four(&steps, &mut steps[3].repeated(indices[lane], join(self.state)).0);
+            let (gap, from) = match lane.checked_sub(1).map(|before| indices[before]) {
+                Some(before) if before < indices[lane] => (indices[lane] - before - 1, state),
+                _ => (indices[lane], join(self.state)),
+            };
+            state = steps[3].repeated(gap, from).0;
+            let words = self.four(&steps, &mut state);
             unroll!(i < 4 => { lanes[i][lane] = words[i] });
         }
         let mut vectors = [Vector::zero(); 4];
@@ -122,38 +141,53 @@ impl Pcg64 {
         vectors
     }
 
-    /// Has `write` turn the index and the words of each of `blocks` into its `len` values. It only jumps over gaps.
+    /// Has `write` turn each vector of consecutive words, from block `first` on, into `len` values.
     #[inline(always)]
-    fn in_turn<T>(
+    fn in_turn<T, L: Lanes>(
         &self,
-        blocks: Blocks,
+        first: u64,
         out: &mut [T],
         len: usize,
-        write: impl Fn(u64, [u64; 4], &mut [T]),
+        write: impl Fn(L::U64, &mut [T]),
     ) {
-        let (steps, mut state, mut next) = (self.steps(), join(self.state), 0);
-        for (n, values) in out.chunks_exact_mut(len).enumerate() {
-            let index = blocks.first >> 32 << 32 | u64::from(blocks.low(n));
-            if index != next {
-                let (from, state_there) =
-                    if index > next { (next, state) } else { (0, join(self.state)) };
-                state = steps[3].repeated(index - from, state_there).0;
+        let ([one, .., four], [mut lows, mut highs]) = (self.steps(), [[0; MAX_LANES]; 2]);
+        let mut state = four.repeated(first, join(self.state)).0;
+        if self.is_dxsm == 0 {
+            // PCG64 scrambles the state after a step, and PCG64DXSM the one before.
+            state = one.of(state);
+        }
+        for lane in 0..L::COUNT {
+            [lows[lane], highs[lane]] = split(state);
+            state = one.of(state);
+        }
+        // The lanes are a power of two, so this count doubles one step into that many.
+        let stride = one.repeated(L::COUNT as u64 - 1, 0).1;
+        let mut states = [Vector::load(&lows), Vector::load(&highs)];
+        // With a branch in one loop, the compiler forgets which halves are zero, and multiplies them too.
+        if self.is_dxsm != 0 {
+            for values in out.chunks_exact_mut(len) {
+                write(double_xorshift_multiply(states), values);
+                states = stride.of_lanes(states);
             }
-            write(index, self.four(&steps, &mut state), values);
-            next = index.wrapping_add(1);
+        } else {
+            for values in out.chunks_exact_mut(len) {
+                write(xorshift_rotate(states), values);
+                states = stride.of_lanes(states);
+            }
         }
     }
 }
 
 #[inline(always)]
-fn xorshift_rotate([low, high]: [u64; 2]) -> u64 {
-    (low ^ high).rotate_right((high >> 58) as u32)
+fn xorshift_rotate<W: Word>([low, high]: [W; 2]) -> W {
+    let (word, count) = (low ^ high, high >> 58);
+    word.shr_by(count) | word.shl_by(W::zero().wrapping_sub(count) & W::constant(63))
 }
 
 #[inline(always)]
-fn double_xorshift_multiply([low, high]: [u64; 2]) -> u64 {
-    let mixed = (high ^ high >> 32).wrapping_mul(CHEAP_MULTIPLIER);
-    (mixed ^ mixed >> 48).wrapping_mul(low | 1)
+fn double_xorshift_multiply<W: Word>([low, high]: [W; 2]) -> W {
+    let mixed = (high ^ high >> 32).wrapping_mul(W::constant(CHEAP_MULTIPLIER));
+    (mixed ^ mixed >> 48).wrapping_mul(low | W::constant(1))
 }
 
 #[inline(always)]
@@ -179,12 +213,15 @@ impl Stream for Pcg64 {
 
     #[inline(always)]
     fn batches<L: Lanes>(&self, blocks: Blocks, out: &mut [u64]) {
-        self.in_turn(
-            blocks,
+        if blocks.list.is_some() {
+            return batch::in_turn::<Self, L>(self, blocks, out);
+        }
+        self.in_turn::<u64, L>(
+            blocks.first,
             out,
-            4,
+            L::COUNT,
             #[inline(always)]
-            |_, words, out| out.copy_from_slice(&words),
+            |words, out| words.store(out),
         );
     }
 }
@@ -217,16 +254,26 @@ impl<T: Ieee> Stream for Pcg64Random<T> {
 
     #[inline(always)]
     fn batches<L: Lanes>(&self, blocks: Blocks, out: &mut [T]) {
-        self.raw.in_turn(
-            blocks,
+        if blocks.list.is_some() {
+            return batch::in_turn::<Self, L>(self, blocks, out);
+        }
+        self.raw.in_turn::<T, L>(
+            blocks.first,
             out,
-            Self::BLOCK_LEN,
+            Self::BLOCK_LEN / 4 * L::COUNT,
             #[inline(always)]
-            |index, words, out| {
-                let mut values = [Vector::zero(); MAX_BLOCK_LEN];
-                uniforms::<T, Scalar>(words, Index::splat(index), self.saved, &mut values);
-                unroll!(i < Self::BLOCK_LEN => { T::store::<Scalar>(values[i], &mut out[i..]) });
+            |words, out| {
+                let [low, high] = L::split(words);
+                let halves = if size_of::<T>() == 4 { low.zip(high) } else { [low, high] };
+                unroll!(i < Self::BLOCK_LEN / 4 => {
+                    let word = T::word::<L>([halves[0], halves[1], low, high], i);
+                    T::store::<L>(T::round_lanes::<L>(fraction(word)), &mut out[i * L::COUNT..]);
+                });
             },
         );
+        // Only the first block can have a saved half.
+        if let (0, Some(second)) = (blocks.first, out.get_mut(1)) {
+            *second = self.at(1);
+        }
     }
 }
