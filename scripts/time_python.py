@@ -74,6 +74,7 @@ def seeded() -> Iterator[Work]:
         "uniform(-1, 1, n)",
         "normal(0, 2, n)",
         "permutation(n)",
+        "shuffle(items)",
         "choice(n, 1000, False)",
         "choice(1000, n, p=p)",
     ]
@@ -81,6 +82,7 @@ def seeded() -> Iterator[Work]:
         "random(n)",
         "integers(0, 1000, n)",
         "integers(0, 100, n, 'u1')",
+        "integers(0, 2, n, bool)",
         "standard_normal(n, 'f4')",
         "exponential(2, n)",
     ]
@@ -119,6 +121,10 @@ def seeded() -> Iterator[Work]:
         "multinomial of n, with replacement": (
             lambda: g.multinomial(weights, COUNT, True),
             lambda: weights.multinomial(COUNT, True),
+        ),
+        "multinomial of 100, with replacement": (
+            lambda: g.multinomial(weights, 100, True),
+            lambda: weights.multinomial(100, True),
         ),
         "data_loader_order": (lambda: g.data_loader_order(COUNT), lambda: list(sampler)),
     }

@@ -60,6 +60,12 @@ impl Float {
     }
 }
 
+impl From<f64> for Float {
+    fn from(double: f64) -> Self {
+        Self { single: double as f32, double }
+    }
+}
+
 impl FromStr for Float {
     type Err = String;
 

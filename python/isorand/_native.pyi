@@ -17,6 +17,7 @@ __all__ = [
     "describe",
     "framework",
     "list_rank",
+    "reorder_list",
     "sample_logits",
     "to_numpy",
 ]
@@ -120,4 +121,5 @@ def sample_logits(
     rows: Callable[[list[int]], Iterable[tuple[int, int, float]]],
     options: Mapping[str, Any],
 ) -> Array: ...
+def reorder_list(list: list[Any], order: NDArray[Any]) -> None: ...
 def to_numpy(name: str, object: Any) -> tuple[NDArray[Any], str | None]: ...

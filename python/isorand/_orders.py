@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from isorand._generator import Generator
+from isorand._native import reorder_list
 from isorand._types import Array, Options, Parameter, Size
 
 if TYPE_CHECKING:
@@ -111,6 +112,8 @@ class Orders(Generator):
 
 def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
     """Reorders `x` in place, by the `permutation` of its length."""
+    if type(x) is list and axis == 0:
+        return reorder_list(x, np.asarray(permutation(len(x)), np.int64))
     if isinstance(x, MutableSequence) and axis == 0:
         items = list(x)
         for place, source in enumerate(np.asarray(permutation(len(items))).tolist()):

@@ -6,6 +6,7 @@ mod draw;
 mod dtype;
 mod error;
 mod like;
+mod lists;
 mod logits;
 mod parameters;
 mod pieces;
@@ -24,6 +25,8 @@ mod _native {
     use crate::borrow::{Memory, to_numpy};
     #[pymodule_export]
     use crate::like::{Framework, Mersenne, framework};
+    #[pymodule_export]
+    use crate::lists::reorder_list;
     #[pymodule_export]
     use crate::logits::sample_logits;
     #[pymodule_export]

@@ -40,7 +40,7 @@ def ranges(draw: st.DrawFn) -> tuple[Any, ...]:
     least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     bounds = st.sampled_from([least, most, 0, most // 3 * 2]) | st.integers(least, most)
     low, high = sorted([draw(bounds), draw(bounds)])
-    return low, high + 1, draw(st.integers(0, 70)), dtype
+    return low, high + 1, draw(st.integers(0, 70) | st.just(5003)), dtype
 
 
 def calls(name: str, *arguments: Any) -> st.SearchStrategy[Any]:
@@ -252,6 +252,70 @@ def test_numpys_corners() -> None:
         columns = g.standard_normal((2, 3), out=np.empty((2, 3), order="F"))
         found.append([*columns.flat, *g.integers(0, size=0), *g.integers(0, 1e6, 3)])
     assert found[0] == found[1]
+
+
+def test_numpys_other_spellings() -> None:
+    found = []
+    for module in (like.numpy, np.random):
+        g, legacy = module.default_rng(np.random.PCG64DXSM(3)), module.RandomState(3)
+        items = list(range(99))
+        module.default_rng(g).shuffle(items)
+        floats = g.standard_exponential(2, "f8", "zig"), legacy.random(2), legacy.random_sample(2)
+        found.append([*items, *np.concatenate(floats), legacy.standard_normal()])
+    assert_close(found[0], found[1])
+    for state in (np.random.MT19937(1).state, np.random.RandomState(1).get_state()[:3]):
+        theirs = np.random.RandomState()
+        theirs.set_state(state)
+        assert like.numpy.RandomState.from_state(state).rand() == theirs.rand()
+
+
+def test_a_list_is_the_tensor_that_pytorch_makes_of_it() -> None:
+    ours, chances = like.torch_cpu.Generator.manual_seed(0), [0.5] * 40
+    torch.manual_seed(0)
+    assert_same(ours.bernoulli(chances), torch.tensor(chances).bernoulli().bool())
+    assert_same(ours.multinomial(chances, 9), torch.tensor(chances).multinomial(9))
+    assert ours.rand() == torch.rand(1).item()
+
+
+def test_a_call_that_would_draw_otherwise_is_refused() -> None:
+    g, modern = like.torch_cpu.Generator.manual_seed(0), like.numpy.default_rng(0)
+    refusals: list[tuple[str, Callable[[], object]]] = [
+        ("use bernoulli", lambda: g.bernoulli_(torch.tensor(0.5), 8)),
+        ("transposed", lambda: g.multinomial(torch.ones(3, 4).T, 1)),
+        ("transposed", lambda: g.multinomial(np.ones((3, 4)).T, 1)),
+        ("a weight", lambda: g.multinomial([1, np.nan], 1)),
+        ("a weight", lambda: g.multinomial([1, np.inf], 1)),
+        ("a weight", lambda: g.multinomial([1, -1], 1)),
+        ("needs a stop", lambda: like.python.Random(1).randrange(1000, step=7)),
+        ("method", lambda: modern.standard_exponential(method="inv")),
+        ("at least low, got 2", lambda: modern.integers(3, 2, endpoint=True)),
+        ("a must be at least 1", lambda: modern.choice(0)),
+        ("length 625", lambda: like.python.Random.from_state((3, (1,) * 624, None))),
+    ]
+    for cause, call in refusals:
+        with pytest.raises((ValueError, TypeError), match=cause):
+            call()
+
+
+@pytest.mark.parametrize("function", ["random_", "bernoulli_"])
+def test_the_command_lines_earlier_calls_are_in_its_dtype(cli: Any, function: str) -> None:
+    torch.manual_seed(1)
+    expected = getattr(torch.rand(30, dtype=torch.float64), function)()
+    assert_same(
+        cli(f"like torch-cpu.{function} --seed 1 --derive rand:30 --dtype f64 -n 30"), expected
+    )
+
+
+def test_the_command_line_takes_chances_from_a_file(cli: Any, tmp_path: Path) -> None:
+    np.save(path := tmp_path / "p.npy", CHANCES)
+    assert_same(
+        cli(f"like numpy-default.choice --seed 1 --p @{path} -n 30"),
+        np.random.default_rng(1).choice(6, 30, p=CHANCES),
+    )
+    assert_same(
+        cli(f"like torch-cpu.multinomial --seed 1 --weights @{path} --double -n 4"),
+        torch.tensor(CHANCES).multinomial(4, generator=torch.Generator().manual_seed(1)),
+    )
 
 
 def test_a_malformed_state_is_refused() -> None:

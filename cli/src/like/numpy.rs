@@ -1,6 +1,6 @@
 //! `numpy-default.*` and `numpy.*`, which are one `Generator` on two bit generators.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use isorand::Device;
 use isorand::like::numpy::{Bounded, Generator, SeedSequence};
@@ -168,6 +168,7 @@ impl Call {
             }),
             Self::Integers(Range { span, endpoint }) => {
                 with_dtype!(dtype, T in [i64, u64, i32, u32, i16, u16, i8, u8, bool] => {
+                    ensure!(!endpoint || span.low <= span.high, "high must be at least low, got {}", span.high);
                     let high = span.high.saturating_add(endpoint.into());
                     integers::<T>(draw, move |device, out| Ok(g.integers_on(device, span.low, high, out)?))
                 })

@@ -1,10 +1,13 @@
 //! The parameters that several frameworks' functions share.
 
+use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use isorand::like::numpy::Sampling;
+use isorand_dynamic::Numbers;
 use isorand_dynamic::like::Floats;
 
+use crate::input::{Given, Input, or_file};
 use crate::number::{Float, List, floats, integer};
 
 #[derive(Args, Clone, Copy)]
@@ -70,7 +73,7 @@ pub struct Population {
     #[arg(long, visible_alias = "population", value_name = "N", value_parser = integer::<u64>, required_unless_present = "p")]
     a: Option<u64>,
     /// The chance of each index
-    #[arg(long, value_name = "X,..", value_parser = floats)]
+    #[arg(long, value_name = "X,..|@FILE", value_parser = |text: &str| row("p", text))]
     p: Option<List<Float>>,
     /// Whether an index may be chosen again
     #[arg(long, value_name = "true|false", default_value = "true", value_parser = BoolishValueParser::new(), action = clap::ArgAction::Set, hide_possible_values = true)]
@@ -87,4 +90,17 @@ impl Population {
         let a = self.a.or(p.as_ref().map(|p| p.len() as u64)).unwrap_or_default();
         choose(a, Sampling { replace: self.replace && !self.no_replace, p: p.as_deref(), shuffle })
     }
+}
+
+/// The list of the option `name`, which is typed or is the one row of `@FILE.npy`.
+pub fn row(name: &'static str, text: &str) -> Result<List<Float>> {
+    let mut input = match or_file(floats)(text).map_err(anyhow::Error::msg)? {
+        Given::Typed(list) => return Ok(list),
+        Given::File(path) => Input::open(name, &path, 1)?,
+    };
+    ensure!(input.batch().is_empty(), "{input} has the shape {:?}, and not one axis", input.shape);
+    Ok(List(match input.read(&input.block(&[]))? {
+        Numbers::Floats(floats) => floats.into_iter().map(Float::from).collect(),
+        Numbers::Integers(integers) => integers.iter().map(|&n| Float::from(n as f64)).collect(),
+    }))
 }

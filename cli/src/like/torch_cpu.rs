@@ -5,16 +5,16 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use isorand::like::torch_cpu::Generator;
-use isorand::{Device, Real, bf16, f16};
+use isorand::{DType, Device, bf16, f16};
 use isorand_dynamic::with_dtype;
 
 use super::Like;
-use super::parameters::{Bounds, Moments, Span};
+use super::parameters::{Bounds, Moments, Span, row};
 use super::sequential::{self, CpuOnly};
 use super::state::Exported;
 use crate::format::Print;
 use crate::job::Job;
-use crate::number::{Float, List, floats, integer, list};
+use crate::number::{Float, List, integer, list};
 use crate::options::Place;
 
 #[derive(Subcommand)]
@@ -46,7 +46,7 @@ pub enum Function {
     /// A permutation, as on the CPU (i64)
     #[command(name = "torch-cpu.randperm")]
     Randperm(Options),
-    /// Tensor.bernoulli_ on the CPU (bool, u8, i64, f32, f64)
+    /// Tensor.bernoulli_ on the CPU (bool, u8, i8, i16, i32, i64, f32, f64, f16, bf16)
     #[command(name = "torch-cpu.bernoulli_", alias = "torch-cpu.bernoulli")]
     Bernoulli(With<Chance>),
     /// Which elements dropout keeps on the CPU (bool)
@@ -59,7 +59,7 @@ pub enum Function {
     #[command(name = "torch-cpu.multinomial")]
     Multinomial(With<Weights>),
     /// Tensor.random_ on the CPU (i64, i32, i16, i8, u8, bool, f32, f64, f16, bf16)
-    #[command(name = "torch-cpu.random_", alias = "torch-cpu.random")]
+    #[command(name = "torch-cpu.random_")]
     Random(With<Range>),
     /// nn.init.trunc_normal_ on the CPU, from PyTorch 2.12 on (f32, f64, f16, bf16)
     #[command(name = "torch-cpu.trunc_normal_", alias = "torch-cpu.trunc_normal")]
@@ -88,7 +88,7 @@ pub struct Rate {
 #[derive(Args, Clone)]
 pub struct Weights {
     /// The weights, which are an f32 tensor
-    #[arg(long, visible_alias = "input", value_name = "X,..", value_parser = floats)]
+    #[arg(long, visible_alias = "input", value_name = "X,..|@FILE", value_parser = |text: &str| row("weights", text))]
     weights: List<Float>,
     /// Whether an index may be chosen again
     #[arg(long)]
@@ -161,42 +161,42 @@ impl Function {
             Self::Rand { ref options, bounds } => {
                 with_dtype!(draw.dtype, T in [f32, f64, f16, bf16] => {
                     let (low, high) = bounds.get();
-                    options.call::<T, T>(like, move |from, out| from.uniform_(low, high, out))
+                    options.call::<T>(like, move |from, out| from.uniform_(low, high, out))
                 })
             }
             Self::Randn { ref options, moments } => {
                 with_dtype!(draw.dtype, T in [f32, f64, f16, bf16] => {
                     let (mean, std) = moments.get();
-                    options.call::<T, T>(like, move |from, out| from.normal_(mean, std, out))
+                    options.call::<T>(like, move |from, out| from.normal_(mean, std, out))
                 })
             }
             Self::Randint { ref options, span } => with_dtype!(draw.dtype, T in [i64] => {
                 let low = span.low.try_into().ok().context("--low must fit i64")?;
                 let high = span.high.try_into().ok().context("--high must fit i64")?;
-                options.call::<f32, T>(like, move |from, out| from.randint(low, high, out))
+                options.call::<T>(like, move |from, out| from.randint(low, high, out))
             }),
             Self::Randperm(ref options) => with_dtype!(draw.dtype, T in [i64] => {
-                options.whole::<f32, T>(like, |from, n| from.randperm(n))
+                options.whole::<T>(like, |from, n| from.randperm(n))
             }),
             Self::Bernoulli(With { ref options, own }) => {
-                with_dtype!(draw.dtype, T in [bool, u8, i64, f32, f64] => {
-                    options.call::<f32, T>(like, move |from, out| from.bernoulli_(own.p.get(), out))
+                with_dtype!(draw.dtype, T in [bool, u8, i8, i16, i32, i64, f32, f64, f16, bf16] => {
+                    options.call::<T>(like, move |from, out| from.bernoulli_(own.p.get(), out))
                 })
             }
             Self::DropoutMask(With { ref options, own }) => {
                 with_dtype!(draw.dtype, T in [bool] => {
-                    options.call::<f32, T>(like, move |from, out| from.dropout_mask(own.p.get(), out))
+                    options.call::<T>(like, move |from, out| from.dropout_mask(own.p.get(), out))
                 })
             }
             Self::Exponential(With { ref options, own }) => {
                 with_dtype!(draw.dtype, T in [f32, f64, f16, bf16] => {
-                    options.call::<T, T>(like, move |from, out| from.exponential_(own.lambd.get(), out))
+                    options.call::<T>(like, move |from, out| from.exponential_(own.lambd.get(), out))
                 })
             }
             Self::Multinomial(With { ref options, ref own }) => {
                 with_dtype!(draw.dtype, T in [i64] => {
                     let Weights { weights: List(weights), replacement, double } = own.clone();
-                    options.whole::<f32, T>(like, move |from, count| match double {
+                    options.whole::<T>(like, move |from, count| match double {
                         true => from.multinomial(&Vec::from_iter(weights.iter().map(|x| x.get::<f64>())), count, replacement),
                         false => from.multinomial(&Vec::from_iter(weights.iter().map(|x| x.get::<f64>() as f32)), count, replacement),
                     })
@@ -205,12 +205,12 @@ impl Function {
             Self::Random(With { ref options, own }) => {
                 with_dtype!(draw.dtype, T in [i64, i32, i16, i8, u8, bool, f32, f64, f16, bf16] => {
                     let range = (own.from.map_or(Unbounded, Included), own.to.map_or(Unbounded, Excluded));
-                    options.call::<f32, T>(like, move |from, out| from.random_(range, out))
+                    options.call::<T>(like, move |from, out| from.random_(range, out))
                 })
             }
             Self::TruncNormal(With { ref options, own }) => {
                 with_dtype!(draw.dtype, T in [f32, f64, f16, bf16] => {
-                    options.whole::<T, T>(like, move |from, len| {
+                    options.whole::<T>(like, move |from, len| {
                         let ((mean, std), mut values) = (own.moments.get(), vec![T::default(); len]);
                         from.trunc_normal_(mean, std, own.a.get(), own.b.get(), &mut values).map(|()| values)
                     })
@@ -224,7 +224,7 @@ impl Function {
                         false => (Generator::data_loader_order, 0),
                     };
                     sequential::require_droppable(earlier.saturating_mul(2).max(1024).saturating_mul(own.epoch.into()))?;
-                    options.whole::<f32, T>(like, move |from, n| {
+                    options.whole::<T>(like, move |from, n| {
                         (0..own.epoch).try_for_each(|_| next(from, earlier as usize).map(drop))?;
                         next(from, n)
                     })
@@ -235,43 +235,45 @@ impl Function {
 }
 
 impl Options {
-    /// The generator after the earlier calls, which are in `F`, if `skip` more values may be dropped.
-    fn generator<F: Real>(&self, like: &Like, skip: u64) -> Result<Generator> {
+    /// The generator after the earlier calls, for a call in `dtype` that drops `skip` more values.
+    fn generator(&self, like: &Like, dtype: DType, skip: u64) -> Result<Generator> {
         let steps = self.derive.iter().flat_map(|steps| &steps.0);
         sequential::require_droppable(
             steps.clone().fold(skip, |sum, step| sum.saturating_add(step.size)),
         )?;
         let seeded = || like.seed_bits().map(Generator::manual_seed);
-        let (mut generator, mut dropped) =
-            (self.exported.torch(like)?.map_or_else(seeded, Ok)?, Vec::new());
-        for step in steps {
-            let draw = if step.is_normal { Generator::randn } else { Generator::rand };
-            for len in sequential::pieces(step.size) {
-                dropped.resize(len, F::default());
-                draw(&mut generator, &mut dropped)?;
+        let mut generator = self.exported.torch(like)?.map_or_else(seeded, Ok)?;
+        with_dtype!(dtype.is_float().then_some(dtype), F in [f32, f64, f16, bf16] => {
+            let mut dropped = Vec::new();
+            for step in steps {
+                let draw = if step.is_normal { Generator::randn } else { Generator::rand };
+                for len in sequential::pieces(step.size) {
+                    dropped.resize(len, F::default());
+                    draw(&mut generator, &mut dropped)?;
+                }
             }
-        }
-        Ok(generator)
+            Ok(generator)
+        })
     }
 
-    fn call<F: Real, T: Print>(
+    fn call<T: Print>(
         &self,
         like: &Like,
         fill: impl Fn(&mut Generator, &mut [T]) -> isorand::Result<()> + 'static,
     ) -> Result<Job> {
-        let mut generator = self.generator::<F>(like, like.draw.skip)?;
+        let mut generator = self.generator(like, T::DTYPE, like.draw.skip)?;
         sequential::call(&like.draw, move |device, out| {
             run_on(&mut generator, device)?;
             Ok(fill(&mut generator, out)?)
         })
     }
 
-    fn whole<F: Real, T: Print>(
+    fn whole<T: Print>(
         &self,
         like: &Like,
         make: impl FnOnce(&mut Generator, usize) -> isorand::Result<Vec<T>> + 'static,
     ) -> Result<Job> {
-        let mut generator = self.generator::<F>(like, 0)?;
+        let mut generator = self.generator(like, T::DTYPE, 0)?;
         sequential::whole::<T, T>(&like.draw, move |device, len| {
             run_on(&mut generator, device)?;
             Ok(make(&mut generator, len)?)

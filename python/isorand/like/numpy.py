@@ -32,15 +32,17 @@ def default_rng(seed: Any = None) -> Generator:
 
     Parameters
     ----------
-    seed : int, sequence or SeedSequence
-        As NumPy takes it.
+    seed : int, sequence, SeedSequence, BitGenerator or Generator
+        As NumPy takes it. One of NumPy's generators is copied, and does not move.
 
     Examples
     --------
     >>> like.numpy.default_rng(42).integers(1, 7, 8)
     array([1, 5, 4, 3, 3, 6, 1, 5])
     """
-    return Generator.pcg64(seed)
+    if isinstance(seed, Generator):
+        return seed
+    return Generator._seeded(np.random.default_rng(seed).bit_generator)
 
 
 class Generator(Samplers):
@@ -223,12 +225,19 @@ class Generator(Samplers):
         return self._standard("standard_normal", size, out, {"dtype": dtype, **options})
 
     def standard_exponential(
-        self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
+        self,
+        size: Size = None,
+        dtype: DType = None,
+        method: str = "zig",
+        out: Array = None,
+        **options: Unpack[Place],
     ) -> Array:
         """Standard exponentials, in float64 or float32.
 
         Parameters
         ----------
+        method : str
+            Only NumPy's default, "zig", is reproduced.
         size, dtype, out, **options
             See `isorand.Rng`.
 
@@ -237,6 +246,8 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).standard_exponential(3)
         array([2.4042086 , 2.33618966, 2.384761  ])
         """
+        if method != "zig":
+            raise ValueError(f"method must be 'zig', got {method!r}")
         return self._standard("standard_exponential", size, out, {"dtype": dtype, **options})
 
     def exponential(
@@ -282,6 +293,8 @@ class Generator(Samplers):
         array([1, 5, 4, 3, 3, 6, 1, 5])
         """
         low, high = (0, low) if high is None else (low, high)
+        if endpoint and high < low and (size is None or np.array(size).all()):
+            raise ValueError(f"high must be at least low, got {high}")
         return self._integers(
             "integers", low, int(high) + 1 if endpoint else high, size, dtype, options
         )
@@ -343,7 +356,7 @@ class RandomState(Samplers):
         if isinstance(state, tuple | list):
             names = ("bit_generator", "key", "pos", "has_gauss", "gauss")
             state = {"state": dict(zip(names, state, strict=False))}
-        entries = flattened(state)
+        entries = {"has_gauss": 0, **flattened(state)}
         if entries.get("bit_generator") != "MT19937":
             raise ValueError("state must be that of MT19937")
         return cls._of(Framework(cls._KIND, entries))
@@ -382,6 +395,38 @@ class RandomState(Samplers):
         array([ 0.49671415, -0.1382643 ,  0.64768854])
         """
         return self.normal(0.0, 1.0, shape or None, **options)
+
+    def random_sample(self, size: Size = None, **options: Unpack[Options]) -> Array:
+        """`rand`, with its shape as one argument. It is also called `random`.
+
+        Parameters
+        ----------
+        size, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.RandomState(42).random(2)
+        array([0.37454012, 0.95071431])
+        """
+        return self.uniform(0.0, 1.0, size, **options)
+
+    random = random_sample
+
+    def standard_normal(self, size: Size = None, **options: Unpack[Options]) -> Array:
+        """`randn`, with its shape as one argument.
+
+        Parameters
+        ----------
+        size, **options
+            See `isorand.Rng`.
+
+        Examples
+        --------
+        >>> like.numpy.RandomState(42).standard_normal(3)
+        array([ 0.49671415, -0.1382643 ,  0.64768854])
+        """
+        return self.normal(0.0, 1.0, size, **options)
 
     def randint(
         self,

@@ -60,7 +60,7 @@ class Random(Mersenne):
         >>> like.python.Random.from_state(random.getstate()).random() == random.random()
         True
         """
-        if len(state) != 3 or state[0] != 3:
+        if not isinstance(state, Sequence) or len(state) != 3 or state[0] != 3:
             raise ValueError("state must be a tuple of 3 whose first entry, its version, is 3")
         generator = cls(0)
         generator._set({"state": state[1], "gauss_next": state[2]})

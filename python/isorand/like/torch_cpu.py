@@ -116,6 +116,10 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).bernoulli_(0.5, 4)
         array([False, False,  True, False])
         """
+        if hasattr(p, "__dlpack__"):
+            raise TypeError(
+                "p must be a float. PyTorch draws otherwise for a tensor: use bernoulli"
+            )
         return self._inner.call("bernoulli_", {"p": p}, size, options)
 
     def bernoulli(self, p: Array) -> Array:
@@ -124,14 +128,14 @@ class Generator(Tensors):
         Parameters
         ----------
         p : array
-            The chances, in float32 or float64.
+            The chances, in float32 or float64. A list is float32, as `torch.tensor` makes it.
 
         Examples
         --------
         >>> like.torch_cpu.Generator.manual_seed(0).bernoulli(np.array([0.1, 0.9], "float32"))
         array([False,  True])
         """
-        return self._inner.call("bernoulli", {"p": p}, np.shape(p), {})
+        return self._inner.call("bernoulli", {"p": _as_tensor(p)}, np.shape(p), {})
 
     def dropout_mask(self, p: float = 0.5, size: Size = None, **options: Unpack[Options]) -> Array:
         """Which elements `dropout` keeps.
@@ -222,7 +226,7 @@ class Generator(Tensors):
         Parameters
         ----------
         weights : array
-            One row or several, in float32 or float64.
+            One row or several, as `bernoulli` takes them, and not transposed.
         num_samples : int
             How many to choose from each.
         replacement : bool
@@ -236,8 +240,15 @@ class Generator(Tensors):
         shape = tuple(np.shape(weights))
         if len(shape) not in (1, 2) or shape[-1] == 0:
             raise ValueError(f"weights must be one row or several, got the shape {shape}")
+        if len(shape) == 2 and min(shape) > 1:
+            down, across = (
+                weights.stride() if hasattr(weights, "stride") else np.asarray(weights).strides
+            )
+            if 0 < abs(down) < abs(across):
+                # PyTorch's exponentials follow the order of the weights in memory.
+                raise ValueError("weights must not be transposed: PyTorch then draws otherwise")
         values = {
-            "weights": weights,
+            "weights": _as_tensor(weights),
             "len": shape[-1],
             "num_samples": num_samples,
             "replacement": replacement,
@@ -273,3 +284,7 @@ class Generator(Tensors):
         array([3, 7, 5, 2, 0, 8, 1, 6, 9, 4])
         """
         return self._inner.call("own_data_loader_order", {"n": n}, None, {})
+
+
+def _as_tensor(numbers: Array) -> Array:
+    return np.array(numbers, np.float32) if isinstance(numbers, list | tuple) else numbers

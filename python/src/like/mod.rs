@@ -9,7 +9,7 @@ mod torch;
 pub use generators::Framework;
 use isorand::{DType, Element};
 use isorand_dynamic::Error;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 pub use python::Mersenne;
@@ -28,6 +28,9 @@ impl<'py> Values<'_, 'py> {
         value.extract().map_err(|error: T::Error| match error.into() {
             error if error.is_instance_of::<PyTypeError>(value.py()) => {
                 type_error!("{name} has the wrong type: {}", error.value(value.py()))
+            }
+            error if error.is_instance_of::<PyValueError>(value.py()) => {
+                value_error!("{name} is malformed: {}", error.value(value.py()))
             }
             _ => value_error!("{name} is out of range: {value:?}"),
         })

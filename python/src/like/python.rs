@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyInt};
 
 use super::Values;
-use crate::error::{raise, value_error};
+use crate::error::{raise, type_error, value_error};
 use crate::state::word;
 
 /// The base of `isorand.like.python.Random`.
@@ -119,6 +119,11 @@ impl Mersenne {
         stop: Option<&Bound<'py, PyAny>>,
         step: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        if let (None, Some(step)) = (stop, step)
+            && step.ne(1)?
+        {
+            return Err(type_error!("a step needs a stop"));
+        }
         let (py, (start, stop)) =
             (start.py(), stop.map_or((None, start), |stop| (Some(start), stop)));
         let small = |n: Option<&Bound<PyAny>>, usual: i64| {

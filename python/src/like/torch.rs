@@ -58,10 +58,12 @@ pub fn on_cpu<'py>(
             let n = values.get("n")?;
             Ok(py.detach(|| generator.randperm(n))?.into_pyarray(py).into_any())
         }
-        "bernoulli_" => with_dtype!(dtype, T in [bool, u8, i64, f32, f64, f16, bf16] => {
-            let p = values.get("p")?;
-            sequential::<T>(py, request, |out| generator.bernoulli_(p, out))
-        }),
+        "bernoulli_" => {
+            with_dtype!(dtype, T in [bool, u8, i8, i16, i32, i64, f32, f64, f16, bf16] => {
+                let p = values.get("p")?;
+                sequential::<T>(py, request, |out| generator.bernoulli_(p, out))
+            })
+        }
         "bernoulli" => with_dtype!(values.dtype("p")?, F in [f32, f64] => {
             let p = values.list::<F>("p")?;
             with_dtype!(dtype, T in [bool] => at_once::<T>(py, request, |out| generator.bernoulli(&p, out)))

@@ -26,6 +26,7 @@ impl Default for Sampling<'_> {
 impl Sampling<'_> {
     pub(super) fn check(&self, a: u64, size: usize) -> Result<()> {
         ParameterError::require(a <= i64::MAX as u64, "a", a, "below 2^63")?;
+        ParameterError::require(a > 0 || size == 0, "a", a, "at least 1 for a sample")?;
         let mut possible = a;
         if let Some(p) = self.p {
             ParameterError::require(p.len() as u64 == a, "the length of p", p.len(), "a")?;

@@ -3,6 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 use super::Generator;
+use crate::like::require_scale;
 use crate::math::with_ieee_defaults;
 use crate::{DType, Element, Ieee, ParameterError, Real, Result, allocate, bf16, f16};
 
@@ -115,9 +116,11 @@ impl Generator {
                 weights.len(),
                 "at most 2^24",
             )?;
-            weights
-                .iter()
-                .try_for_each(|&weight| crate::like::require_scale("a weight", weight.into()))?;
+            // A loop with no exit runs on vectors, so only a refusal looks for the culprit.
+            let is_good = |&weight: &F| (F::zero() <= weight) & weight.is_finite();
+            if !weights.iter().fold(true, |all, weight| all & is_good(weight)) {
+                weights.iter().try_for_each(|&weight| require_scale("a weight", weight.into()))?;
+            }
             let possible = weights.iter().filter(|&&weight| weight > F::zero()).count();
             ParameterError::require(
                 possible > 0,

@@ -86,18 +86,16 @@ impl<T: Bounded> Integers<T> {
         match self.bits {
             0 => out.fill(T::from_pattern(self.low)),
             64 => self.sift(64, || words.next_u64(), out),
-            _ if size_of::<T>() >= 4 => {
-                let (mut draws, mut filled) = ([0; 128], 0);
-                while filled < out.len() {
-                    // No more are drawn than values are missing, so each of them is needed.
-                    let draws = &mut draws[..(out.len() - filled).min(128)];
-                    words.fill_u32(draws);
-                    filled += self.keep_fair(draws, &mut out[filled..]);
-                }
-            }
             _ => {
-                let bits = if T::DTYPE == DType::Bool { 1 } else { 8 * size_of::<T>() as u32 };
-                let (mut word, mut left) = (0u64, 0);
+                let bits = if T::DTYPE == DType::Bool { 1 } else { 8 * size_of::<T>().min(4) };
+                let (mut batch, mut filled, per_word) = ([0; 128], 0, 32 / bits);
+                // No more words are drawn than the missing values need even if none is discarded.
+                while out.len() - filled >= per_word {
+                    let batch = &mut batch[..((out.len() - filled) / per_word).min(128)];
+                    words.fill_u32(batch);
+                    filled += self.keep_fair(batch, bits as u32, &mut out[filled..]);
+                }
+                let (mut word, mut left, bits) = (0u64, 0, bits as u32);
                 let piece = || {
                     (word, left) = if left == 0 {
                         (words.next_u32().into(), 32 - bits)
@@ -106,19 +104,31 @@ impl<T: Bounded> Integers<T> {
                     };
                     word & ((1 << bits) - 1)
                 };
-                self.sift(bits, piece, out);
+                self.sift(bits, piece, &mut out[filled..]);
             }
         }
     }
 
-    /// Starts `out` with the values of those 32-bit `draws` that are kept, and counts them.
+    /// Cuts `words` into draws of so many `bits`, starts `out` with the values that are kept, and counts those.
     #[inline(always)]
-    fn keep_fair(&self, draws: &[u32], out: &mut [T]) -> usize {
-        let mut filled = 0;
-        for &draw in draws {
-            let is_fair;
-            (out[filled], is_fair) = self.offer(draw.into(), 32);
-            filled += usize::from(is_fair);
+    fn keep_fair(&self, words: &[u32], bits: u32, out: &mut [T]) -> usize {
+        let (per_word, mut filled) = (32 / bits as usize, 0);
+        let draw = |word: u32, i: usize| u64::from(word >> (i as u32 * bits)) & ((1 << bits) - 1);
+        if self.span == 1 << bits {
+            // Each draw is its own value by either rule, and this loop runs on vectors.
+            for (values, &word) in out.chunks_exact_mut(per_word).zip(words) {
+                for (i, value) in values.iter_mut().enumerate() {
+                    *value = T::from_pattern(self.low.wrapping_add(draw(word, i)));
+                }
+            }
+            return per_word * words.len();
+        }
+        for &word in words {
+            for i in 0..per_word {
+                let is_fair;
+                (out[filled], is_fair) = self.offer(draw(word, i), bits);
+                filled += usize::from(is_fair);
+            }
         }
         filled
     }
