@@ -77,6 +77,8 @@ def seeded() -> Iterator[Work]:
         "shuffle(items)",
         "choice(n, 1000, False)",
         "choice(1000, n, p=p)",
+        "random()",
+        "normal(0, 2, 16)",
     ]
     own = [
         "random(n)",
@@ -99,6 +101,7 @@ def seeded() -> Iterator[Work]:
         "gauss(0, 2)",
         "getrandbits(32)",
         "randrange(1000)",
+        "randrange(10**30)",
         "randint(1, 6)",
         "choice(items)",
         "shuffle(items)",

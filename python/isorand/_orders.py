@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, MutableSequence
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -129,7 +129,7 @@ def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
 
 def population(name: str, given: Any, axis: int, options: Options) -> tuple[Array, int]:
     """The members, unless only their number is given, and that number."""
-    if isinstance(given, SupportsIndex) and not getattr(given, "shape", ()):
+    if hasattr(given, "__index__") and not getattr(given, "shape", ()):
         if (count := operator.index(given)) < 0:
             raise ValueError(f"{name} must be at least 0, got {count}")
         return None, count

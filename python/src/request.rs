@@ -108,6 +108,11 @@ impl<'py> Request<'py> {
         self.is_placed && self.gpu.is_none() && self.out().and_then(Foreign::gpu).is_none()
     }
 
+    /// Whether the result is a whole, new array in host memory.
+    pub fn is_plain(&self) -> bool {
+        self.out.is_none() && self.gpu.is_none() && self.part.is_none()
+    }
+
     pub fn has_part(&self) -> bool {
         self.part.is_some()
     }

@@ -1,7 +1,7 @@
 //! A short call with plain numbers and no options. Describing its array in full would take longer than drawing it.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use isorand::{DType, Device};
+use isorand::{DType, Device, Element};
 use isorand_dynamic::{Argument, Family};
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
@@ -9,6 +9,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
 
 use crate::dtype;
+use crate::error::raise;
+use crate::request::Request;
 use crate::state::State;
 
 const MOST: usize = 128;
@@ -40,29 +42,66 @@ pub fn draw<'py>(
     let arguments = values.iter().map(argument).collect::<Option<Vec<_>>>()?;
     let stream =
         family.stream(state.generator, state.key, dtype::usual(family.dtypes), &arguments).ok()?;
-    let make = match (stream.dtype(), stream.shape()) {
-        (DType::F64, None) => result::<f64>,
-        (DType::I64, None) => result::<i64>,
-        _ => return None,
-    };
+    let make = maker(stream.dtype()).filter(|_| stream.shape().is_none())?;
     let (taken, mut words) = (state.reserve(len as u64, 1).ok()?, [0; MOST]);
     stream.fill(&Device::cpu().ok()?, taken.start, cast_slice_mut(&mut words[..len])).ok()?;
-    make(values.py(), &words[..len], size.is_none()).inspect(|_| taken.keep())
+    make(values.py(), &words[..len], size.is_none()).ok().inspect(|_| taken.keep())
 }
 
-fn text<'a>(key: &'a Bound<PyAny>) -> Option<&'a str> {
+/// A request for a few values in a new array on the host, or for a scalar.
+pub struct Few {
+    len: Option<usize>,
+    make: Maker,
+}
+
+impl Few {
+    /// That of `request`, if it is one and the values are of a default `dtype`.
+    pub fn of(request: &Request, dtype: DType) -> Option<Self> {
+        let len = match request.size.as_deref() {
+            None => None,
+            Some(&[len]) if len <= MOST as u64 => Some(len as usize),
+            Some(_) => return None,
+        };
+        request.is_plain().then_some(Self { len, make: maker(dtype)? })
+    }
+
+    /// The result whose values `fill` makes.
+    pub fn fill<'py, T: Element>(
+        self,
+        py: Python<'py>,
+        fill: impl FnOnce(&mut [T]) -> isorand::Result<()>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (len, mut values) = (self.len.unwrap_or(1), [T::default(); MOST]);
+        fill(&mut values[..len]).map_err(raise)?;
+        (self.make)(py, &values.map(T::to_pattern)[..len], self.len.is_none())
+    }
+}
+
+/// The text of a key.
+pub fn text<'a>(key: &'a Bound<PyAny>) -> Option<&'a str> {
     key.cast::<PyString>().ok()?.to_str().ok()
 }
 
-fn result<'py, T: Pod + numpy::Element + IntoPyObject<'py>>(
+/// What makes an array, or else a scalar, of some values' bits.
+type Maker = for<'py> fn(Python<'py>, &[u64], bool) -> PyResult<Bound<'py, PyAny>>;
+
+fn maker(dtype: DType) -> Option<Maker> {
+    match dtype {
+        DType::F64 => Some(result::<f64>),
+        DType::I64 => Some(result::<i64>),
+        _ => None,
+    }
+}
+
+fn result<'py, T: Pod + numpy::Element + for<'a> IntoPyObject<'a>>(
     py: Python<'py>,
     words: &[u64],
     is_scalar: bool,
-) -> Option<Bound<'py, PyAny>> {
+) -> PyResult<Bound<'py, PyAny>> {
     let values: &[T] = cast_slice(words);
     if is_scalar {
-        values[0].into_bound_py_any(py).ok()
+        values[0].into_bound_py_any(py)
     } else {
-        Some(PyArray1::from_slice(py, values).into_any())
+        Ok(PyArray1::from_slice(py, values).into_any())
     }
 }

@@ -140,8 +140,13 @@ class Samplers(Checkpoint):
         options: Mapping[str, Any],
     ) -> Array:
         values = {"low": 0, "high": low} if high is None else {"low": low, "high": high}
-        bounds = _degenerate.lenient(values, size) or values
-        return self._inner.call(function, bounds, size, {"dtype": dtype, **options})
+        options = {"dtype": dtype, **options}
+        try:
+            return self._inner.call(function, values, size, options)
+        except (ValueError, TypeError):
+            if (bounds := _degenerate.lenient(values, size)) is None:
+                raise
+        return self._inner.call(function, bounds, size, options)
 
 
 def flattened(state: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ use pyo3::types::PyDict;
 use super::{Result, Values, unknown};
 use crate::error::value_error;
 use crate::request::Request;
+use crate::short::Few;
 
 /// A framework's generator. Threads that share one take turns.
 #[pyclass(frozen, module = "isorand._native")]
@@ -137,6 +138,9 @@ pub fn sequential<'py, T: Element>(
 ) -> Result<Bound<'py, PyAny>> {
     // The last piece takes in any remainder, which gives one long call's values even for PyTorch's blocks of normals.
     const PIECE: usize = 1 << 22;
+    if let Some(few) = Few::of(&request, T::DTYPE) {
+        return Ok(few.fill(py, next)?);
+    }
     let mut target = request.target(py, T::DTYPE, &[], None)?;
     let mut rest = target.as_slice()?;
     while let Some(piece) =
@@ -157,6 +161,9 @@ pub fn at_once<'py, T: Element>(
     request: Request<'py>,
     fill: impl FnOnce(&mut [T]) -> isorand::Result<()> + Send,
 ) -> Result<Bound<'py, PyAny>> {
+    if let Some(few) = Few::of(&request, T::DTYPE) {
+        return Ok(few.fill(py, fill)?);
+    }
     let mut target = request.target(py, T::DTYPE, &[], None)?;
     let out = target.as_slice()?;
     py.detach(|| fill(out))?;

@@ -17,6 +17,7 @@ pub use streams::framework;
 
 use crate::borrow::borrow;
 use crate::error::{raise, type_error, value_error};
+use crate::short::text;
 
 /// The arguments of one call.
 #[derive(Clone, Copy)]
@@ -24,7 +25,9 @@ struct Values<'a, 'py>(&'a Bound<'py, PyDict>);
 
 impl<'py> Values<'_, 'py> {
     fn get<T: FromPyObjectOwned<'py>>(self, name: &str) -> PyResult<T> {
-        let value = self.0.get_item(name)?.ok_or_else(|| value_error!("{name} is missing"))?;
+        // There are few, so a search takes less time than making a key to look up.
+        let entry = self.0.iter().find(|(key, _)| text(key) == Some(name));
+        let (_, value) = entry.ok_or_else(|| value_error!("{name} is missing"))?;
         value.extract().map_err(|error: T::Error| match error.into() {
             error if error.is_instance_of::<PyTypeError>(value.py()) => {
                 type_error!("{name} has the wrong type: {}", error.value(value.py()))

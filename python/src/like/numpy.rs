@@ -11,6 +11,7 @@ use super::generators::{advancing, at_once, sequential};
 use super::{Result, Values, unknown};
 use crate::error::value_error;
 use crate::request::Request;
+use crate::short::Few;
 
 /// The generator of a `bit_generator.state`, whose entries are all at one level.
 pub fn from_state(values: Values) -> Result<Generator> {
@@ -39,7 +40,7 @@ pub fn call<'py>(
     values: Values<'_, 'py>,
     request: Request<'py>,
 ) -> Result<Bound<'py, PyAny>> {
-    let (py, dtype, len) = (values.0.py(), request.dtype, request.whole_len()?);
+    let (py, dtype) = (values.0.py(), request.dtype);
     match function {
         "advance" => Ok(g.advance_wide(values.get("delta")?).into_bound_py_any(py)?),
         "jump" => {
@@ -48,10 +49,15 @@ pub fn call<'py>(
         }
         "random_raw" => {
             request.dtype(DType::U64, &[DType::U64])?;
-            advancing(py, request, AnyStream::of_call(len, |out| g.random_raw(out))?)
+            let stream = AnyStream::of_call(request.whole_len()?, |out| g.random_raw(out))?;
+            advancing(py, request, stream)
         }
         "random" => with_dtype!(dtype, T in [f64, f32] => {
-            advancing(py, request, AnyStream::of_call(len, |out| g.random::<T, _>(out))?)
+            if let Some(few) = Few::of(&request, T::DTYPE) {
+                return Ok(few.fill::<T>(py, |out| g.random::<T, _>(out))?);
+            }
+            let stream = AnyStream::of_call(request.whole_len()?, |out| g.random::<T, _>(out))?;
+            advancing(py, request, stream)
         }),
         "uniform" => with_dtype!(dtype, T in [f64] => {
             let (low, high) = (values.get("low")?, values.get("high")?);

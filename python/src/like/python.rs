@@ -2,10 +2,11 @@
 
 use isorand::Checkpoint;
 use isorand::like::python::Random;
-use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyInt};
+use pyo3::{IntoPyObjectExt, intern};
 
 use super::Values;
 use crate::error::{raise, type_error, value_error};
@@ -76,29 +77,7 @@ impl Mersenne {
     /// >>> like.python.Random(2137).getrandbits(100)
     /// 1102565376847908802000559576023
     fn getrandbits<'py>(&mut self, k: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (py, k) = (k.py(), word("k", k)?);
-        let mut digit =
-            |from: u64| self.0.getrandbits((k - from).min(64) as u32).unwrap_or_default() as u64;
-        if k <= 64 {
-            return digit(0).into_bound_py_any(py);
-        }
-        let bytes = PyBytes::new_with(
-            py,
-            k.div_ceil(64)
-                .checked_mul(8)
-                .and_then(|len| len.try_into().ok())
-                .unwrap_or(usize::MAX >> 1),
-            |bytes| {
-                bytes
-                    .as_chunks_mut()
-                    .0
-                    .iter_mut()
-                    .zip(0..)
-                    .for_each(|(to, i)| *to = digit(64 * i).to_le_bytes());
-                Ok(())
-            },
-        )?;
-        py.get_type::<PyInt>().call_method1("from_bytes", (bytes, "little"))
+        self.bits(k.py(), word("k", k)?)
     }
 
     /// A member of a range.
@@ -126,27 +105,31 @@ impl Mersenne {
         }
         let (py, (start, stop)) =
             (start.py(), stop.map_or((None, start), |stop| (Some(start), stop)));
-        let small = |n: Option<&Bound<PyAny>>, usual: i64| {
-            n.map_or(Some(usual), |n| n.extract().ok()).map(i128::from)
-        };
+        let small = |n: Option<&Bound<PyAny>>, usual| n.map_or(Some(usual), small);
         if let (Some(start), Some(stop), Some(step)) =
             (small(start, 0), small(Some(stop), 0), small(step, 1))
         {
             return (self.0.randrange(start, stop, step).map_err(raise)? as i64)
                 .into_bound_py_any(py);
         }
-        let [zero, one] = [0, 1].map(|n| PyInt::new(py, n).into_any());
-        let range = py
-            .import("builtins")?
-            .call_method1("range", (start.unwrap_or(&zero), stop, step.unwrap_or(&one)))?;
-        if !range.is_truthy()? {
-            return Err(value_error!("stop must be beyond start, got {range}"));
+        let integer = |n: Option<&Bound<'py, PyAny>>, usual: i64| match n {
+            Some(n) if n.is_exact_instance_of::<PyInt>() => Ok(n.clone()),
+            Some(n) => py.import("operator")?.call_method1("index", (n,)),
+            None => usual.into_bound_py_any(py),
+        };
+        let (start, stop, step) = (integer(start, 0)?, integer(Some(stop), 0)?, integer(step, 1)?);
+        if !step.is_truthy()? {
+            return Err(value_error!("step must be other than 0, got 0"));
         }
-        let len = range.call_method1("index", (range.get_item(-1)?,))?.add(1)?;
+        let len = start.sub(&stop)?.floor_div(&step)?.neg()?;
+        if len.le(0)? {
+            return Err(value_error!("stop must be beyond start, got {stop}"));
+        }
+        let k = len.call_method0(intern!(py, "bit_length"))?.extract()?;
         loop {
-            let index = self.getrandbits(&len.call_method0("bit_length")?)?;
+            let index = self.bits(py, k)?;
             if index.lt(&len)? {
-                return range.get_item(index);
+                return index.mul(step)?.add(start);
             }
         }
     }
@@ -167,9 +150,10 @@ impl Mersenne {
         a: &Bound<'py, PyAny>,
         b: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        match (a.extract::<i64>(), b.extract::<i64>()) {
-            (Ok(low), Ok(high)) => (self.0.randint(low.into(), high.into()).map_err(raise)? as i64)
-                .into_bound_py_any(a.py()),
+        match (small(a), small(b)) {
+            (Some(low), Some(high)) => {
+                (self.0.randint(low, high).map_err(raise)? as i64).into_bound_py_any(a.py())
+            }
             _ => self.randrange(a, Some(&b.add(1)?), None),
         }
     }
@@ -221,4 +205,30 @@ impl Mersenne {
     fn _restore(&mut self, saved: &[u8]) -> PyResult<()> {
         Random::restore(saved).map(|random| self.0 = random).map_err(|why| value_error!("{why}"))
     }
+}
+
+impl Mersenne {
+    /// `getrandbits(k)`.
+    #[inline]
+    fn bits<'py>(&mut self, py: Python<'py>, k: u64) -> PyResult<Bound<'py, PyAny>> {
+        let mut digit =
+            |from: u64| self.0.getrandbits((k - from).min(64) as u32).unwrap_or_default() as u64;
+        if k <= 64 {
+            return digit(0).into_bound_py_any(py);
+        }
+        let len = (8 * k.div_ceil(64)).try_into().unwrap_or(usize::MAX >> 1);
+        let bytes = PyBytes::new_with(py, len, |bytes| {
+            let digits = bytes.as_chunks_mut().0.iter_mut().zip(0..);
+            digits.for_each(|(to, i)| *to = digit(64 * i).to_le_bytes());
+            Ok(())
+        })?;
+        static FROM_BYTES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let find = || py.get_type::<PyInt>().getattr("from_bytes").map(Bound::unbind);
+        FROM_BYTES.get_or_try_init(py, find)?.bind(py).call1((bytes, intern!(py, "little")))
+    }
+}
+
+/// `n`, if it is an integer of 64 bits.
+fn small(n: &Bound<PyAny>) -> Option<i128> {
+    n.extract::<i64>().ok().map(i128::from)
 }
