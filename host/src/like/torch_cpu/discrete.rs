@@ -121,14 +121,16 @@ impl Generator {
             if !weights.iter().fold(true, |all, weight| all & is_good(weight)) {
                 weights.iter().try_for_each(|&weight| require_scale("a weight", weight.into()))?;
             }
-            let possible = weights.iter().filter(|&&weight| weight > F::zero()).count();
+            let needed = if replacement { 1 } else { num_samples.max(1) };
+            let possible =
+                weights.iter().filter(|&&weight| weight > F::zero()).take(needed).count();
             ParameterError::require(
                 possible > 0,
                 "the number of weights above 0",
                 0,
                 "at least 1",
             )?;
-            let is_enough = num_samples > 0 && (num_samples <= possible || replacement);
+            let is_enough = num_samples > 0 && possible == needed;
             ParameterError::require(
                 is_enough,
                 "num_samples",
@@ -144,11 +146,12 @@ impl Generator {
     }
 
     fn by_inversion<F: Ieee>(&mut self, weights: &[F], num_samples: usize) -> Result<Vec<i64>> {
-        let (mut cdf, mut total) = (weights.to_vec(), F::zero());
-        for x in &mut cdf {
-            total = total + *x;
-            *x = total;
-        }
+        let mut sum = F::zero();
+        let mut cdf = Vec::from_iter(weights.iter().map(move |&weight| {
+            sum = sum + weight;
+            sum
+        }));
+        let total = cdf[cdf.len() - 1];
         ParameterError::require(total.is_finite(), "the sum of the weights", total, "finite")?;
         cdf.iter_mut().for_each(|x| *x = *x / total);
         allocate(num_samples, || {
