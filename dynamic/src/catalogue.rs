@@ -117,7 +117,11 @@ macro_rules! families {
 
 impl Family {
     /// Every native distribution.
-    pub const ALL: &[Self] = isorand_core::catalogue!(families);
+    // Were this a constant or inline, each crate that names it would compile every constructor again.
+    #[inline(never)]
+    pub fn all() -> &'static [Self] {
+        const { isorand_core::catalogue!(families) }
+    }
 
     /// The one of this name, in either case and with `-` or `_`.
     ///
@@ -125,8 +129,8 @@ impl Family {
     ///
     /// If there is none.
     pub fn named(name: &str) -> Result<&'static Self> {
-        Self::ALL.iter().find(|family| same_name(name, family.name)).ok_or_else(|| {
-            let known = Self::ALL.iter().map(|family| family.name).collect();
+        Self::all().iter().find(|family| same_name(name, family.name)).ok_or_else(|| {
+            let known = Self::all().iter().map(|family| family.name).collect();
             Error::Unknown { what: "distribution", name: name.into(), known }
         })
     }

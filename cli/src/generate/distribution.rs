@@ -120,7 +120,7 @@ fn options(family: &Family, parameter: &Parameter) -> Vec<Arg> {
 
 impl Subcommand for Distribution {
     fn augment_subcommands(command: Command) -> Command {
-        command.subcommands(Family::ALL.iter().map(subcommand))
+        command.subcommands(Family::all().iter().map(subcommand))
     }
 
     fn augment_subcommands_for_update(command: Command) -> Command {

@@ -19,7 +19,7 @@ fn bytes(stream: &AnyStream, device: &Device, len: usize) -> Vec<u8> {
 
 /// Each family in each dtype and on each generator, with some argument wherever it needs one.
 fn every_stream() -> impl Iterator<Item = AnyStream> {
-    Family::ALL.iter().flat_map(|family| {
+    Family::all().iter().flat_map(|family| {
         // Vectors have three components, so that one starts at position 3.
         let any = |&Parameter { name, kind, .. }| match (kind, name) {
             (Kind::Reals, _) => (name, vec![1.0, 2.5, 0.5].into()),
