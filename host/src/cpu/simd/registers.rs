@@ -1,4 +1,4 @@
-//! What the instruction sets share: the macros that wrap a register, and the wide multiply.
+//! What the instruction sets share: the macros that wrap a register, the aligned frame, and the wide multiply.
 
 use isorand_core::lanes::Word;
 
@@ -82,6 +82,7 @@ macro_rules! features {
         fn outline<R>(f: impl FnOnce() -> R) -> R {
             $(#[target_feature(enable = $feature)])*
             fn with_features<R>(f: impl FnOnce() -> R) -> R {
+                super::registers::align_frame();
                 f()
             }
 
@@ -89,6 +90,16 @@ macro_rules! features {
             unsafe { with_features(f) }
         }
     };
+}
+
+/// Starts the caller's stack frame on a cache line. Otherwise a spilled vector may straddle two pages, which
+/// halves the speed of a loop at some depths of the stack.
+#[inline(always)]
+pub fn align_frame() {
+    #[repr(align(64))]
+    struct Line(#[expect(dead_code)] u8);
+
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Line>::uninit());
 }
 
 /// The low and high halves of a 64 by 64-bit product, where `mul` multiplies only the low 32 bits.
