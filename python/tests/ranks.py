@@ -33,7 +33,7 @@ OPERATORS = [
     lambda x: torch.randint_like(x, 99),
     torch.bernoulli,
     torch.poisson,
-    lambda x: torch.normal(x, x[:1]),
+    lambda x: torch.normal(x, first_row(x)),
     lambda x: torch.binomial(x * 0 + 9, x),
     torch._standard_gamma,
     torch._sample_dirichlet,
@@ -42,6 +42,13 @@ OPERATORS = [
     *WHOLE_IN_INFERENCE,
     lambda x: torch.native_dropout(x, 0.5, True)[0],
 ]
+
+
+def first_row(x: torch.Tensor) -> torch.Tensor:
+    # PyTorch 2.11 cannot itself slice a strided shard.
+    if isinstance(x, DTensor) and isinstance(x.placements[0], _StridedShard):
+        return DTensor.from_local(x.full_tensor()[:1], x.device_mesh)
+    return x[:1]
 
 
 def check_operators(mesh: DeviceMesh, placements: list[Any], shape: tuple[int, int]) -> None:
@@ -58,6 +65,13 @@ def check_operators(mesh: DeviceMesh, placements: list[Any], shape: tuple[int, i
         if operator in WHOLE_IN_INFERENCE:
             with torch.inference_mode():
                 assert torch.equal(operator(sharded).full_tensor(), expected)
+
+
+def check_own_shard(mesh: DeviceMesh, placements: list[Any]) -> None:
+    torch.manual_seed(0)
+    expected = dt.distribute_tensor(torch.randn(8, 3), mesh, placements, src_data_rank=None)
+    torch.manual_seed(0)
+    assert torch.equal(torch.randn_like(expected).to_local(), expected.to_local())
 
 
 def weights(mesh: DeviceMesh | None) -> list[torch.Tensor]:
@@ -117,13 +131,12 @@ def main(rank: int, rendezvous: str) -> None:
         for placement in (Shard(0), Shard(1), Replicate()):
             check_operators(mesh, [placement], (5, 7))
     strided = _StridedShard(0, split_factor=2)
-    for placements in (
-        [Shard(0), Shard(1)],
-        [Shard(0), Shard(0)],
-        [strided, Shard(0)],
-        [strided, Replicate()],
-    ):
+    for placements in ([Shard(0), Shard(1)], [Shard(0), Shard(0)], [strided, Shard(0)]):
         check_operators(square, placements, (8, 3))
+    check_own_shard(square, [strided, Replicate()])
+    # PyTorch 2.11 cannot itself gather or broadcast that layout.
+    if not torch.__version__.startswith("2.11."):
+        check_operators(square, [strided, Replicate()], (8, 3))
     check_operators(square, [strided, Shard(0)], (9, 3))
     check_seeds(square)
     partial = DTensor.from_local(torch.zeros(3), lines[3], [Partial()])
