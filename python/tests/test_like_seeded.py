@@ -5,6 +5,8 @@ import json
 import pickle
 import random
 import subprocess
+import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -290,11 +292,29 @@ def test_a_call_that_would_draw_otherwise_is_refused() -> None:
         ("method", lambda: modern.standard_exponential(method="inv")),
         ("at least low, got 2", lambda: modern.integers(3, 2, endpoint=True)),
         ("a must be at least 1", lambda: modern.choice(0)),
+        ("part needs size", lambda: modern.normal(part=np.s_[:2])),
+        ("part needs size", lambda: like.numpy.RandomState(0).normal(part=np.s_[:2])),
         ("length 625", lambda: like.python.Random.from_state((3, (1,) * 624, None))),
     ]
     for cause, call in refusals:
         with pytest.raises((ValueError, TypeError), match=cause):
             call()
+
+
+def test_a_short_choice_of_a_large_population_frees_the_gil() -> None:
+    legacy, go, interval = like.numpy.RandomState(0), threading.Event(), sys.getswitchinterval()
+    legacy.choice(9, 5, replace=False)
+    other = threading.Thread(target=go.wait)
+    # The other thread can then end only if this one gives the GIL up.
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        go.set()
+        legacy.choice(10**7, 5, replace=False)
+        assert not other.is_alive()
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
 
 
 @pytest.mark.parametrize("function", ["random_", "bernoulli_"])

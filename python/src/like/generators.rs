@@ -13,7 +13,7 @@ use pyo3::types::PyDict;
 
 use super::{Result, Values, unknown};
 use crate::error::value_error;
-use crate::request::Request;
+use crate::request::{Request, needs_size};
 use crate::short::Few;
 
 /// A framework's generator. Threads that share one take turns.
@@ -65,6 +65,9 @@ impl Framework {
         options: &Bound<'py, PyDict>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, values, request) = (values.py(), Values(values), Request::new(size, options)?);
+        if request.has_part() && size.is_none() {
+            return Err(needs_size());
+        }
         let mut held = self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
         let mut next = held.clone();
         let result = match &mut next {
@@ -155,15 +158,12 @@ pub fn sequential<'py, T: Element>(
     Ok(target.finish(false)?)
 }
 
-/// The array that `fill` makes in one call.
+/// The array that `fill` makes in one call. That may be long for even a few values, so it always frees the GIL.
 pub fn at_once<'py, T: Element>(
     py: Python<'py>,
     request: Request<'py>,
     fill: impl FnOnce(&mut [T]) -> isorand::Result<()> + Send,
 ) -> Result<Bound<'py, PyAny>> {
-    if let Some(few) = Few::of(&request, T::DTYPE) {
-        return Ok(few.fill(py, fill)?);
-    }
     let mut target = request.target(py, T::DTYPE, &[], None)?;
     let out = target.as_slice()?;
     py.detach(|| fill(out))?;
