@@ -1,0 +1,143 @@
+//! The plan of a fill of Sobol points, and its launch on a GPU.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use isorand_core::kernel::{Axis, Columns, Work};
+use isorand_core::lanes::{Lanes, Vector};
+use isorand_core::native::{Keys, Plane};
+use isorand_core::sobol::{self, MAX_POINTS};
+use isorand_core::stream::Index;
+use isorand_core::unroll;
+
+use crate::array::fill::plan;
+use crate::array::output::Computer;
+use crate::array::view::Array;
+use crate::array::{ArrayError, Part};
+use crate::cpu::{Cpu, Vectorized};
+use crate::gpu::embedded::Embedded;
+use crate::gpu::parts::{Linked, Words};
+use crate::gpu::{Argument, Gpu};
+use crate::walk::Walk;
+use crate::{Generator, Key, ParameterError, Result};
+
+/// Gives the scrambles of some dimensions, as a row for each of their four words.
+pub type Scrambler<'a> = dyn Fn(Cpu, Range<usize>) -> [Vec<u32>; 4] + 'a;
+
+/// The work of a [`Scrambler`].
+pub struct Scrambles<G> {
+    pub key: Key,
+    pub position: u64,
+    pub plane: Plane,
+    pub dimensions: Range<usize>,
+    pub generator: PhantomData<G>,
+}
+
+impl<G: Generator> Vectorized for Scrambles<G> {
+    type Output = [Vec<u32>; 4];
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) -> [Vec<u32>; 4] {
+        let (keys, position) = (Keys::<L>::splat(self.key), Index::splat(self.position));
+        let (first, len) = (self.dimensions.start, self.dimensions.len());
+        let mut rows = std::array::from_fn(|_| vec![0; len + L::COUNT]);
+        for at in (0..len).step_by(L::COUNT) {
+            let dimension = Vector::from_fn(|lane| (first + at + lane) as u32);
+            let words = sobol::scramble::<G, L>(self.plane, &keys, position, dimension);
+            unroll!(k < 4 => { words[k].store(&mut rows[k][at..]) });
+        }
+        rows.iter_mut().for_each(|row| row.truncate(len));
+        rows
+    }
+}
+
+/// A fill that is not empty, in one copy for every type. A *column* is one of the part's dimensions.
+pub struct Job<'a> {
+    /// For each direction number that its points need, those of the columns.
+    pub directions: Vec<&'a [u32]>,
+    pub scrambles: Option<[Vec<u32>; 4]>,
+    /// Its places are points. Operand 0 is the number of one, and operand 1 the address of its first column.
+    pub walk: Walk,
+    pub columns: Axis,
+}
+
+impl<'a> Job<'a> {
+    /// The job, and `out` in the part's shape.
+    #[inline]
+    pub fn new<'b>(
+        directions: &'a [u32],
+        first: u64,
+        scrambler: Option<&Scrambler>,
+        part: &Part,
+        out: Array<'b>,
+    ) -> Result<Option<(Self, Array<'b>)>> {
+        let (len, whole) = (directions.len() as u64 / 32, part.whole_shape());
+        if whole.last() != Some(&len) {
+            let (name, found, rule) =
+                ("the array", whole.into(), "end with the dimensions of a point,");
+            return Err(ArrayError::Mismatch { name, found, rule, expected: vec![len] }.into());
+        }
+        let end = i128::from(first) + i128::from(part.whole_len() / len);
+        let name = if first == 0 {
+            "the number of points"
+        } else {
+            "the first point plus the number of points"
+        };
+        ParameterError::require(end <= MAX_POINTS.into(), name, end, "at most 2^32")?;
+        let (out, mut walk) = plan(first * len, u64::MAX, part, out)?;
+        let is_empty = walk.len() == 0;
+        let Some(columns) = walk.axes.pop().filter(|_| !is_empty) else { return Ok(None) };
+
+        let dimensions =
+            (walk.firsts[0] % len) as usize..(walk.firsts[0] % len + columns.len) as usize;
+        walk.firsts[0] /= len;
+        walk.axes.iter_mut().for_each(|axis| axis.steps[0] /= len);
+        let walk = walk.merged();
+        // A kernel reads the direction numbers below its step, whether or not it takes one.
+        let needed = (walk.at(walk.len() - 1)[0] | (Columns::TURNS - 1)).ilog2() as usize + 1;
+        let rows = directions.chunks_exact(len as usize).take(needed);
+        let directions = rows.map(|row| &row[dimensions.clone()]).collect();
+        let cpu = match out.computer()? {
+            Computer::Cpu(cpu) => cpu,
+            Computer::Gpu(_) => Cpu::new().unwrap_or(Cpu::SCALAR),
+        };
+        let scrambles = scrambler.map(|scrambler| scrambler(cpu, dimensions));
+        Ok(Some((Self { directions, scrambles, walk, columns }, out)))
+    }
+
+    #[inline]
+    pub fn on_gpu(&self, gpu: &Gpu, module: &Embedded, symbol: String, out: &Array) -> Result<()> {
+        gpu.refuse_capture("a fill of Sobol points, which uploads their direction numbers")?;
+        let (function, count) = (gpu.opened.function(module, &symbol)?, self.columns.len);
+        let mut rows = self.scrambles.as_ref().map_or(Vec::new(), |rows| rows.concat());
+        rows.resize(4 * count as usize, 0);
+        self.directions.iter().for_each(|row| rows.extend_from_slice(row));
+        let table = gpu.upload(&rows)?;
+        let kernel =
+            Linked { kernel: symbol, roles: Vec::new(), words: Words::NONE, work: Work::default() };
+        let per_row = |walk: &Walk| {
+            let (points, turns) = (walk.row().len, Columns::TURNS);
+            (points / (turns * turns) * turns + turns.min(points % (turns * turns))) * count
+        };
+        let launch = |walk: &Walk| {
+            // A point is far smaller than a piece that goes to the host, so every piece has all the columns.
+            let (mut points, step) = (walk.clone(), walk.row().steps[1]);
+            points.axes.pop();
+            let (table, is_scrambled) =
+                (table.as_slice().private_address(), self.scrambles.is_some());
+            let columns =
+                Columns { table, step, count: count as u32, is_scrambled: is_scrambled.into() };
+            kernel.launches(&points, per_row).try_for_each(|work| {
+                let arguments = [Argument::new(&work), Argument::new(&columns)];
+                // SAFETY: those are its parameters, and the table has the rows that these points need.
+                unsafe {
+                    gpu.launch(&function, gpu.shape_for(&function, work.items[1]), &arguments)
+                }
+            })
+        };
+        let mut walk = self.walk.clone();
+        walk.axes.push(self.columns);
+        // SAFETY: the output is borrowed mutably, and the kernel reads only the table.
+        unsafe { out.write_on(gpu, &walk, &[table.as_slice().owner()], &launch) }
+    }
+}
