@@ -16,6 +16,13 @@ class Unavailable(Exception):
     """The machine lacks something that the peer needs."""
 
 
+def prepare_for_numba_cuda() -> None:
+    """numba-cuda 0.30 needs `np.row_stack` when it compiles, and NumPy 2.5 has removed that."""
+    import numpy as np
+
+    vars(np).setdefault("row_stack", np.vstack)
+
+
 def attempt(name: str, work: Callable[[], bool]) -> int:
     """Does `work`, which says whether it passed, and gives this process's status."""
     # A process that crashes, or is stopped at its limit, then says where it was.

@@ -1,6 +1,6 @@
 """Fills real GPU arrays with the Python package, and compares each with the CPU's values.
 
-usage: python scripts/python_on_gpu.py [--peer torch|model|cupy|jax]
+usage: python scripts/python_on_gpu.py [--peer torch|model|fused|cupy|jax]
 """
 
 import os
@@ -87,6 +87,38 @@ def with_a_model() -> Checks:
             yield name, found.detach().cpu().double(), expected[name].detach().double()
 
 
+def with_fused_kernels() -> Checks:
+    """Without dropout, attention and cuDNN's RNNs give what they do in stock PyTorch."""
+    import torch
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    if not torch.cuda.is_available():
+        raise Unavailable("PyTorch sees no GPU")
+    x = torch.randn(2, 4, 64, 64, device="cuda", dtype=torch.float16, requires_grad=True)
+    cells = [kind(64, 64, 2).cuda().half() for kind in (torch.nn.LSTM, torch.nn.GRU, torch.nn.RNN)]
+    backends = (
+        SDPBackend.FLASH_ATTENTION,
+        SDPBackend.EFFICIENT_ATTENTION,
+        SDPBackend.CUDNN_ATTENTION,
+    )
+
+    def results() -> dict[str, Any]:
+        outputs = {type(cell).__name__: cell(x[0])[0] for cell in cells}
+        for backend in backends:
+            with sdpa_kernel(backend):
+                outputs[backend.name] = torch.nn.functional.scaled_dot_product_attention(x, x, x)
+        gradients = {
+            f"{name}, backward": torch.autograd.grad(y.square().sum(), x)[0]
+            for name, y in outputs.items()
+        }
+        return outputs | gradients
+
+    expected = results()
+    isorand.torch.enable()
+    for name, found in results().items():
+        yield name, found.detach().cpu(), expected[name].detach().cpu()
+
+
 def with_cupy() -> Checks:
     import cupy
 
@@ -117,6 +149,7 @@ def with_jax() -> Checks:
 PEERS: dict[str, Callable[[], Checks]] = {
     "torch": with_torch,
     "model": with_a_model,
+    "fused": with_fused_kernels,
     "cupy": with_cupy,
     "jax": with_jax,
 }

@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from peers import Unavailable, attempt, each_in_a_process
+from peers import Unavailable, attempt, each_in_a_process, prepare_for_numba_cuda
 
 Fill = Callable[[], Any]
 # For each piece of work, what makes a fill of so many bytes. Then, how to wait for a fill's result.
@@ -80,6 +80,7 @@ def jax_fills() -> Fills:
 
 
 def numba_fills() -> Fills:
+    prepare_for_numba_cuda()
     from numba import cuda
     from numba.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float32
 
