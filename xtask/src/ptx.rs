@@ -78,6 +78,11 @@ fn fresh_if_stale(module: &str) -> Result<Option<String>> {
         .context("cannot compile the kernels, which needs `rustup component add rust-src`")?;
     let fresh = cap_registers(canonical(&fs::read_to_string(emitted)?)?, module)?;
     ensure!(fresh.contains(".visible"), "no kernel belongs to the module {module}");
+    // ptxas takes the result for a signed number that is never negative, which the least integer's is not.
+    ensure!(
+        !fresh.contains("abs.s"),
+        "{module}.ptx takes an integer's `abs`, which ptxas miscompiles"
+    );
     Ok((fs::read_to_string(path(module)).ok().as_ref() != Some(&fresh)).then_some(fresh))
 }
 

@@ -147,10 +147,11 @@ fn normal<F: Float>(word: F::Bits, is_middle: bool) -> F {
         let halves = F::from_unsigned(nearer << 1 | Word::constant(1));
         (halves * F::constant(two_to(-1 - width as i32)), word)
     } else {
-        let nearer = word.lesser(zero.wrapping_sub(word));
-        let chance = F::from_unsigned(nearer) * F::constant(two_to(-(width as i32)));
+        // The magnitude is taken of the float, since NVIDIA's compiler gets that of the integer wrong at one half.
+        let chance = F::from_signed(word).abs() * F::constant(two_to(-(width as i32)));
+        let above_half = word & word.wrapping_sub(Word::constant(1));
         // Point 0 has no finite quantile, so it stands for the middle of the first cell.
-        (chance.greater(F::constant(two_to(-33))), word ^ nearer)
+        (chance.greater(F::constant(two_to(-33))), above_half)
     };
     normal_quantile(chance).flip_sign(sign)
 }

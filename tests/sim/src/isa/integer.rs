@@ -34,7 +34,13 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
         ("min", []) => exact(ty, i128::min),
         ("max", []) => exact(ty, i128::max),
         ("neg", []) if signed => Formula::uniform(ty, |[a]| a.wrapping_neg()),
-        ("abs", []) if signed => Formula::uniform(ty, move |[a]| ty.value(a).unsigned_abs() as u64),
+        // ptxas assumes that the result is not negative, so that of the least integer cannot be relied on.
+        ("abs", []) if signed => {
+            Formula::uniform(ty, move |[a]| match ty.value(a).unsigned_abs() {
+                magnitude if magnitude >> (ty.bits - 1) == 0 => magnitude as u64,
+                _ => JUNK,
+            })
+        }
         _ => return None,
     })
 }

@@ -61,7 +61,7 @@ fn signedness() {
     check("div.s64", &[1 << 63, int(-1)], 1 << 63);
     check("div.u32", &[1, 0], JUNK);
     check("abs.s32", &[int(-7)], 7);
-    check("abs.s64", &[1 << 63], 1 << 63);
+    check("abs.s64", &[1 << 63], JUNK);
     check("min.s16", &[int(-1), 1], int(-1));
     check("min.u16", &[int(-1), 1], 1);
 }
