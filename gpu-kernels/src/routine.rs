@@ -57,7 +57,8 @@ pub fn whole(mut operand: u64) -> u64 {
 }
 
 /// The routine's parameters. A simulation keeps them at a global address, and knowing that they cannot
-/// change, ptxas may move the loads out of a loop. The linker turns the loads into moves for other kernels.
+/// change, ptxas may move the loads out of a loop. Each load is marked, and for other kernels the linker
+/// turns it into a move.
 ///
 /// # Safety
 ///
@@ -71,7 +72,7 @@ pub unsafe fn parameters<F>(address: u64) -> F {
             let word: u32;
             // SAFETY: every word is copied from a valid `F`.
             unsafe {
-                asm!("ld.global.nc.b32 {}, [{}+{}];", out(reg32) word, in(reg64) address, const 4 * K, options(pure, nomem, nostack));
+                asm!("//@get {k} {word}", "ld.global.nc.b32 {word}, [{address}+{offset}];", k = const K, word = out(reg32) word, address = in(reg64) address, offset = const 4 * K, options(pure, nomem, nostack));
                 parameters.as_mut_ptr().cast::<u32>().add(K).write_unaligned(word);
             }
         }

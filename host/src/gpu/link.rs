@@ -8,6 +8,7 @@
 //! | --- | --- |
 //! | `//@call ROLE RESULTS = OPERANDS` | the routine that has that role |
 //! | `//@words` | the registers `%w0` and on, loaded from the kernel's first parameter |
+//! | `//@get K REGISTER`, and the load on the next line | a move from `%wK` |
 //! | `//@set K REGISTER` | a move to `%wK` |
 
 use std::fmt::Write;
@@ -18,6 +19,9 @@ use super::embedded::Embedded;
 
 /// How the text of a routine starts, up to its name.
 pub const ROUTINE: &str = ".visible .func (.param .align 8 .b8 func_retval0[32]) ";
+
+/// The marker of a load of one of a routine's words.
+const GET: &str = "//@get ";
 
 /// A routine of a shipped module.
 #[derive(Clone, Debug)]
@@ -77,21 +81,27 @@ pub fn module(kernel: &str, roles: Roles) -> String {
 /// `text`, with the words of its routines kept in the numbered registers of this `stem`.
 #[inline]
 pub fn with_words(text: &str, stem: &str) -> String {
-    let mut changed = String::new();
-    for line in text.lines() {
-        // Only routines read global memory in this way, and only to get their words.
-        let load = line.strip_prefix("ld.global.nc.b32 ").and_then(|operands| {
-            let (to, offset) = (operands.split_once(',')?.0, operands.split_once('+')?.1);
-            Some((to, offset.strip_suffix("];")?.parse::<usize>().ok()? / 4))
-        });
-        let set = line.strip_prefix("//@set ").and_then(|rest| rest.split_once(' '));
-        let _ = match (load, set) {
-            (Some((to, k)), _) => writeln!(changed, "mov.b32 {to}, {stem}{k};"),
-            (_, Some((k, from))) => writeln!(changed, "mov.b32 {stem}{k}, {from};"),
-            _ => writeln!(changed, "{line}"),
+    let (mut changed, mut lines) = (String::new(), text.lines());
+    while let Some(line) = lines.next() {
+        let operands = |marker| line.strip_prefix(marker)?.split_once(' ');
+        let _ = if let Some((k, to)) = operands(GET) {
+            lines.next();
+            writeln!(changed, "mov.b32 {to}, {stem}{k};")
+        } else if let Some((k, from)) = operands("//@set ") {
+            writeln!(changed, "mov.b32 {stem}{k}, {from};")
+        } else {
+            writeln!(changed, "{line}")
         };
     }
     changed
+}
+
+/// `text`, with the words of its routines loaded from a generic address, which may be of local memory.
+#[inline]
+pub fn with_generic_words(text: &str) -> String {
+    let mut pieces = text.split(GET);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| text + GET + &piece.replacen("ld.global.nc", "ld", 1))
 }
 
 /// `text`, with each call replaced by the routine that has its role.
@@ -162,4 +172,18 @@ pub fn linked_module(kernel: &str, roles: &[[&str; 3]]) -> String {
     let roles: Vec<_> =
         roles.iter().map(|&[role, module, symbol]| (role, routine(module, symbol))).collect();
     module(kernel, &roles)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_marked_loads_are_of_words() {
+        let table = "ld.global.nc.b32 %r2, [%rd2+4];\n";
+        let text = format!("{table}//@get 2 %r1\nld.global.nc.b32 %r1, [%rd1+8];\n{table}");
+        assert_eq!(with_words(&text, "%w"), format!("{table}mov.b32 %r1, %w2;\n{table}"));
+        let generic = format!("{table}//@get 2 %r1\nld.b32 %r1, [%rd1+8];\n{table}");
+        assert_eq!(with_generic_words(&text), generic);
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use isorand_core::kernel::MAX_WORDS;
 
-use crate::gpu::link::{ROUTINE, Routine, expand, inlined, with_words};
+use crate::gpu::link::{ROUTINE, Routine, expand, inlined, with_generic_words, with_words};
 use crate::{Generator, Philox4x32};
 
 const HEADER: &str = ".version 6.3\n.target sm_75\n.address_size 64\n";
@@ -54,8 +54,7 @@ pub fn link(entry: &str, routines: &BTreeMap<String, Routine>) -> String {
             kernel += &call(name);
         } else {
             // The words go by way of local memory, which the routine must not read as global.
-            let (text, loads) =
-                (with_words(text, "%word"), text.replace("ld.global.nc.b32", "ld.b32"));
+            let (text, loads) = (with_words(text, "%word"), with_generic_words(text));
             for k in (0..MAX_WORDS).filter(|k| text.contains(&format!("%word{k};"))) {
                 kernel += &format!("st.local.b32 [words+{}], {stem}{k};\n", 4 * k);
             }
