@@ -192,28 +192,11 @@ fn unzip<T: Element, L: Lanes>(from: &[T], slots: usize) -> [Values<T, L>; 4] {
         }
     });
     let [a, b, c, d] = vectors;
-    let ([ab_even, ab_odd], [cd_even, cd_odd]) = (evens_and_odds(a, b), evens_and_odds(c, d));
-    let ([first, third], [second, fourth]) =
-        (evens_and_odds(ab_even, cd_even), evens_and_odds(ab_odd, cd_odd));
+    let ([ab_even, ab_odd], [cd_even, cd_odd]) = (a.unzip(b), c.unzip(d));
+    let ([first, third], [second, fourth]) = (ab_even.unzip(cd_even), ab_odd.unzip(cd_odd));
     match slots {
         1 => vectors,
         2 => [ab_even, ab_odd, c, d],
         _ => [first, second, third, fourth],
     }
-}
-
-#[inline(always)]
-fn evens_and_odds<V: Vector>(a: V, b: V) -> [V; 2] {
-    let (a, b) = (a.to_array(), b.to_array());
-    let at = |i: usize| if i < V::LANES { a[i] } else { b[i - V::LANES] };
-    [
-        V::from_fn(
-            #[inline(always)]
-            |lane| at(2 * lane),
-        ),
-        V::from_fn(
-            #[inline(always)]
-            |lane| at(2 * lane + 1),
-        ),
-    ]
 }

@@ -87,6 +87,7 @@ impl<F: Vector<Scalar = F, Mask = bool> + Default> Vector for Fused<F> {
         fn load(from: &[F]) -> Self { Self(from[0]) }
         fn store(self, to: &mut [F]) { to[0] = self.0 }
         fn zip(self, other: Self) -> [Self; 2] { [self, other] }
+        fn unzip(self, other: Self) -> [Self; 2] { [self, other] }
         fn select(mask: bool, yes: Self, no: Self) -> Self { core::hint::select_unpredictable(mask, yes, no) }
         fn equals(self, other: Self) -> bool { self.0.equals(other.0) }
         fn below(self, other: Self) -> bool { self.0.below(other.0) }

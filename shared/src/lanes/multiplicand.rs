@@ -55,7 +55,7 @@ impl<W, M: Multiplicand<W>> Multiplicand<Pair<W>> for Pair<M> {
         fn restore(self, turned: bool) -> Pair<W> { Pair(self.0.restore(turned), self.1.restore(turned)) }
         fn in_order(self) -> Self { Pair(self.0.in_order(), self.1.in_order()) }
         fn mul_wide(self, factor: u64) -> [Self; 2] {
-            Pair(self.0.mul_wide(factor), self.1.mul_wide(factor)).unzip()
+            Pair(self.0.mul_wide(factor), self.1.mul_wide(factor)).by_part()
         }
     }
 }

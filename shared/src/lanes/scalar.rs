@@ -77,6 +77,7 @@ macro_rules! vectors {
                 fn load(from: &[Self]) -> Self { from[0] }
                 fn store(self, to: &mut [Self]) { to[0] = self }
                 fn zip(self, other: Self) -> [Self; 2] { [self, other] }
+                fn unzip(self, other: Self) -> [Self; 2] { [self, other] }
                 fn select(mask: bool, yes: Self, no: Self) -> Self { if mask { yes } else { no } }
                 fn equals(self, other: Self) -> bool { self == other }
                 fn below(self, other: Self) -> bool { self < other }

@@ -90,6 +90,11 @@ macro_rules! width {
                 let all = zipped.into_iter().flat_map(|half| half.to_array().into_iter().take(W::LANES));
                 assert!(all.eq(0..2 * W::LANES as $word));
             }
+            let (front, back) = (lane, lane.wrapping_add(W::constant(W::LANES as u64)));
+            let floats = F::from_bits(front).unzip(F::from_bits(back)).map(F::to_bits);
+            for unzipped in [front.unzip(back), floats] {
+                assert_eq!(unzipped.map(W::to_array), [even, odd].map(W::to_array));
+            }
             for count in [1, 2, 4, 8] {
                 let words = std::array::from_fn(|j| W::from_fn(|i| (i * count + j) as $word));
                 let floats = F::zip_all(words.map(F::from_bits), count).map(F::to_bits);

@@ -39,12 +39,7 @@ impl Lanes for Avx2 {
             let [first, second] = low.zip(high);
             Pair(U64(first.0), U64(second.0))
         }
-        fn split(word: Pair<U64>) -> [U32; 2] {
-            let [front, back] = halves(word.0.0, word.1.0);
-            let (a, b) = (_mm256_castsi256_ps(front), _mm256_castsi256_ps(back));
-            let (low, high) = (_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b));
-            [F32(low).to_bits(), F32(high).to_bits()]
-        }
+        fn split(word: Pair<U64>) -> [U32; 2] { U32(word.0.0).unzip(U32(word.1.0)) }
         fn widen(x: F32) -> Pair<F64> {
             let halves = (_mm256_castps256_ps128(x.0), _mm256_extractf128_ps::<1>(x.0));
             Pair(F64(_mm256_cvtps_pd(halves.0)), F64(_mm256_cvtps_pd(halves.1)))
@@ -121,6 +116,11 @@ impl Vector for U32 {
             let [first, second] = halves(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
             [Self(first), Self(second)]
         }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let [front, back] = halves(self.0, other.0);
+            let (a, b) = (_mm256_castsi256_ps(front), _mm256_castsi256_ps(back));
+            [F32(_mm256_shuffle_ps::<0x88>(a, b)).to_bits(), F32(_mm256_shuffle_ps::<0xdd>(a, b)).to_bits()]
+        }
         fn select(mask: Bools, yes: Self, no: Self) -> Self {
             F32::select(mask, F32::from_bits(yes), F32::from_bits(no)).to_bits()
         }
@@ -187,6 +187,10 @@ impl Vector for F32 {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
         }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let [even, odd] = self.to_bits().unzip(other.to_bits());
+            [Self::from_bits(even), Self::from_bits(odd)]
+        }
         fn select(mask: Bools, yes: Self, no: Self) -> Self {
             Self(_mm256_blendv_ps(no.0, yes.0, _mm256_castsi256_ps(mask.0)))
         }
@@ -239,6 +243,10 @@ impl Vector for U64 {
             let [first, second] = halves(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
             [Self(first), Self(second)]
         }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let [a, b] = halves(self.0, other.0);
+            [Self(_mm256_unpacklo_epi64(a, b)), Self(_mm256_unpackhi_epi64(a, b))]
+        }
         fn select(mask: Bools, yes: Self, no: Self) -> Self {
             F64::select(mask, F64::from_bits(yes), F64::from_bits(no)).to_bits()
         }
@@ -280,6 +288,10 @@ impl Vector for F64 {
         fn zip(self, other: Self) -> [Self; 2] {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
+        }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let [even, odd] = self.to_bits().unzip(other.to_bits());
+            [Self::from_bits(even), Self::from_bits(odd)]
         }
         fn select(mask: Bools, yes: Self, no: Self) -> Self {
             Self(_mm256_blendv_pd(no.0, yes.0, _mm256_castsi256_pd(mask.0)))

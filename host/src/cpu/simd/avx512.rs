@@ -39,11 +39,7 @@ impl Lanes for Avx512 {
             let [first, second] = low.zip(high);
             Pair(U64(first.0), U64(second.0))
         }
-        fn split(word: Pair<U64>) -> [U32; 2] {
-            let (a, b) = (U32(word.0.0), U32(word.1.0));
-            let evens = U32::from_fn(|i| 2 * i as u32);
-            [pick32(a, b, evens), pick32(a, b, evens | U32::splat(1))]
-        }
+        fn split(word: Pair<U64>) -> [U32; 2] { U32(word.0.0).unzip(U32(word.1.0)) }
         fn widen(x: F32) -> Pair<F64> {
             let halves = (_mm512_castps512_ps256(x.0), _mm512_extractf32x8_ps::<1>(x.0));
             Pair(F64(_mm512_cvtps_pd(halves.0)), F64(_mm512_cvtps_pd(halves.1)))
@@ -91,6 +87,10 @@ impl Vector for U32 {
         fn zip(self, other: Self) -> [Self; 2] {
             let first = Self::from_fn(|i| (i / 2 + i % 2 * 16) as u32);
             [pick32(self, other, first), pick32(self, other, first | Self::splat(8))]
+        }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let evens = Self::from_fn(|i| 2 * i as u32);
+            [pick32(self, other, evens), pick32(self, other, evens | Self::splat(1))]
         }
         fn select(mask: Bools32, yes: Self, no: Self) -> Self {
             Self(_mm512_mask_blend_epi32(mask.0, no.0, yes.0))
@@ -163,6 +163,10 @@ impl Vector for F32 {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
         }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let [even, odd] = self.to_bits().unzip(other.to_bits());
+            [Self::from_bits(even), Self::from_bits(odd)]
+        }
         fn select(mask: Bools32, yes: Self, no: Self) -> Self {
             Self(_mm512_mask_blend_ps(mask.0, no.0, yes.0))
         }
@@ -217,6 +221,10 @@ impl Vector for U64 {
             let first = Self::from_fn(|i| (i / 2 + i % 2 * 8) as u64);
             [pick64(self, other, first), pick64(self, other, first | Self::splat(4))]
         }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let evens = Self::from_fn(|i| 2 * i as u64);
+            [pick64(self, other, evens), pick64(self, other, evens | Self::splat(1))]
+        }
         fn select(mask: Bools64, yes: Self, no: Self) -> Self {
             Self(_mm512_mask_blend_epi64(mask.0, no.0, yes.0))
         }
@@ -257,6 +265,10 @@ impl Vector for F64 {
         fn zip(self, other: Self) -> [Self; 2] {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
+        }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            let [even, odd] = self.to_bits().unzip(other.to_bits());
+            [Self::from_bits(even), Self::from_bits(odd)]
         }
         fn select(mask: Bools64, yes: Self, no: Self) -> Self {
             Self(_mm512_mask_blend_pd(mask.0, no.0, yes.0))

@@ -37,7 +37,7 @@ impl Lanes for Neon {
         }
         fn split(word: Pair<U64>) -> [U32; 2] {
             let (a, b) = (vreinterpretq_u32_u64(word.0.0), vreinterpretq_u32_u64(word.1.0));
-            [U32(vuzp1q_u32(a, b)), U32(vuzp2q_u32(a, b))]
+            U32(a).unzip(U32(b))
         }
         fn widen(x: F32) -> Pair<F64> {
             Pair(F64(vcvt_f64_f32(vget_low_f32(x.0))), F64(vcvt_high_f64_f32(x.0)))
@@ -69,6 +69,9 @@ impl Vector for U32 {
         fn store(self, to: &mut [u32]) { vst1q_u32(to[..4].as_mut_ptr(), self.0) }
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_u32(self.0, other.0)), Self(vzip2q_u32(self.0, other.0))]
+        }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            [Self(vuzp1q_u32(self.0, other.0)), Self(vuzp2q_u32(self.0, other.0))]
         }
         fn select(mask: Bools32, yes: Self, no: Self) -> Self {
             Self(vbslq_u32(mask.0, yes.0, no.0))
@@ -114,6 +117,9 @@ impl Vector for F32 {
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_f32(self.0, other.0)), Self(vzip2q_f32(self.0, other.0))]
         }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            [Self(vuzp1q_f32(self.0, other.0)), Self(vuzp2q_f32(self.0, other.0))]
+        }
         fn select(mask: Bools32, yes: Self, no: Self) -> Self {
             Self(vbslq_f32(mask.0, yes.0, no.0))
         }
@@ -155,6 +161,9 @@ impl Vector for U64 {
         fn store(self, to: &mut [u64]) { vst1q_u64(to[..2].as_mut_ptr(), self.0) }
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_u64(self.0, other.0)), Self(vzip2q_u64(self.0, other.0))]
+        }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            [Self(vuzp1q_u64(self.0, other.0)), Self(vuzp2q_u64(self.0, other.0))]
         }
         fn select(mask: Bools64, yes: Self, no: Self) -> Self {
             Self(vbslq_u64(mask.0, yes.0, no.0))
@@ -198,6 +207,9 @@ impl Vector for F64 {
         fn store(self, to: &mut [f64]) { vst1q_f64(to[..2].as_mut_ptr(), self.0) }
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_f64(self.0, other.0)), Self(vzip2q_f64(self.0, other.0))]
+        }
+        fn unzip(self, other: Self) -> [Self; 2] {
+            [Self(vuzp1q_f64(self.0, other.0)), Self(vuzp2q_f64(self.0, other.0))]
         }
         fn select(mask: Bools64, yes: Self, no: Self) -> Self {
             Self(vbslq_f64(mask.0, yes.0, no.0))
