@@ -2,7 +2,7 @@
 
 use crate::lanes::{Lanes, MAX_LANES, Vector, Word};
 use crate::stream::{Index, MAX_BLOCK_LEN};
-use crate::{Element, Stream, Values, unroll};
+use crate::{Element, Stream, Values};
 
 /// The blocks that a fill on vectors takes at a time: a multiple of two vectors and of three, at
 /// every width.
@@ -60,8 +60,5 @@ pub fn store<S: Stream + ?Sized, L: Lanes>(
     block: [Values<S::Value, L>; MAX_BLOCK_LEN],
     out: &mut [S::Value],
 ) {
-    let vectors = Vector::zip_all(block, S::BLOCK_LEN);
-    unroll!(i < S::BLOCK_LEN => {
-        S::Value::store::<L>(vectors[i], &mut out[i * L::COUNT..]);
-    });
+    S::Value::store_zipped::<L>(block, S::BLOCK_LEN, out);
 }

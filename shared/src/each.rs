@@ -177,8 +177,7 @@ fn batch<P: Parametric, L: Lanes>(
     let source = AnySource::<L>::new(key, groups).at(numbers.vector(n));
     let mut values = [Vector::zero(); MAX_BLOCK_LEN];
     P::sample_each(&arguments, group, &source, &mut values[..slots]);
-    let (values, out) = (Vector::zip_all(values, slots), &mut out[range]);
-    unroll!(j < P::Made::PER_GROUP => { Value::<P>::store::<L>(values[j], &mut out[j * L::COUNT..]) });
+    Value::<P>::store_zipped::<L>(values, slots, &mut out[range]);
 }
 
 /// Deals `from` out to `slots` vectors in turn, which undoes [`Vector::zip_all`].

@@ -4,7 +4,9 @@ use core::fmt::{self, Debug};
 
 use half::{bf16, f16};
 
-use crate::lanes::{Lanes, Mask32, Vector};
+use crate::lanes::{Lanes, Mask32, Vector, Word};
+use crate::stream::MAX_BLOCK_LEN;
+use crate::unroll;
 
 /// One `T` for each of the lanes `L`.
 pub type Values<T, L> = <T as Element>::Vector<L>;
@@ -45,6 +47,14 @@ pub trait Element: Copy + Default + PartialOrd + Debug + Send + Sync + Sealed + 
         }
     }
 
+    /// [`store`](Self::store) for lane 0 of the first `count` of `vectors`, then for lane 1, and so on.
+    #[doc(hidden)]
+    fn store_zipped<L: Lanes>(
+        vectors: [Self::Vector<L>; MAX_BLOCK_LEN],
+        count: usize,
+        out: &mut [Self],
+    );
+
     /// `yes` where `mask` is true, and `no` elsewhere, whatever this type's width.
     fn select<L: Lanes>(
         mask: Mask32<L>,
@@ -72,6 +82,56 @@ macro_rules! mask_for {
     ($narrow:ident, $lanes:ty, $mask:expr) => {
         $mask
     };
+}
+
+macro_rules! store_for {
+    (U32) => {
+        pack_and_store::<Self, L>
+    };
+    ($other:ident) => {
+        zip_and_store::<Self, L>
+    };
+}
+
+#[inline(always)]
+fn zip_and_store<T: Element, L: Lanes>(
+    vectors: [T::Vector<L>; MAX_BLOCK_LEN],
+    count: usize,
+    out: &mut [T],
+) {
+    let vectors = Vector::zip_all(vectors, count);
+    unroll!(i < MAX_BLOCK_LEN => {
+        if i < count {
+            T::store::<L>(vectors[i], &mut out[i * L::COUNT..]);
+        }
+    });
+}
+
+/// Values of one or two bytes are first packed into whole words by shifts, which saves most of the shuffles.
+#[inline(always)]
+fn pack_and_store<T: Element<Vector<L> = L::U32>, L: Lanes>(
+    vectors: [L::U32; MAX_BLOCK_LEN],
+    count: usize,
+    out: &mut [T],
+) {
+    let (size, per_word) = (size_of::<T>(), 4 / size_of::<T>());
+    if const { size_of::<T>() == 4 || L::COUNT == 1 } || count < per_word {
+        return zip_and_store::<T, L>(vectors, count, out);
+    }
+    let (mut words, mask) = ([L::U32::zero(); _], L::U32::constant((1 << (8 * size)) - 1));
+    unroll!(i < MAX_BLOCK_LEN => {
+        let shift = (8 * size * (i % per_word)) as u32;
+        words[i / per_word] = words[i / per_word] | (vectors[i] & mask) << shift;
+    });
+    let (words, len) = (Vector::zip_all(words, count / per_word), per_word * L::COUNT);
+    unroll!(i < MAX_BLOCK_LEN / 2 => {
+        if i < count / per_word {
+            let bytes = words[i].in_order().to_array().map(u32::to_le_bytes);
+            for (to, own) in out[i * len..][..len].iter_mut().zip(bytes.as_flattened().chunks_exact(size)) {
+                *to = T::from_pattern(u16::from_le_bytes([own[0], own[size - 1]]).into());
+            }
+        }
+    });
 }
 
 macro_rules! elements {
@@ -115,6 +175,11 @@ macro_rules! elements {
                 #[inline(always)]
                 fn to_lane(self) -> $lane {
                     <$lane>::from_pattern(self.to_pattern())
+                }
+
+                #[inline(always)]
+                fn store_zipped<L: Lanes>(vectors: [L::$vector; MAX_BLOCK_LEN], count: usize, out: &mut [Self]) {
+                    store_for!($vector)(vectors, count, out);
                 }
 
                 #[inline(always)]

@@ -209,13 +209,12 @@ fn first_try<D: Sampler, L: Lanes>(
         };
         failed |= u128::from(lanes) << at;
         // A fill may end halfway through a pair of vectors.
-        let (values, half) = (Vector::zip_all(values, D::SLOTS), batch.len() < D::SLOTS * L::COUNT);
-        if half {
+        if batch.len() < D::SLOTS * L::COUNT {
             let mut whole = [D::Drawn::default(); 4 * MAX_LANES];
-            unroll!(i < D::SLOTS => { D::Drawn::store::<L>(values[i], &mut whole[i * L::COUNT..]) });
+            D::Drawn::store_zipped::<L>(values, D::SLOTS, &mut whole);
             batch.copy_from_slice(&whole[..batch.len()]);
         } else {
-            unroll!(i < D::SLOTS => { D::Drawn::store::<L>(values[i], &mut batch[i * L::COUNT..]) });
+            D::Drawn::store_zipped::<L>(values, D::SLOTS, batch);
         }
     }
     failed
