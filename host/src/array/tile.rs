@@ -110,7 +110,7 @@ impl<'a> Tile<'a> {
         (is_one && end == self.len()).then_some(first as usize)
     }
 
-    /// Its values of operand `k`, in place or in `room`. The padding repeats the first.
+    /// Its values of operand `k`, in place or in `room`, which serves no other operand. The padding repeats the first.
     ///
     /// # Safety
     ///
@@ -122,6 +122,10 @@ impl<'a> Tile<'a> {
         unsafe {
             if let Some(address) = self.stretch(k, size_of::<T>() as u64) {
                 return std::slice::from_raw_parts(with_exposed_provenance(address), len);
+            }
+            // A single value is still there from the last tile.
+            if room.len() >= len && self.walk.axes.iter().all(|axis| axis.steps[k] == 0) {
+                return &room[..len];
             }
             room.resize(len, T::default());
             let (first, mut end) = (self.runs[0].firsts[k], 0);

@@ -73,6 +73,19 @@ fn a_part_may_have_more_axes_than_one_launch_takes() {
 }
 
 #[test]
+fn a_transposed_output_whose_stride_is_a_power_of_two() {
+    // Rows that start within a block, and tiles that end within a row.
+    for (rows, columns) in [(128, 17), (256, 251), (128, 4001)] {
+        let (normal, mut memory) = (Normal::<f32>::standard(), vec![0.0; rows * columns]);
+        let (shape, strides) = ([rows as u64, columns as u64], [1, rows as isize]);
+        let out = ViewMut::from(&mut memory).strided(0, &shape, &strides).unwrap();
+        Rng::new(1).fill_array(normal, out).unwrap();
+        let transposed = (0..rows * columns).map(|i| memory[i % columns * rows + i / columns]);
+        assert!(transposed.eq(Rng::new(1).draw_vec(normal, rows * columns).unwrap()));
+    }
+}
+
+#[test]
 fn a_column_of_a_vast_array_takes_no_longer_than_its_length() {
     let part =
         Part::whole(&[300, 1 << 55]).unwrap().along(1, (1 << 34) - 2..(1 << 34) + 3).unwrap();
