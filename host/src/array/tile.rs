@@ -6,9 +6,9 @@ use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use isorand_core::batch::{Blocks, SPAN};
 use isorand_core::lanes::MAX_LANES;
 
-use super::output::{gather, scatter};
-use crate::Element;
+use super::output::{gather, scatter, scatter_each};
 use crate::walk::{Operands, Walk};
+use crate::{DType, Element};
 
 /// The most values in a tile: whole spans of blocks of any length, and few enough to stay in the cache.
 pub const TILE: usize = 32 * SPAN;
@@ -152,16 +152,44 @@ impl<'a> Tile<'a> {
         compute: &mut dyn FnMut(&mut [T]),
     ) {
         if let Some(address) = self.stretch(1, size).filter(|_| size == size_of::<T>() as u64) {
-            // SAFETY: the caller's promise is the one needed.
+            let first = with_exposed_provenance_mut::<T>(address);
+            // SAFETY: that memory is borrowed mutably. Any bits are a valid `T`, except for a bool, and another
+            // library's bools may be any bytes. So those are cleared first.
             return compute(unsafe {
-                std::slice::from_raw_parts_mut(with_exposed_provenance_mut(address), self.len())
+                if T::DTYPE == DType::Bool {
+                    first.write_bytes(0, self.len());
+                }
+                std::slice::from_raw_parts_mut(first, self.len())
             });
         }
         room.resize(self.len(), T::default());
         compute(room);
-        for Run { place, firsts } in &self.runs {
-            // SAFETY: the caller's promise is the one needed.
-            unsafe { scatter(&room[place.clone()], [firsts[1], self.walk.row().steps[1]], size) };
+        let step = self.walk.row().steps[1];
+        // A long run with such a step falls in so few sets of the cache that it evicts its own lines. In a transposed
+        // output the next runs share those lines, so they are written together.
+        let are_side_by_side = |a: &Run, b: &Run| {
+            let evicts = step.is_multiple_of(512) && a.place.len() > 16;
+            evicts
+                && a.place.len() == b.place.len()
+                && a.firsts[1].wrapping_add(size) == b.firsts[1]
+        };
+        for runs in self.runs.chunk_by(are_side_by_side) {
+            let Run { place, firsts } = &runs[0];
+            // SAFETY: each value goes to its own element of operand 1, which the caller has borrowed mutably.
+            unsafe {
+                if runs.len() == 1 {
+                    scatter(&room[place.clone()], [firsts[1], step], size);
+                    continue;
+                }
+                for i in 0..place.len() {
+                    let across = runs.iter().map(|run| room[run.place.start + i]);
+                    scatter_each(
+                        across,
+                        [firsts[1].wrapping_add(step.wrapping_mul(i as u64)), size],
+                        size,
+                    );
+                }
+            }
         }
     }
 }
