@@ -44,6 +44,14 @@ pub enum Error {
     #[error(transparent)]
     Reduce(#[from] ReduceError),
 
+    /// Host memory has no room for this many values.
+    #[error("the size must be small enough to fit in memory, got {0}")]
+    OutOfMemory(usize),
+
+    /// A front end has stopped the call, as Python does at Ctrl-C.
+    #[error("the call was interrupted")]
+    Interrupted,
+
     /// `ISORAND_SIMD` names no vector width.
     #[error("ISORAND_SIMD must be scalar, avx2, avx512 or neon, got {0:?}")]
     UnknownSimd(String),

@@ -51,7 +51,9 @@ mod destination;
 mod device;
 mod draws;
 mod error;
+mod interrupt;
 mod lookahead;
+mod memory;
 mod rng;
 mod shuffle;
 mod walk;
@@ -66,15 +68,14 @@ pub use isorand_core::{
     RangeError, Real, Stream, Table, Tabled, Threefry4x64, Values, bf16, f16, generators, lanes,
     math, native, num_traits, rand_core, stream,
 };
+use memory::{allocate, collect, reserve};
 pub use rng::Rng;
 
-/// `len` values from `value`, or an error where `vec!` would abort.
-fn allocate<T>(len: usize, value: impl FnMut() -> T) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let fits = values.try_reserve_exact(len).is_ok();
-    ParameterError::require(fits, "the size", len, "small enough to fit in memory")?;
-    values.resize_with(len, value);
-    Ok(values)
+/// What the run-time layer and the front ends share with this crate. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::interrupt::{check_interrupt, interruptible};
+    pub use crate::memory::{allocate, collect, reserve};
 }
 
 /// A number that a fork changes. Systems that cannot fork may have no such thing.

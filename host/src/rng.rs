@@ -1,5 +1,6 @@
 //! The everyday handle.
 
+use std::alloc::Layout;
 use std::convert::Infallible;
 use std::fmt;
 
@@ -12,8 +13,8 @@ use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::cpu::Cpu;
 use crate::lookahead::Lookahead;
 use crate::{
-    Destination, Distribution, Draws, Generator, Key, Philox4x32, RangeError, Result, Stream,
-    shuffle,
+    Destination, Distribution, Draws, Generator, Key, ParameterError, Philox4x32, RangeError,
+    Result, Stream, shuffle,
 };
 
 /// The number of words that single `rand_core` draws compute ahead: whole vectors at every width.
@@ -211,6 +212,8 @@ impl<G: Generator> Rng<G> {
         distribution: D,
         len: usize,
     ) -> Result<Vec<D::Value>> {
+        let is_possible = Layout::array::<D::Value>(len).is_ok();
+        ParameterError::require(is_possible, "len", len, "a length that a Vec can have")?;
         let mut values = crate::allocate(len, D::Value::default)?;
         self.fill(distribution, &mut values).map(|()| values)
     }

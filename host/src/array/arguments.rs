@@ -31,8 +31,10 @@ pub struct Form {
     constructor: Entry,
     make: fn([u64; MAX_ARGUMENTS]) -> Result<(), ParameterError>,
     check: unsafe fn(Cpu, &Walk, Range<u64>, &AtomicU64),
-    draw: unsafe fn(Cpu, (Key, usize), &Walk, Range<u64>),
 }
+
+/// [`lanes::draw`] for one [`Parametric`]. It is no part of a [`Form`], so that a check alone does not compile it.
+pub type Draw = unsafe fn(Cpu, (Key, usize), &Walk, Range<u64>);
 
 impl Form {
     /// Only a built-in `P` has the routines. Its arguments are as large as its parameters, and hold any of them.
@@ -46,7 +48,6 @@ impl Form {
             constructor: P::MAKE.expect("it is built in").entry(),
             make: |patterns| P::make(patterns.map(Element::from_pattern)).map(drop),
             check: lanes::check::<P>,
-            draw: lanes::draw::<P>,
         }
     }
 }
@@ -87,16 +88,17 @@ impl Arrays<'_> {
     ///
     /// # Safety
     ///
-    /// `out` is borrowed mutably, and has the type of the form's values.
+    /// `out` is borrowed mutably, and has the type of the form's values. `draw` is the form's.
     #[inline]
     pub unsafe fn write(
         &self,
+        draw: Draw,
         (key, groups, name): (Key, usize, &str),
         start: u64,
         part: &Part,
         out: Array,
     ) -> Result<()> {
-        let &Form { names, group, module, sampler, draw, .. } = self.form;
+        let &Form { names, group, module, sampler, .. } = self.form;
         for (name, array) in names.iter().zip(&self.list) {
             require_broadcast(name, &array.shape, &part.shape())?;
         }

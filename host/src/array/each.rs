@@ -6,7 +6,7 @@ use isorand_core::each::{Parametric, Value};
 
 use super::arguments::{Arrays, Form};
 use super::view::Array;
-use super::{Part, Sample, View, ViewMut};
+use super::{Part, Sample, View, ViewMut, lanes};
 use crate::{Element, Generator, Key, Result};
 
 /// Gives each built-in distribution the constructor [`each`](Self::each).
@@ -114,7 +114,9 @@ impl<P: Parametric> Sample for Each<'_, P> {
         part: &Part,
         out: ViewMut<Value<P>>,
     ) -> Result<()> {
-        // SAFETY: that is the type of its values.
-        unsafe { self.arrays.write((key, G::GROUPS, G::NAME), start, part, out.0) }
+        // SAFETY: that is its sampler, and the type of its values.
+        unsafe {
+            self.arrays.write(lanes::draw::<P>, (key, G::GROUPS, G::NAME), start, part, out.0)
+        }
     }
 }

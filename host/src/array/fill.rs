@@ -180,11 +180,12 @@ impl<T: WordSized> ViewMut<'_, T> {
     /// Fills it with `part` of the array of `indices`.
     pub(crate) fn copy_indices(self, indices: &[u32], part: &Part) -> Result<()> {
         let (out, walk) = (self.0.suiting(&part.shape())?, part.walk(0).merged());
-        let runs = walk
-            .runs(0..walk.len())
-            .map(|([first, ..], len)| &indices[first as usize..][..len as usize]);
+        let mut values = crate::reserve(walk.len() as usize)?;
+        for ([first, ..], len) in walk.runs(0..walk.len()) {
+            values.extend_from_slice(&indices[first as usize..][..len as usize]);
+        }
         // SAFETY: there is one for each element, which is such an integer.
-        unsafe { out.assign(&runs.collect::<Vec<_>>().concat()) }
+        unsafe { out.assign(&values) }
     }
 
     /// The device that computes it.

@@ -81,15 +81,15 @@ pub fn sample_logits<'a, 'b, T: Real<Wide = f32>, I: WordSized, G: Generator>(
 ) -> Result<()> {
     let (logits, tokens) = (matrix(logits.into().0, requests.len() as u64)?, tokens.into().0);
     let tokens = tokens.suiting(&logits.shape[..1])?;
-    let rows = with_ieee_defaults(|| {
-        let row = |(request, i): (&Request<G>, u64)| {
-            let Request { key, step, temperature, .. } = *request;
+    let mut rows = crate::reserve(requests.len())?;
+    with_ieee_defaults(|| {
+        requests.iter().zip(0..).try_for_each(|(&Request { key, step, temperature, .. }, i)| {
             let is_good = (0.0..f32::INFINITY).contains(&temperature);
             ParameterError::require(is_good, "temperature", temperature, "finite and at least 0")
                 .map_err(|error| ArrayError::Element { index: vec![i], error })?;
-            Ok(Row { key: key.derive(step), temperature, max: 0.0 })
-        };
-        requests.iter().zip(0..).map(row).collect::<Result<Vec<_>>>()
+            rows.push(Row { key: key.derive(step), temperature, max: 0.0 });
+            Ok::<_, ArrayError>(())
+        })
     })?;
     let bids = match (logits.memory, tokens.computer()?) {
         _ if rows.is_empty() => return Ok(()),
@@ -97,7 +97,7 @@ pub fn sample_logits<'a, 'b, T: Real<Wide = f32>, I: WordSized, G: Generator>(
         (_, Computer::Cpu(cpu)) => on_cpu::<T, G>(cpu, &logits, rows)?,
     };
     // SAFETY: there is one for each row, and it fits 31 bits.
-    unsafe { tokens.assign(&bids.into_iter().map(|bid| bidder(bid).1).collect::<Vec<_>>()) }
+    unsafe { tokens.assign(&crate::collect(bids.into_iter().map(|bid| bidder(bid).1))?) }
 }
 
 /// `logits`, with two axes, of which the first has that many `rows`.
@@ -144,7 +144,7 @@ fn on_cpu<T: Real<Wide = f32>, G: Generator>(
     mut rows: Vec<Row>,
 ) -> Result<Vec<u64>> {
     // Taking a few rows at a time, the second pass finds their logits in the cache.
-    let (len, mut bids) = (logits.shape[1], Vec::with_capacity(rows.len()));
+    let (len, mut bids) = (logits.shape[1], crate::reserve(rows.len())?);
     let few = (threads() as u64 * PARALLEL_FROM as u64 / len).max(1);
     let walk = Walk::new([0, len]).with(0, 0, [0, 1].into_iter()).with(1, 0, [1, 0].into_iter());
     let mut walk = logits.join(walk, 2);
@@ -265,12 +265,10 @@ fn on_gpu<T: Real<Wide = f32>, G: Generator>(
         threads,
         dtype: T::DTYPE as u32,
     };
-    let settings: Vec<_> = rows
-        .iter()
-        .flat_map(|row| [row.key.seed, row.key.stream, row.temperature.to_bits().into()])
-        .collect();
-    let (mut workspace, mut maxima, mut bids) =
-        (Workspace::default(), vec![0u64; rows.len()], vec![0u64; rows.len()]);
+    let words = |row: &Row| [row.key.seed, row.key.stream, row.temperature.to_bits().into()];
+    let settings = crate::collect(rows.iter().map(words))?.into_flattened();
+    let zeros = || crate::allocate(rows.len(), || 0u64);
+    let (mut workspace, mut maxima, mut bids) = (Workspace::default(), zeros()?, zeros()?);
     let parts =
         [workspace.input(&settings), workspace.mirror(&mut maxima), workspace.mirror(&mut bids)];
     workspace.uses(logits.owners());

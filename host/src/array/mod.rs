@@ -46,6 +46,8 @@ pub use error::ArrayError;
 pub use fill::{Sample, fill};
 pub use logits::{Request, sample_logits};
 pub use part::Part;
+#[doc(hidden)]
+pub use part::broadcast;
 pub use view::{View, ViewMut};
 
 /// No array has more axes than this, which is NumPy's limit too.

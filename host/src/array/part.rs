@@ -104,8 +104,12 @@ pub(crate) fn count(shape: &[u64]) -> Result<u64> {
 }
 
 /// The shape that these broadcast to by NumPy's rules. Each has a name, for the error.
+///
+/// # Errors
+///
+/// If there is none, or it is too large.
 #[inline]
-pub(crate) fn broadcast<'a>(
+pub fn broadcast<'a>(
     shapes: impl IntoIterator<Item = (&'static str, &'a [u64])>,
 ) -> Result<Vec<u64>> {
     let mut common = Vec::new();

@@ -92,6 +92,14 @@ impl<'a> Array<'a> {
         Ok((Self::flat(memory, lowest, size, before.wrapping_add(after).wrapping_add(1)), before))
     }
 
+    #[inline]
+    fn within(self, buffer: &'a Buffer<u8>) -> Self {
+        let (own, whole) = (self.first, buffer.as_slice());
+        let is_within = own.wrapping_sub(whole.private_address()) <= whole.len() as u64;
+        assert!(matches!(self.memory, Memory::Gpu(..)) && (is_within || self.shape.contains(&0)));
+        Self { memory: Memory::Gpu(whole.gpu(), whole.owner()), ..self }
+    }
+
     /// The bytes of a step along each axis. An axis of length 1 has none, so it can be broadcast.
     #[inline]
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = u64> {
@@ -211,6 +219,13 @@ impl<'a, T: Element> View<'a, T> {
         Self(memory, PhantomData).strided(offset, shape, strides)
     }
 
+    /// The same array, which lies within `buffer`. Work on it then counts as a use of that.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn within(self, buffer: &'a Buffer<u8>) -> Self {
+        Self(self.0.within(buffer), PhantomData)
+    }
+
     /// Its elements in row-major order, which a GPU is waited for.
     ///
     /// # Errors
@@ -253,7 +268,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
     ///
     /// # Safety
     ///
-    /// Each element is a valid `T` that stays allocated for `'a`, and that nothing else uses meanwhile. On a GPU that
+    /// Each element stays allocated for `'a`, is initialised, and nothing else uses it meanwhile. On a GPU that
     /// lasts until the queued work is done, and the memory is taken to be in use on the handle's CUDA stream.
     ///
     /// # Errors
@@ -293,6 +308,13 @@ impl<'a, T: Element> ViewMut<'a, T> {
             );
         }
         Ok(Self(array, PhantomData))
+    }
+
+    /// As [`View::within`].
+    #[doc(hidden)]
+    #[must_use]
+    pub fn within(self, buffer: &'a Buffer<u8>) -> Self {
+        Self(self.0.within(buffer), PhantomData)
     }
 
     /// The same array, computed on `device` if its memory is the host's.

@@ -11,6 +11,7 @@ use super::{Categorical, Gumbel, Integers, Permutation, WordSized};
 use crate::array::lists::Lists;
 use crate::array::{ArrayError, Part, Sample, View, ViewMut};
 use crate::cpu::{Cpu, Vectorized};
+use crate::interrupt::check_interrupt;
 use crate::math::ln;
 use crate::{Generator, Key, ParameterError, RangeError, Result};
 
@@ -133,10 +134,11 @@ impl<T: WordSized> Sample for Choice<T> {
                 )
             }
             (Some(weights), false) => {
-                let mut noise = crate::allocate(weights.len().next_multiple_of(MAX_LANES), || 0.0)?;
                 let gumbels = Native::<G, _>::new(key.derive(start), Gumbel::standard());
-                crate::fill(&gumbels, 0, &mut out.device()?.output(&mut noise[..weights.len()]))?;
-                out.copy_indices(&ranking(weights, noise, count as usize)?, part)
+                let device = out.device()?;
+                let noise =
+                    |first, out: &mut [f64]| crate::fill(&gumbels, first, &mut device.output(out));
+                out.copy_indices(&ranking(weights, count as usize, &noise)?, part)
             }
         }
     }
@@ -157,18 +159,40 @@ impl<T: WordSized> Sample for &Choice<T> {
 }
 
 /// The `count` indices whose weight's logarithm plus noise is the largest, in order. Among equals the lower is first.
+///
+/// `noise` fills a slice from some position on. Memory follows `count`, and not the number of weights.
 #[inline]
-fn ranking(weights: &[f64], mut noise: Vec<f64>, count: usize) -> Result<Vec<u32>> {
-    Cpu::new()?.run(AddLogarithms(weights, &mut noise));
-    // Flipping the bits of a float in this way makes the larger of two the smaller word.
-    let rank =
-        |score: &f64| score.to_bits() ^ if score.is_sign_negative() { 0 } else { u64::MAX >> 1 };
-    let mut ranked: Vec<_> = noise[..weights.len()].iter().map(rank).zip(0..).collect();
+fn ranking(
+    weights: &[f64],
+    count: usize,
+    noise: &dyn Fn(u64, &mut [f64]) -> Result<()>,
+) -> Result<Vec<u32>> {
+    const PIECE: usize = 1 << 18;
+    let (cpu, room) = (Cpu::new()?, weights.len().min(2 * count + 256));
+    let mut scores = vec![0.0; weights.len().min(PIECE).next_multiple_of(MAX_LANES)];
+    // The candidates so far, by rank and index. None from `bar` up can be among the first `count`.
+    let (mut ranked, mut bar) = (crate::reserve::<(u64, u32)>(room)?, u64::MAX);
+    for (weights, first) in weights.chunks(PIECE).zip((0..).step_by(PIECE)) {
+        check_interrupt()?;
+        noise(first.into(), &mut scores[..weights.len()])?;
+        cpu.run(AddLogarithms(weights, &mut scores));
+        for (score, index) in scores[..weights.len()].iter().zip(first..) {
+            // Flipping the bits of a float in this way makes the larger of two the smaller word.
+            let rank = score.to_bits() ^ if score.is_sign_negative() { 0 } else { u64::MAX >> 1 };
+            if rank < bar {
+                if ranked.len() == room {
+                    bar = ranked.select_nth_unstable(count).1.0;
+                    ranked.truncate(count);
+                }
+                ranked.push((rank, index));
+            }
+        }
+    }
     if count < ranked.len() {
         ranked.select_nth_unstable(count);
     }
     ranked[..count].sort_unstable();
-    Ok(ranked[..count].iter().map(|&(_, index)| index).collect())
+    crate::collect(ranked[..count].iter().map(|&(_, index)| index))
 }
 
 /// Adds the logarithm of each weight to the noise, which is padded to whole vectors.

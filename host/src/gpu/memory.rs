@@ -135,7 +135,7 @@ impl<T: Element> Buffer<T> {
     ///
     /// # Errors
     ///
-    /// If the driver or a kernel failed.
+    /// If there is no room for them, or the driver or a kernel failed.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.as_slice().to_vec()
     }
@@ -188,8 +188,9 @@ impl<'a, T: Element> Slice<'a, T> {
         self.address
     }
 
-    /// The same, for work that is [in order](Gpu::in_order) with its [`owner`](Self::owner).
-    pub(crate) fn private_address(&self) -> u64 {
+    /// The same, for work that isorand puts in order with the memory's other uses.
+    #[doc(hidden)]
+    pub fn private_address(&self) -> u64 {
         self.address
     }
 
@@ -244,9 +245,9 @@ impl<'a, T: Element> Slice<'a, T> {
     ///
     /// # Errors
     ///
-    /// If the driver or a kernel failed.
+    /// If there is no room for them, or the driver or a kernel failed.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = vec![T::default(); self.len];
+        let mut values = crate::allocate(self.len, T::default)?;
         self.copy_to(&mut values)?;
         Ok(values)
     }

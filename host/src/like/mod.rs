@@ -26,4 +26,4 @@ pub mod torch_cpu;
 mod sequential;
 
 pub use isorand_core::like::{WordSized, curand, triton, tvm};
-use sequential::{Indices, Transform, indices, require_finite, require_scale, transform};
+use sequential::{Transform, index_set, indices, require_finite, require_scale, transform};

@@ -10,7 +10,7 @@
 use isorand_core::generators::Mt19937;
 use isorand_core::like::twister::{self, Twister, pair};
 
-use super::{Indices, indices};
+use super::{index_set, indices};
 use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::math::with_ieee_defaults;
 use crate::{ParameterError, Result};
@@ -163,7 +163,7 @@ impl Random {
             let mut left = indices(usize::try_from(n).unwrap_or(usize::MAX))?;
             sample.fill_with(|| left.swap_remove(self.below(left.len() as u128) as usize));
         } else {
-            let mut chosen = Indices::with_capacity_and_hasher(k, Default::default());
+            let mut chosen = index_set(k)?;
             let fresh = std::iter::repeat_with(|| self.below(n.into()) as u64)
                 .filter(|&index| chosen.insert(index));
             sample.iter_mut().zip(fresh).for_each(|(place, index)| *place = index as i64);

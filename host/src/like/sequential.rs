@@ -5,7 +5,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use crate::cpu::{Cpu, Vectorized};
 use crate::lanes::{Float, Lanes, MAX_LANES, Vector};
-use crate::{ParameterError, Result};
+use crate::{Error, ParameterError, Result};
 
 #[inline]
 pub fn require_finite(name: &'static str, x: f64) -> Result<(), ParameterError> {
@@ -26,8 +26,13 @@ pub fn indices(n: usize) -> Result<Vec<i64>> {
     crate::allocate(n, || numbers.next().unwrap_or_default())
 }
 
-/// A set of indices. They are random, so one multiplication hashes them well enough.
-pub type Indices = HashSet<u64, BuildHasherDefault<Spread>>;
+/// An empty set with room for `len` indices. They are random, so one multiplication hashes them well enough.
+#[inline]
+pub fn index_set(len: usize) -> Result<HashSet<u64, BuildHasherDefault<Spread>>> {
+    let mut set = HashSet::default();
+    set.try_reserve(len).map_err(|_| Error::OutOfMemory(len))?;
+    Ok(set)
+}
 
 #[derive(Default)]
 pub struct Spread(u64);

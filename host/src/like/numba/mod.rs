@@ -89,11 +89,10 @@ impl States {
     #[inline]
     pub fn to_device(states: &[State], device: &Device) -> Result<Self> {
         Ok(Self(match device {
-            Device::Cpu(cpu) => Storage::Host(*cpu, states.into()),
+            Device::Cpu(cpu) => Storage::Host(*cpu, crate::collect(states.iter().copied())?),
             Device::Gpu(gpu) => {
-                let words: Vec<u64> =
-                    states.iter().flat_map(|state| [state.s0, state.s1]).collect();
-                Storage::Device(DeviceStates(gpu.upload(&words)?))
+                let words = crate::collect(states.iter().map(|state| [state.s0, state.s1]))?;
+                Storage::Device(DeviceStates(gpu.upload(words.as_flattened())?))
             }
         }))
     }
@@ -106,10 +105,10 @@ impl States {
     #[inline]
     pub fn copy_to_host(&self) -> Result<Vec<State>> {
         Ok(match &self.0 {
-            Storage::Host(_, states) => states.clone(),
+            Storage::Host(_, states) => crate::collect(states.iter().copied())?,
             Storage::Device(states) => {
                 let words = states.0.to_vec()?;
-                words.as_chunks().0.iter().map(|&[s0, s1]| State { s0, s1 }).collect()
+                crate::collect(words.as_chunks().0.iter().map(|&[s0, s1]| State { s0, s1 }))?
             }
         })
     }

@@ -2,9 +2,9 @@
 
 use isorand_core::like::numpy::Words;
 
-use crate::like::{Indices, indices};
+use crate::like::{index_set, indices};
 use crate::math::with_ieee_defaults;
-use crate::{ParameterError, Result};
+use crate::{ParameterError, Result, collect, reserve};
 
 /// The options of `choice`. The default is NumPy's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +57,7 @@ pub(super) fn weighted(
     replace: bool,
     out: &mut [i64],
 ) -> Result<()> {
-    let (mut p, mut cdf, mut found) = (p.to_vec(), Vec::new(), 0);
+    let (mut p, mut cdf, mut found) = (collect(p.iter().copied())?, reserve(p.len())?, 0);
     while found < out.len() {
         let mut total = 0.0;
         cdf.clear();
@@ -93,7 +93,7 @@ pub(super) fn distinct(
         out.copy_from_slice(&all[first as usize..]);
         return Ok(());
     }
-    let mut chosen = Indices::with_capacity_and_hasher(out.len(), Default::default());
+    let mut chosen = index_set(out.len())?;
     for (place, most) in out.iter_mut().zip(first..) {
         let index = Some(up_to(words, most)).filter(|&index| chosen.insert(index));
         *place = index.unwrap_or_else(|| {

@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use super::Generator;
 use crate::like::require_scale;
 use crate::math::with_ieee_defaults;
-use crate::{DType, Element, Ieee, ParameterError, Real, Result, allocate, bf16, f16};
+use crate::{DType, Element, Ieee, ParameterError, Real, Result, allocate, bf16, collect, f16};
 
 impl Generator {
     /// `out.bernoulli_(p)`, which takes an `f64` uniform for each value of any dtype.
@@ -147,10 +147,10 @@ impl Generator {
 
     fn by_inversion<F: Ieee>(&mut self, weights: &[F], num_samples: usize) -> Result<Vec<i64>> {
         let mut sum = F::zero();
-        let mut cdf = Vec::from_iter(weights.iter().map(move |&weight| {
+        let mut cdf = collect(weights.iter().map(move |&weight| {
             sum = sum + weight;
             sum
-        }));
+        }))?;
         let total = cdf[cdf.len() - 1];
         ParameterError::require(total.is_finite(), "the sum of the weights", total, "finite")?;
         cdf.iter_mut().for_each(|x| *x = *x / total);
@@ -162,7 +162,7 @@ impl Generator {
 
     /// The weights that are the largest once each is divided by an exponential.
     fn by_race<F: Ieee>(&mut self, weights: &[F], num_samples: usize) -> Result<Vec<i64>> {
-        let mut waits = weights.to_vec();
+        let mut waits = allocate(weights.len(), F::zero)?;
         self.exponential_(1.0, &mut waits)?;
         // The bits of floats that are at least 0 are in their order.
         let ranks =
@@ -170,10 +170,10 @@ impl Generator {
         if num_samples == 1 {
             return Ok(Vec::from_iter(ranks.zip(0..).min().map(|(_, index)| index)));
         }
-        let mut ranked: Vec<_> = ranks.zip(0..).collect();
+        let mut ranked = collect(ranks.zip(0..))?;
         ranked.select_nth_unstable(num_samples - 1);
         ranked[..num_samples].sort_unstable();
-        Ok(ranked[..num_samples].iter().map(|&(_, index)| index).collect())
+        collect(ranked[..num_samples].iter().map(|&(_, index)| index))
     }
 
     /// The order of the next epoch of `DataLoader(dataset, shuffle=True)` over `n` items, where this is the default generator.

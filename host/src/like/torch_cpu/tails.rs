@@ -62,12 +62,12 @@ impl Generator {
             )?;
 
             let mut pending = allocate(out.len(), || true)?;
-            let (mut candidates, mut tests) = (out.to_vec(), Vec::new());
+            let mut candidates = allocate(out.len(), T::zero)?;
+            let mut tests = allocate(if has_most { 0 } else { out.len() }, T::zero)?;
             for _ in 0..MAX_ROUNDS {
                 if has_most {
                     next.normal_(mean, std, &mut candidates)?;
                 } else {
-                    tests.resize(out.len(), T::zero());
                     next.uniform_(a, b, &mut candidates)?;
                     next.rand(&mut tests)?;
                 }
