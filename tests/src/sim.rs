@@ -90,20 +90,15 @@ impl Sim {
         unsafe { self.0.get::<Count>(b"isorand_sim_calls_named").unwrap()(name.as_ptr()) }
     }
 
-    /// Fails each driver call of `work` in turn. `work` opens its own GPU, launches on that many `handles`, and returns what it
+    /// Fails each driver call of `work` in turn. `work` opens its own GPU, and returns what it
     /// computed. Each run must leak nothing, break no rule, and end in an error, unless the failure
     /// fell in a drop, where it cannot be reported and must not change the result.
-    pub fn fail_each_call<T: Debug + PartialEq, E: Debug>(
-        self,
-        handles: u64,
-        work: impl Fn() -> Result<T, E>,
-    ) {
+    pub fn fail_each_call<T: Debug + PartialEq, E: Debug>(self, work: impl Fn() -> Result<T, E>) {
         const UNKNOWN: u32 = 999;
         // The calls that each kind of drop makes in all, by the one that gives the resource back.
         let drops = [
             (c"cuMemFree", 7),
             (c"cuMemFreeAsync", 7),
-            (c"cuModuleUnload", 6),
             (c"cuStreamDestroy", 5),
             (c"cuDevicePrimaryCtxRelease", 1),
         ];
@@ -122,9 +117,7 @@ impl Sim {
                 Err(_) => errors += 1,
             }
         }
-        // A handle that launched also hands its CUDA stream over, in 9 calls.
-        let in_drops = 9 * handles
-            + (0..drops.len()).map(|i| drops[i].1 * (after.1[i] - before.1[i])).sum::<u64>();
+        let in_drops: u64 = (0..drops.len()).map(|i| drops[i].1 * (after.1[i] - before.1[i])).sum();
         assert_eq!(
             errors,
             after.0 - before.0 - in_drops,

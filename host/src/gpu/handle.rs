@@ -12,7 +12,7 @@ use crate::Result;
 ///
 /// It is cheap to clone and works from any thread. It uses the device's primary context, as the
 /// CUDA runtime, cudarc and candle do, and never changes which context a thread has current. All the
-/// handles of one GPU share its compiled kernels, which stay loaded while any handle or buffer lives.
+/// handles of one GPU share its compiled kernels, which are never unloaded.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub(crate) queue: Arc<Queue>,
@@ -35,6 +35,17 @@ impl Gpu {
         // SAFETY: null is the default stream.
         let queue = unsafe { Queue::borrowed(&opened.context, std::ptr::null_mut()) };
         Ok(Self { queue: Arc::new(queue), opened, shape: None })
+    }
+
+    /// The GPU that this thread has selected, as with `cudaSetDevice`, or else GPU 0. It is on its default stream.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new).
+    #[inline]
+    pub fn current() -> Result<Self> {
+        let has_any = cfg!(feature = "cuda") && Self::count()? > 0;
+        Self::new(if has_any { driver::current_ordinal()?.unwrap_or(0) } else { 0 })
     }
 
     /// The GPU that holds the memory at `address`, on its default stream.
@@ -152,6 +163,12 @@ impl Gpu {
             (memory, gpu) if memory != gpu => Err(GpuError::WrongDevice { memory, gpu }.into()),
             _ => Ok(()),
         }
+    }
+
+    /// Keeps this GPU open until the process ends.
+    #[doc(hidden)]
+    pub fn keep_open(&self) {
+        self.opened.keep_for_ever();
     }
 
     /// Refuses `what` if this CUDA stream is being captured.

@@ -13,9 +13,6 @@ use super::embedded::Embedded;
 use super::link::{self, Roles};
 use crate::Result;
 
-/// The most kernels of rendered text that are kept. The cache is emptied when it is full.
-const MAX_RENDERED: usize = 256;
-
 /// A GPU that some handle has open. No lock of it is held across a call to the driver, so threads
 /// that need one module at the same moment may each compile it. The first to finish is kept.
 #[derive(Debug)]
@@ -60,6 +57,10 @@ impl Opened {
         all.resize(len, Weak::new());
         let first = all[ordinal as usize].upgrade().unwrap_or_else(|| new.clone());
         all[ordinal as usize] = Arc::downgrade(&first);
+        // Our modules last as long as the context. If another library keeps that, each opening would load them again.
+        if first.context.was_active {
+            first.keep_for_ever();
+        }
         Ok(first)
     }
 
@@ -75,7 +76,7 @@ impl Opened {
             Some(module) => module,
             None => {
                 let new = Arc::new(Module::load(&self.context, &ptx.kernels(), Origin::Ours)?);
-                lock(&self.modules)?.entry(ptx.name).or_insert_with(|| new.clone()).clone()
+                lock(&self.modules)?.entry(ptx.name).or_insert(new).clone()
             }
         };
         let function = module.function(symbol)?;
@@ -97,7 +98,7 @@ impl Opened {
         Ok(function)
     }
 
-    /// The `kernel` of `arrays.ptx` with these routines. It stays loaded, since a graph may hold it.
+    /// The `kernel` of `arrays.ptx` with these routines.
     #[inline]
     pub fn linked(&self, kernel: &str, roles: Roles) -> Result<Function> {
         let parts = roles.iter().flat_map(|(_, routine)| [routine.module.name, &routine.symbol]);
@@ -107,13 +108,7 @@ impl Opened {
         }
         let module = Module::load(&self.context, &link::module(kernel, roles), Origin::Ours)?;
         let new = Arc::new(module).function(kernel)?;
-        let mut functions = lock(&self.functions)?;
-        let first =
-            functions.entry("arrays").or_default().entry(key).or_insert_with(|| new.clone());
-        let first = first.clone();
-        // Unloading a module that lost the race waits for the GPU, so the lock goes first.
-        drop((functions, new));
-        Ok(first)
+        Ok(lock(&self.functions)?.entry("arrays").or_default().entry(key).or_insert(new).clone())
     }
 
     /// The kernel `symbol` of the module that `text` makes, and that `key` tells from all others.
@@ -123,12 +118,7 @@ impl Opened {
         }
         let function =
             Arc::new(Module::load(&self.context, &text(), Origin::Ours)?).function(symbol)?;
-        let mut cache = lock(&self.rendered)?;
-        let evicted = (cache.len() >= MAX_RENDERED).then(|| std::mem::take(&mut *cache));
-        let replaced = cache.insert(key.into(), function.clone());
-        // Unloading waits for the GPU, so the lock goes first.
-        drop((cache, evicted, replaced));
-        Ok(function)
+        Ok(lock(&self.rendered)?.entry(key.into()).or_insert(function).clone())
     }
 
     /// Lends `work` a CUDA stream that has no other work and no order with any, and then waits for it.

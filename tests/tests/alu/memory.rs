@@ -211,7 +211,7 @@ mod on_the_gpu {
     #[cfg_attr(not(feature = "simulated"), ignore = "needs the simulated driver")]
     fn each_driver_failure_is_an_error() {
         Sim::alone(|sim| {
-            sim.fail_each_call(1, || {
+            sim.fail_each_call(|| {
                 let (device, mut out, mut negated) = (Device::Gpu(Gpu::new(0)?), [0f32], [0f32]);
                 scaling().run(&device, [(&mut out).into(), (&[2f32]).into(), 3f32.into()])?;
                 apply(&device, Neg, [(&out).into()], &mut negated).map(|()| negated)

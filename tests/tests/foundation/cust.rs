@@ -34,8 +34,8 @@ fn a_fill_runs_on_its_stream_and_compiles_once() {
         }
         assert_eq!(sim.last_stream(), stream.as_inner().cast());
         let counts = [c"cuModuleLoadDataEx", c"cuStreamWaitEvent", c"cuStreamSynchronize"];
-        // A fill waits for the default stream, and both that and the cleanup stream wait for it.
-        assert_eq!(counts.map(|name| sim.calls_named(name)), [1, 9, 0]);
+        // A fill waits for the default stream, and that waits for it.
+        assert_eq!(counts.map(|name| sim.calls_named(name)), [1, 6, 0]);
 
         let _other = Context::new(Device::get_device(1).unwrap()).unwrap();
         let mut elsewhere = DeviceBuffer::<f32>::zeroed(5).unwrap();

@@ -173,7 +173,7 @@ fn text_that_is_not_ptx_is_a_compile_error() {
         let explained = matches!(&error, Error::Gpu(GpuError::Compile { log }) if !log.is_empty());
         assert!(explained, "{text:?}: {error}");
     }
-    // Drivers answer both with the status that also means that they are too old.
+    // Drivers take the first for a binary, and answer the second as if they were too old.
     for text in ["// No version.\n", ".version 99.0\n.target sm_75\n.address_size 64\n"] {
         let error = gpu().load(text).unwrap_err();
         let explained =
@@ -223,7 +223,7 @@ fn a_missing_or_old_driver_is_a_typed_error() {
 #[cfg_attr(not(feature = "simulated"), ignore = "needs the simulated driver")]
 fn any_driver_call_may_fail() {
     Sim::alone(|sim| {
-        sim.fail_each_call(1, || {
+        sim.fail_each_call(|| {
             let gpu = Gpu::new(0)?.with_new_stream()?;
             let (mut rng, mut buffer) = (Rng::new(1), gpu.upload(&[0u32; 9])?);
             rng.fill(Bits::<u32>::new(), &mut buffer)

@@ -107,7 +107,7 @@ fn nothing_waits_for_the_whole_device() {
             let before = waits();
             drop(dropped);
             assert_eq!(waits() == before, has_pools);
-            // This one is still running when its module is unloaded.
+            // This one is still running when its GPU is closed.
             fill(&bits(3), 0, &mut read).unwrap();
         }
         assert_eq!((sim.calls_named(c"cuCtxSynchronize"), sim.misuses(), sim.live()), (0, 0, 0));
@@ -267,7 +267,7 @@ fn the_default_stream_is_left_alone_while_one_that_is_ordered_with_it_is_capture
 #[cfg_attr(not(feature = "simulated"), ignore = "needs the simulated driver")]
 fn memory_that_cannot_be_waited_for_is_freed_later() {
     Sim::alone(|sim| {
-        let (theirs, gpu) = (ForeignStream::non_blocking(), Gpu::new(0).unwrap());
+        let (gpu, theirs) = (Gpu::new(0).unwrap(), ForeignStream::non_blocking());
         let mut buffer = gpu.zeros::<u32>(LEN).unwrap();
         buffer.address();
         fill(&bits(1), 0, &mut buffer).unwrap();
@@ -294,5 +294,26 @@ fn a_refused_call_does_not_wait_for_the_whole_device() {
         );
         drop((elsewhere, device));
         assert_eq!(sim.calls_named(c"cuCtxSynchronize"), 0);
+    });
+}
+
+#[test]
+#[cfg_attr(not(feature = "simulated"), ignore = "needs the simulated driver")]
+fn modules_stay_loaded_and_are_loaded_once_beside_another_library() {
+    Sim::alone(|sim| {
+        let mut values = [0; 8];
+        let mut draw = |device: Device| fill(&bits(1), 0, &mut device.output(&mut values)).unwrap();
+        // Our first handle is older than the other library's, and is dropped during its capture.
+        let (first, theirs) = (Device::cuda(0).unwrap(), ForeignStream::non_blocking());
+        capture(&theirs, || draw(first)).unwrap();
+        (0..5).for_each(|_| draw(Device::cuda(0).unwrap()));
+        assert_eq!(sim.calls_named(c"cuModuleLoadDataEx"), 2);
+
+        let device = Device::cuda(0).unwrap();
+        for n in 0..300 {
+            let constant = Simulation::<(), f64>::new([], |item, ()| item.constant(f64::from(n)));
+            constant.unwrap().run(&device, 0..1, ()).unwrap();
+        }
+        assert_eq!(sim.calls_named(c"cuModuleUnload"), 0);
     });
 }

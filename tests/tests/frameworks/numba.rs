@@ -244,7 +244,7 @@ mod on_gpu {
     #[cfg_attr(not(feature = "simulated"), ignore = "needs the simulated driver")]
     fn a_failing_driver_is_an_error() {
         Sim::alone(|sim| {
-            sim.fail_each_call(2, || {
+            sim.fail_each_call(|| {
                 let gpu = Gpu::new(0)?;
                 let mut states = create_xoroshiro128p_states(2, 1, 0, &Device::Gpu(gpu.clone()))?;
                 init_xoroshiro128p_states(&mut states, 2, 0, &Device::Gpu(gpu.with_new_stream()?))?;

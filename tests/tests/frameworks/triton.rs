@@ -183,7 +183,7 @@ mod on_gpu {
     #[cfg_attr(not(feature = "simulated"), ignore = "needs the simulated driver")]
     fn a_failing_driver_is_an_error() {
         Sim::alone(|sim| {
-            sim.fail_each_call(1, || {
+            sim.fail_each_call(|| {
                 let mut out = Gpu::new(0)?.zeros::<f32>(2)?;
                 isorand::fill(&triton::rand(1).at_offsets([3u32, 1]), 0, &mut out)?;
                 out.to_vec()

@@ -243,6 +243,6 @@ fn mutated_bytes_are_refused_or_usable() {
 fn each_driver_failure_is_an_error() {
     Sim::alone(|sim| {
         let indices = Simulation::<(), u64>::new([], |item, ()| item.index()).unwrap();
-        sim.fail_each_call(1, || indices.run(&Device::cuda(0)?, 1023..2049, ()));
+        sim.fail_each_call(|| indices.run(&Device::cuda(0)?, 1023..2049, ()));
     });
 }

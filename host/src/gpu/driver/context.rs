@@ -1,7 +1,7 @@
 //! GPUs and their primary contexts.
 
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use super::sys::{self, Handle, Result};
@@ -49,6 +49,20 @@ pub fn ordinal_of(address: u64) -> Result<u32> {
     Ok(ordinal)
 }
 
+/// The number of the GPU whose context this thread has current, if it has one. The driver has been started.
+#[inline]
+pub fn current_ordinal() -> Result<Option<u32>> {
+    let (mut context, mut device) = (Handle::NULL, 0);
+    // SAFETY: `context` is writable.
+    unsafe { sys::cuCtxGetCurrent(&mut context)? };
+    if context == Handle::NULL {
+        return Ok(None);
+    }
+    // SAFETY: `device` is writable, and a context is current.
+    unsafe { sys::cuCtxGetDevice(&mut device)? };
+    Ok(Some(device.cast_unsigned()))
+}
+
 /// What the driver wrote into a zeroed buffer, on one line.
 #[inline]
 pub(super) fn text(buffer: &[u8]) -> String {
@@ -66,11 +80,10 @@ pub struct Context {
     pub multiprocessors: u32,
     /// Whether memory can be allocated and freed in the order of a CUDA stream.
     pub(super) has_pools: bool,
-    /// A CUDA stream of our own for giving things back. It follows the work of every dropped
-    /// [`Queue`](super::Queue), and frees each allocation after its last use.
+    /// Whether another library was using it before we were.
+    pub was_active: bool,
+    /// A CUDA stream of our own, which frees each allocation after its last use.
     pub(super) cleanup: Handle,
-    /// Whether some of our kernels may be running that `cleanup` does not follow.
-    pub(super) lost_track: AtomicBool,
     /// Memory that was dropped when the device could not be waited for, as it cannot during a capture.
     pub(super) parked: Mutex<Vec<u64>>,
     device: i32,
@@ -111,9 +124,13 @@ impl Context {
             Err(GpuError::Driver { code: INVALID_VALUE, .. }) => false,
             answer => answer? != 0,
         };
-        // SAFETY: `raw` is writable.
-        unsafe { sys::cuDevicePrimaryCtxRetain(&mut raw, device)? };
-        let (name, mut cleanup, lost_track) = (text(&name), Handle::NULL, false.into());
+        let mut active = 0;
+        // SAFETY: the flags, `active` and `raw` are writable.
+        unsafe {
+            sys::cuDevicePrimaryCtxGetState(device, &mut 0, &mut active)?;
+            sys::cuDevicePrimaryCtxRetain(&mut raw, device)?;
+        }
+        let (name, mut cleanup) = (text(&name), Handle::NULL);
         let mut new = Self {
             ordinal,
             name,
@@ -121,7 +138,7 @@ impl Context {
             multiprocessors,
             has_pools,
             cleanup,
-            lost_track,
+            was_active: active != 0,
             parked: Mutex::default(),
             device,
             raw,

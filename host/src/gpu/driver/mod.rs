@@ -13,6 +13,6 @@ mod queue;
 mod sys;
 
 pub use allocation::Allocation;
-pub use context::{Context, device_count, ordinal_of, refuse_forked};
+pub use context::{Context, current_ordinal, device_count, ordinal_of, refuse_forked};
 pub use module::{Function, Module, Origin};
 pub use queue::{Argument, Capture, Queue};

@@ -3,7 +3,6 @@
 use std::ffi::CString;
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::context::{Context, text};
 use super::sys::{self, Handle, Result};
@@ -32,9 +31,10 @@ impl Module {
         const UNSUPPORTED_PTX_VERSION: u32 = 222;
         const ERROR_LOG_BUFFER: u32 = 5;
         const ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
-        // The driver takes other beginnings for binary formats, and trusts the offsets in those.
-        if !ptx.trim_start().starts_with(['.', '/']) {
-            let log = "PTX starts with `.version` or a comment, and this text does not".into();
+        // The driver takes any other text for a binary format, and trusts the offsets in that.
+        if !(ptx.trim_start().starts_with(['.', '/']) && ptx.contains(".version")) {
+            let log =
+                "PTX starts with `.version`, after any comments, and this text does not".into();
             return Err(GpuError::Compile { log });
         }
         let ptx = c_string(ptx)?;
@@ -89,20 +89,13 @@ impl Module {
 impl Drop for Module {
     #[inline]
     fn drop(&mut self) {
-        // A kernel that may be running, with no way to wait for it alone, is left loaded.
-        let is_ours = self.origin == Origin::Ours;
-        if self.raw == Handle::NULL || is_ours && self.context.lost_track.load(Relaxed) {
+        // Ours go only with the context, since an unload would spoil any graph that is being captured.
+        if self.raw == Handle::NULL || self.origin == Origin::Ours {
             return;
         }
-        // SAFETY: no `Function` holds the module, and its kernels are done. Ours were launched by
-        // calls that waited, or on queues that have been dropped. A user's may be on any stream.
+        // SAFETY: no `Function` holds the module, and the wait is for its kernels on every stream.
         self.context.release(|| unsafe {
-            let is_done = is_ours && sys::cuStreamSynchronize(self.context.cleanup).is_ok();
-            if is_done || self.context.settle(None) {
-                sys::cuModuleUnload(self.raw)
-            } else {
-                Ok(())
-            }
+            if self.context.settle(None) { sys::cuModuleUnload(self.raw) } else { Ok(()) }
         });
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::context::Context;
 use super::module::Function;
@@ -32,8 +32,6 @@ pub struct Queue {
     raw: Handle,
     owned: bool,
     id: u64,
-    /// Whether it has launched a kernel.
-    used: AtomicBool,
 }
 
 /// What becomes of work that is queued on a CUDA stream.
@@ -65,7 +63,7 @@ impl Queue {
     pub unsafe fn borrowed(context: &Arc<Context>, raw: *mut c_void) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let (context, id) = (context.clone(), COUNT.fetch_add(1, Relaxed));
-        Self { context, raw: Handle(raw), owned: false, id, used: false.into() }
+        Self { context, raw: Handle(raw), owned: false, id }
     }
 
     pub fn raw(&self) -> *mut c_void {
@@ -107,20 +105,15 @@ impl Queue {
     /// Makes the work to come wait for what `other`, on the same GPU, has queued. The host does not wait.
     #[inline]
     pub fn wait_for(&self, other: &Self) -> Result<()> {
-        other.precede(self.raw)
-    }
-
-    #[inline]
-    fn precede(&self, later: Handle) -> Result<()> {
-        if self.raw == later {
+        if self.raw == other.raw {
             return Ok(());
         }
         let mut event = Handle::NULL;
         // SAFETY: both streams are alive, and an event may be destroyed while a stream waits for it.
         self.context.enter(|| unsafe {
             sys::cuEventCreate(&mut event, sys::DISABLE_TIMING)?;
-            let recorded = sys::cuEventRecord(event, self.raw);
-            let waited = recorded.and_then(|()| sys::cuStreamWaitEvent(later, event, 0));
+            let recorded = sys::cuEventRecord(event, other.raw);
+            let waited = recorded.and_then(|()| sys::cuStreamWaitEvent(self.raw, event, 0));
             waited.and(sys::cuEventDestroy_v2(event))
         })
     }
@@ -143,7 +136,6 @@ impl Queue {
         if threads > most {
             return Err(GpuError::TooManyThreads { threads, most });
         }
-        self.used.store(true, Relaxed);
         let kernel = kernel.raw;
         let (arguments, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
         // SAFETY: the handles are alive, the driver only reads `arguments`, and the caller vouches
@@ -218,17 +210,6 @@ impl Queue {
 impl Drop for Queue {
     #[inline]
     fn drop(&mut self) {
-        // The cleanup stream takes over, so that no kernel is unloaded while it runs.
-        let follow = || {
-            Ok(self.capture()? == Capture::None
-                && self.precede(self.context.cleanup).map(|()| true)?)
-        };
-        if self.used.load(Relaxed) {
-            let followed: Result<bool> = follow().or_else(|_: GpuError| follow());
-            if followed != Ok(true) || self.is_per_thread() {
-                self.context.lost_track.store(true, Relaxed);
-            }
-        }
         if self.owned && self.raw != Handle::NULL {
             // SAFETY: the stream is ours, and nothing else holds it. Its work goes ahead without it.
             self.context.release(|| unsafe { sys::cuStreamDestroy_v2(self.raw) });

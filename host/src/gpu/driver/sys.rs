@@ -53,8 +53,11 @@ driver_functions! {
     cuDeviceGet(device: &mut c_int, ordinal: c_int);
     cuDeviceGetName(name: *mut u8, room: c_int, device: c_int);
     cuDeviceGetAttribute(value: &mut c_int, attribute: c_uint, device: c_int);
+    cuDevicePrimaryCtxGetState(device: c_int, flags: &mut c_uint, active: &mut c_int);
     cuDevicePrimaryCtxRetain(context: &mut Handle, device: c_int);
     cuDevicePrimaryCtxRelease_v2(device: c_int);
+    cuCtxGetCurrent(context: &mut Handle);
+    cuCtxGetDevice(device: &mut c_int);
     cuCtxPushCurrent_v2(context: Handle);
     cuCtxPopCurrent_v2(context: &mut Handle);
     cuCtxSynchronize();

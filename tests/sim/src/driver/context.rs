@@ -72,6 +72,18 @@ pub extern "C" fn cuDevicePrimaryCtxRetain(context: Out<Handle>, device: c_int) 
     })
 }
 
+#[unsafe(no_mangle)]
+pub extern "C" fn cuDevicePrimaryCtxGetState(
+    device: c_int,
+    flags: Out<u32>,
+    active: Out<c_int>,
+) -> Status {
+    call("cuDevicePrimaryCtxGetState", || {
+        give(flags, || Ok(0))?;
+        give(active, || Ok(primaries()[device::index(device)?].is_some().into()))
+    })
+}
+
 /// Releasing the last reference destroys the context and all that it owns.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuDevicePrimaryCtxRelease_v2(device: c_int) -> Status {
@@ -81,7 +93,9 @@ pub extern "C" fn cuDevicePrimaryCtxRelease_v2(device: c_int) -> Status {
             refuse!(INVALID_CONTEXT, "the context is not retained")
         };
         context.references -= 1;
-        primary.take_if(|context| context.references == 0);
+        if let Some(destroyed) = primary.take_if(|context| context.references == 0) {
+            with_caller(|caller| caller.live -= destroyed.modules.len() as i64);
+        }
         Ok(())
     })
 }
@@ -133,6 +147,15 @@ pub extern "C" fn cuCtxGetCurrent(context: Out<Handle>) -> Status {
     call("cuCtxGetCurrent", || {
         check_initialised()?;
         give(context, || Ok(current().unwrap_or_default()))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cuCtxGetDevice(device: Out<c_int>) -> Status {
+    call("cuCtxGetDevice", || {
+        let handle = with_current(|context| Ok(context.handle))?;
+        let found = owner(|context| (context.handle == handle).then_some(()));
+        give(device, || Ok(found.map_or(0, |(index, ())| index as c_int)))
     })
 }
 

@@ -37,7 +37,12 @@ pub(super) struct Caller {
     driver_version: Option<i32>,
     registers: Option<u32>,
     lacks_memory_pools: bool,
+    wait_watcher: Option<Watcher>,
+    flagged_waits: u64,
 }
+
+/// See [`isorand_sim_watch_waits`].
+type Watcher = extern "C" fn() -> i32;
 
 pub(super) fn with_caller<T>(access: impl FnOnce(&mut Caller) -> T) -> T {
     thread_local! {
@@ -66,6 +71,13 @@ pub(super) fn count_call(name: &'static str) -> Option<Status> {
         failure.map(|(_, status)| status)
     });
     armed.filter(|&status| status != SUCCESS)
+}
+
+/// Tells any watcher that the host is about to wait.
+pub(super) fn note_wait() {
+    let is_flagged =
+        with_caller(|caller| caller.wait_watcher).is_some_and(|watcher| watcher() != 0);
+    with_caller(|caller| caller.flagged_waits += u64::from(is_flagged));
 }
 
 pub(super) fn driver_version() -> i32 {
@@ -113,7 +125,7 @@ pub unsafe extern "C" fn isorand_sim_calls_named(name: *const c_char) -> u64 {
 }
 
 /// Allocations, modules, streams, events, graphs, context references and context pushes, less
-/// those given back.
+/// those given back. A module also goes with its context.
 #[unsafe(no_mangle)]
 pub extern "C" fn isorand_sim_live() -> i64 {
     with_caller(|caller| caller.live)
@@ -123,6 +135,18 @@ pub extern "C" fn isorand_sim_live() -> i64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn isorand_sim_misuses() -> u64 {
     with_caller(|caller| caller.misuses)
+}
+
+/// Has `watcher` called whenever the host waits, as with `PyGILState_Check` to find waits that hold the GIL.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_watch_waits(watcher: Option<Watcher>) {
+    with_caller(|caller| (caller.wait_watcher, caller.flagged_waits) = (watcher, 0));
+}
+
+/// The waits for which the watcher has given other than 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn isorand_sim_flagged_waits() -> u64 {
+    with_caller(|caller| caller.flagged_waits)
 }
 
 /// Poses as the driver of another CUDA version, such as 11040 for 11.4.

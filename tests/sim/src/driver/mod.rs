@@ -71,6 +71,7 @@ fn releasing_call(name: &'static str, body: impl FnOnce() -> Result) -> Status {
 /// Runs a driver call that makes the host wait. It waits even if a failure is injected, since
 /// otherwise its caller could only leak what the work uses or free it too early.
 fn waiting_call(name: &'static str, body: impl FnOnce() -> Result) -> Status {
+    controls::note_wait();
     let injected = controls::count_call(name);
     let status = run(name, body);
     injected.unwrap_or(status)

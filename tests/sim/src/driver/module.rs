@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::Arc;
 
-use super::capture::check_unsafe_call;
+use super::capture::{check_unsafe_call, spoil_all};
 use super::context::with_current;
 use super::{
     Handle, Out, acquiring_call, call, controls, give, occupancy, read_c_string, releasing_call,
     write_c_string,
 };
 use crate::decode::Image;
-use crate::error::{Error, Result, Status, UNSUPPORTED_PTX_VERSION, refuse};
+use crate::error::{
+    Error, Result, STREAM_CAPTURE_UNSUPPORTED, Status, UNSUPPORTED_PTX_VERSION, refuse,
+};
 use crate::machine::Program;
 use crate::ptx;
 
@@ -28,6 +30,10 @@ pub(super) struct Modules {
 }
 
 impl Modules {
+    pub fn len(&self) -> usize {
+        self.images.len()
+    }
+
     pub fn image(&self, module: Handle) -> Result<Arc<Image>> {
         match self.images.get(&module) {
             Some(image) => Ok(Arc::clone(image)),
@@ -141,9 +147,10 @@ pub unsafe extern "C" fn cuModuleLoadDataEx(
 #[unsafe(no_mangle)]
 pub extern "C" fn cuModuleUnload(module: Handle) -> Status {
     releasing_call("cuModuleUnload", || {
-        check_unsafe_call()?;
         with_current(|context| {
             context.modules.image(module)?;
+            let cause = "a module cannot be unloaded while a stream is capturing, in any mode";
+            spoil_all(context.captures.iter_mut(), STREAM_CAPTURE_UNSUPPORTED, cause)?;
             context.order.unload(module.0)?;
             context.modules.images.remove(&module);
             context.modules.kernels.retain(|_, (owner, _)| *owner != module);

@@ -132,13 +132,12 @@ fn each_potentially_unsafe_call_needs_the_relaxed_mode() {
     with_streams([NON_BLOCKING; 2], |[a, b], memory| {
         let (event, module) = (record(b), load("").unwrap().0);
         let [first, second] = [1; 2].map(|size| allocate(size).unwrap());
-        let calls: [&dyn Fn() -> Status; 9] = [
+        let calls: [&dyn Fn() -> Status; 8] = [
             &try_allocate,
             &|| cuMemFree_v2(first),
             &|| get(|out| cuMemAllocAsync(out, 1, b)).err().unwrap_or(SUCCESS),
             &|| cuMemFreeAsync(second, b),
             &|| load("").map_or_else(|(status, _)| status, |_| SUCCESS),
-            &|| cuModuleUnload(module),
             &|| cuStreamSynchronize(b),
             &|| cuEventSynchronize(event),
             &|| download(memory).err().unwrap_or(SUCCESS),
@@ -147,6 +146,9 @@ fn each_potentially_unsafe_call_needs_the_relaxed_mode() {
             let statuses = [GLOBAL, RELAXED].map(|mode| during(a, mode, call));
             assert_eq!(statuses, [STREAM_CAPTURE_UNSUPPORTED, SUCCESS]);
         }
+        // No mode allows an unload.
+        let statuses = [GLOBAL, RELAXED].map(|mode| during(a, mode, || cuModuleUnload(module)));
+        assert_eq!(statuses, [STREAM_CAPTURE_UNSUPPORTED; 2]);
     });
 }
 
