@@ -217,5 +217,5 @@ unsafe fn set_up<R: SetUp>(len: usize, [list, row, scratch]: [u64; 3]) -> bool {
             from_raw_parts_mut(scratch as *mut f64, R::scratch(len)),
         )
     };
-    R::set_up::<Scalar>(len, list, row, scratch).is_ok()
+    R::set_up::<Scalar>(len, list, row, scratch, Options::DEFAULT).is_ok()
 }

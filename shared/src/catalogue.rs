@@ -269,7 +269,9 @@ macro_rules! catalogue {
                     mean: Reals,
                     /// The covariance matrix, row after row
                     covariance or cov: Matrix,
-                ) => MultivariateNormal::new(mean, covariance);
+                    /// How far below 0 an eigenvalue of the covariance may be
+                    tolerance or tol: Real = $crate::vectors::Options::DEFAULT.tolerance,
+                ) => MultivariateNormal::with_tolerance(mean, covariance, tolerance);
             }
             /// Points on the unit sphere
             vector "sphere": Sphere<T> in [f32, f64] {

@@ -1,13 +1,14 @@
 //! Parameters that are lists, and the tables that they become.
 
 use isorand_core::lanes::Lanes;
-use isorand_core::vectors::{Fault, SetUp};
+use isorand_core::vectors::{Fault, Options, SetUp};
 
 use super::part::count;
 use super::{ArrayError, View};
 use crate::cpu::{Cpu, Vectorized};
+use crate::interrupt::{check_interrupt, is_interrupted};
 use crate::math::with_ieee_defaults;
-use crate::{Element, Result};
+use crate::{Element, Error, Result};
 
 /// One parameter, as a rule reads it: a row of entries for each list.
 #[derive(Clone, Debug)]
@@ -55,10 +56,13 @@ impl<T: Element> Lists<T> {
     }
 
     /// The table that the rule `R` makes of them.
-    pub fn set_up<R: SetUp<Input = T>>(&self) -> Result<Table<R::Entry>> {
+    pub fn set_up<R: SetUp<Input = T>>(&self, options: Options) -> Result<Table<R::Entry>> {
         let (cpu, len) = (Cpu::new()?, self.len());
+        let options = Options { should_stop: Some(is_interrupted), ..options };
         let mut scratch = crate::allocate(R::scratch(len), || 0.0)?;
-        self.table(R::width(len), |list, row| cpu.dispatch(Row::<R>(len, list, row, &mut scratch)))
+        self.table(R::width(len), |list, row| {
+            cpu.dispatch(Row::<R>(len, list, row, &mut scratch, options))
+        })
     }
 
     /// The table in which `row` makes `width` entries of each list.
@@ -69,12 +73,17 @@ impl<T: Element> Lists<T> {
     ) -> Result<Table<E>> {
         let (batch, own) = self.shape.split_at(self.shape.len() - self.rank);
         let each = count(own)? as usize;
+        let lists_between_checks = ((1 << 16) / each).max(1);
         let mut entries =
             crate::allocate((self.values.len() / each).saturating_mul(width), E::default)?;
         with_ieee_defaults(|| {
             self.values.chunks(each).enumerate().try_for_each(|(n, list)| {
+                if (n + 1).is_multiple_of(lists_between_checks) {
+                    check_interrupt()?;
+                }
                 row(list, &mut entries[n * width..][..width]).map_err(|(element, error)| {
                     match element {
+                        _ if is_interrupted() => Error::Interrupted,
                         Some(i) => ArrayError::at(&self.shape, (n * each + i) as u64, error),
                         None => ArrayError::at(batch, n as u64, error),
                     }
@@ -91,6 +100,7 @@ pub(crate) struct Row<'a, R: SetUp>(
     pub &'a [R::Input],
     pub &'a mut [R::Entry],
     pub &'a mut [f64],
+    pub Options,
 );
 
 impl<R: SetUp> Vectorized for Row<'_, R> {
@@ -98,6 +108,6 @@ impl<R: SetUp> Vectorized for Row<'_, R> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> Self::Output {
-        R::set_up::<L>(self.0, self.1, self.2, self.3)
+        R::set_up::<L>(self.0, self.1, self.2, self.3, self.4)
     }
 }

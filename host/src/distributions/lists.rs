@@ -1,6 +1,6 @@
 //! The distributions whose parameters are lists: their checks, and the tables that they become.
 
-use isorand_core::vectors::{self as rules, require_each};
+use isorand_core::vectors::{self as rules, Options, require_each};
 
 use super::{Vectors, WordSized};
 use crate::array::lists::Lists;
@@ -41,7 +41,10 @@ impl<F: Ieee> Dirichlet<F> {
     /// Unless there are 1 to 2^28 of them, each is from 0 to 10^28, and one is above 0.
     pub fn new<'a>(alpha: impl Into<View<'a, F>>) -> Result<Self> {
         let alpha = Lists::new("alpha", alpha.into(), 1, LIST)?;
-        Self::from_tables(Some(alpha.len()), vec![alpha.set_up::<rules::Dirichlet<F>>()?])
+        Self::from_tables(
+            Some(alpha.len()),
+            vec![alpha.set_up::<rules::Dirichlet<F>>(Options::DEFAULT)?],
+        )
     }
 }
 
@@ -79,7 +82,7 @@ impl<T: WordSized> Multinomial<T> {
             })
         })?;
         let weights = Lists::new("weights", weights.into(), 1, LIST)?;
-        let chances = weights.set_up::<rules::Multinomial>()?;
+        let chances = weights.set_up::<rules::Multinomial>(Options::DEFAULT)?;
         Self::from_tables(Some(weights.len()), vec![trials, chances])
     }
 }
@@ -113,6 +116,25 @@ impl<F: Ieee> MultivariateNormal<F> {
         mean: impl Into<View<'a, F>>,
         covariance: impl Into<View<'a, F>>,
     ) -> Result<Self> {
+        Self::with_tolerance(mean, covariance, Options::DEFAULT.tolerance)
+    }
+
+    /// The same, for a covariance whose eigenvalues may be as far as `tolerance` below 0. That of [`new`](Self::new)
+    /// is 1e-8, as in NumPy. Such a matrix is made a covariance by a small addition to its diagonal. At 0, each variance
+    /// may only be off by its own rounding.
+    ///
+    /// The tolerance only decides which matrices are refused, and changes no value. Infinity takes any that is finite.
+    ///
+    /// # Errors
+    ///
+    /// Those of `new`, and unless `tolerance` is at least 0.
+    pub fn with_tolerance<'a>(
+        mean: impl Into<View<'a, F>>,
+        covariance: impl Into<View<'a, F>>,
+        tolerance: f64,
+    ) -> Result<Self> {
+        ParameterError::require(tolerance >= 0.0, "tolerance", tolerance, "at least 0")?;
+        let options = Options { tolerance, ..Options::DEFAULT };
         let (mean, mut covariance) = (Lists::new("mean", mean.into(), 1, MEAN)?, covariance.into());
         let (len, square) = (mean.len(), [mean.len() as u64; 2]);
         if covariance.0.is_flat && covariance.0.shape == [square[0] * square[1]] {
@@ -134,7 +156,7 @@ impl<F: Ieee> MultivariateNormal<F> {
             require_each(mean, "mean", "finite", Float::is_finite)
         })?;
         let covariance = Lists::new("covariance", covariance, 2, MEAN)?;
-        let factor = covariance.set_up::<rules::MultivariateNormal<F>>()?;
+        let factor = covariance.set_up::<rules::MultivariateNormal<F>>(options)?;
         Self::from_tables(Some(len), vec![mean, factor])
     }
 }
@@ -196,6 +218,6 @@ impl<T: WordSized> Categoricals<T> {
     /// Unless each list has 1 to 2^28 weights, each is finite and at least 0, and one is above 0.
     pub fn new<'a>(weights: impl Into<View<'a, f64>>) -> Result<Self> {
         let weights = Lists::new("weights", weights.into(), 1, LIST)?;
-        Self::from_tables(None, vec![weights.set_up::<rules::Categorical>()?])
+        Self::from_tables(None, vec![weights.set_up::<rules::Categorical>(Options::DEFAULT)?])
     }
 }

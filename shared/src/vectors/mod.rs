@@ -9,7 +9,7 @@ mod rules;
 mod set_up;
 
 pub use rules::{Categorical, Dirichlet, Multinomial, MultivariateNormal, Sphere};
-pub use set_up::{Fault, SetUp, largest, require_each};
+pub use set_up::{Fault, Options, SetUp, largest, require_each};
 
 use crate::kernel::Kernel;
 use crate::lanes::{Lanes, MAX_LANES, Vector, Word};

@@ -9,6 +9,20 @@ use crate::{Ieee, Number, ParameterError, distributions};
 /// Why a list is refused, with the number of its element that is to blame, if one is.
 pub type Fault = (Option<usize>, ParameterError);
 
+/// What the set-up of a covariance takes beside its matrix.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// How far below 0 an eigenvalue may be.
+    pub tolerance: f64,
+    /// If this gives true, the set-up ends early with a fault that means nothing.
+    pub should_stop: Option<fn() -> bool>,
+}
+
+impl Options {
+    /// NumPy's tolerance, and no interruption.
+    pub const DEFAULT: Self = Self { tolerance: 1e-8, should_stop: None };
+}
+
 /// A rule whose last table is worked out from a list. `len` is the number of components, or of categories.
 pub trait SetUp: Rule {
     /// The type of the list's elements.
@@ -36,6 +50,7 @@ pub trait SetUp: Rule {
         list: &[Self::Input],
         row: &mut [Self::Entry],
         scratch: &mut [f64],
+        options: Options,
     ) -> Result<(), Fault>;
 }
 
@@ -80,7 +95,13 @@ impl<F: Ieee> SetUp for Dirichlet<F> {
     }
 
     #[inline(always)]
-    fn set_up<L: Lanes>(_: usize, alpha: &[F], row: &mut [F], _: &mut [f64]) -> Result<(), Fault> {
+    fn set_up<L: Lanes>(
+        _: usize,
+        alpha: &[F],
+        row: &mut [F],
+        _: &mut [f64],
+        _: Options,
+    ) -> Result<(), Fault> {
         largest(alpha, Self::NAME)?;
         require_each(alpha, Self::NAME, "at most 1e28", |x| x <= F::from_f64(1e28))?;
         for (entries, &shape) in row.as_chunks_mut().0.iter_mut().zip(alpha) {
@@ -105,6 +126,7 @@ impl SetUp for Multinomial {
         weights: &[f64],
         row: &mut [u64],
         _: &mut [f64],
+        _: Options,
     ) -> Result<(), Fault> {
         let largest = largest(weights, Self::NAME)?;
         let mut later = weights[row.len()] / largest;
@@ -138,8 +160,9 @@ impl<F: Ieee> SetUp for MultivariateNormal<F> {
         matrix: &[F],
         row: &mut [F],
         scratch: &mut [f64],
+        options: Options,
     ) -> Result<(), Fault> {
-        cholesky::factor::<F, L>(matrix, len, row, scratch)
+        cholesky::factor::<F, L>(matrix, len, row, scratch, options)
     }
 }
 
@@ -158,6 +181,7 @@ impl SetUp for Categorical {
         weights: &[f64],
         row: &mut [u64],
         _: &mut [f64],
+        _: Options,
     ) -> Result<(), Fault> {
         largest(weights, Self::NAME)?;
         distributions::Categorical::new(weights, row).map(drop).map_err(|error| (None, error))

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use isorand::Ieee;
 use isorand::distributions::*;
+use isorand::{Ieee, Rng};
 use isorand_tests::seeded;
 use rand::RngExt;
 use statrs::distribution::{self as peer, Discrete, DiscreteCDF};
@@ -294,6 +294,21 @@ fn bad_lists_are_refused_by_name() {
 }
 
 #[test]
+fn a_tolerance_decides_what_is_refused_and_changes_no_value() {
+    // Its eigenvalues are about 1 and -1e-10, which no share of the second variance could mend.
+    let (mean, covariance) = ([0.0; 2], [1.0, 1e-5, 1e-5, 0.0]);
+    let draw = |tolerance| {
+        let (normal, mut out) =
+            (MultivariateNormal::with_tolerance(&mean, &covariance, tolerance)?, [0f64; 8]);
+        Rng::new(1).fill_array(normal, &mut out).map(|()| out)
+    };
+    assert!(draw(0.9e-10).is_err() && draw(-1.0).is_err());
+    let values = draw(1.1e-10).unwrap();
+    assert_eq!([draw(1e-8).unwrap(), draw(f64::INFINITY).unwrap()], [values; 2]);
+    assert!(values.chunks(2).all(|pair| (pair[1] - 1e-5 * pair[0]).abs() < 1e-4 && pair[0] != 0.0));
+}
+
+#[test]
 fn what_is_no_covariance_is_refused() {
     fn check<F: Ieee>(slightly: f64) {
         let name = |mean: &[f64], covariance: &[f64]| {
@@ -305,13 +320,25 @@ fn what_is_no_covariance_is_refused() {
             &[1.0, 0.0, 1.0][..],
             &[1.0, f64::NAN, 0.0, 1.0],
             &[f64::INFINITY, 0.0, 0.0, 1.0],
-            &[1.0, 0.0, 0.0, -1e-30],
+            &[1.0, 0.0, 0.0, -1e-7],
             &[1.0, 0.5, 0.5 + slightly, 1.0],
             &[1.0, over, over, 1.0],
-            &[1e20, over, over, 1e-20],
-            &[0.0, 1e-20, 1e-20, 1.0],
         ] {
             assert_eq!(name(&[0.0; 2], covariance), "covariance", "{covariance:?}");
+        }
+        // The least eigenvalues of these are well within NumPy's tolerance.
+        for covariance in
+            [[1.0, 0.0, 0.0, -1e-30], [1e20, over, over, 1e-20], [0.0, 1e-20, 1e-20, 1.0]]
+        {
+            let (mean, matrix) = (floats::<F>(&[0.0; 2]), floats::<F>(&covariance));
+            let strict = MultivariateNormal::with_tolerance(&mean, &matrix, 0.0);
+            assert_eq!(blamed(strict), "covariance", "{covariance:?}");
+            // What mends them must not swamp the lesser variance.
+            let mut out = [F::zero(); 2000];
+            let normal = MultivariateNormal::new(&mean, &matrix).unwrap();
+            Rng::new(1).fill_array(normal, &mut out).unwrap();
+            let lesser = usize::from(covariance[3] < covariance[0]);
+            assert!(each(&out, 2, |pair| double(pair[lesser])).iter().all(|x| x.abs() < 1e-9));
         }
         // Each pair of these is possible, but not all three at once.
         let triangle = [1.0, -0.6, -0.6, -0.6, 1.0, -0.6, -0.6, -0.6, 1.0];

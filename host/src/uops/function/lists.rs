@@ -3,7 +3,7 @@
 use isorand_core::lanes::{Lanes, MAX_LANES, Pair};
 use isorand_core::native::Source;
 use isorand_core::stream::Index;
-use isorand_core::vectors::{Draft, Rows, Rule, SetUp};
+use isorand_core::vectors::{Draft, Options, Rows, Rule, SetUp};
 
 use super::{Function, Identity, Linkage};
 use crate::array::ArrayError;
@@ -73,7 +73,8 @@ fn refusal<R: SetUp>(operands: &[u64]) -> Option<Error> {
     let len = if rank == 2 { list.len().isqrt() } else { list.len() };
     let (mut row, mut scratch) =
         (vec![R::Entry::default(); R::width(len)], vec![0.0; R::scratch(len)]);
-    Some(match Cpu::SCALAR.dispatch(Row::<R>(len, &list, &mut row, &mut scratch)).err()? {
+    let set_up = Row::<R>(len, &list, &mut row, &mut scratch, Options::DEFAULT);
+    Some(match Cpu::SCALAR.dispatch(set_up).err()? {
         (Some(i), error) => ArrayError::at(&[len as u64; 2][..rank], i as u64, error),
         (None, error) => error.into(),
     })
@@ -91,7 +92,8 @@ fn set_up<R: SetUp>(mut call: Call, len: usize) {
             last.extend(call.lane::<u64>(lane, operands));
             list.clear();
             list.extend(last.iter().map(|&bits| R::Input::from_pattern(bits)));
-            is_good = call.cpu.dispatch(Row::<R>(len, &list, &mut row, &mut scratch)).is_ok();
+            let set_up = Row::<R>(len, &list, &mut row, &mut scratch, Options::DEFAULT);
+            is_good = call.cpu.dispatch(set_up).is_ok();
         }
         call.set(0, lane, &[is_good]);
         row.iter().zip(1..).for_each(|(&entry, i)| call.set(i, lane, &[entry]));
