@@ -1,13 +1,14 @@
 //! The fill kernels and the routines of every distribution in the catalogue.
 
 use isorand_core::alu::functions::Derive;
+use isorand_core::distributions::degenerate::OrConstant;
 use isorand_core::distributions::*;
 use isorand_core::each::Parametric;
 use isorand_core::kernel::{Columns, Plain, Work};
 use isorand_core::lanes::Scalar;
 use isorand_core::native::{Keys, Linked, Native, Plane, Source, around};
 use isorand_core::stream::Index;
-use isorand_core::vectors::{self, Addresses, Draft, Rows, Rule, SetUp};
+use isorand_core::vectors::{self, Addresses, Draft, Options, Rows, Rule, SetUp};
 use isorand_core::{Distribution, Element, Generator, Key, Philox4x32, Threefry4x64, bf16, f16};
 
 use crate::fill::WithTable;
@@ -99,6 +100,9 @@ macro_rules! constructors {
 isorand_core::catalogue!(entries);
 
 constructors!("exponential", "make_by_scale", T in [f32, f64] => ExponentialByScale<T>);
+constructors!("uniform", "make_or_constant", T in [f32, f64, f16, bf16] => OrConstant<Uniform<T>>);
+constructors!("gamma", "make_or_constant", T in [f32, f64] => OrConstant<Gamma<T>>);
+constructors!("weibull", "make_or_constant", T in [f32, f64] => OrConstant<Weibull<T>>);
 constructors!("integers", "make_inclusive", T in [u8, u16, u32, u64] => IntegersInclusive<T>);
 constructors!("integers", "make_signed", T in [u8, u16, u32, u64] => Integers<<T as Signed>::Type>);
 constructors!("integers", "make_inclusive_signed", T in [u8, u16, u32, u64] => IntegersInclusive<<T as Signed>::Type>);

@@ -15,7 +15,8 @@
 /// }
 /// ```
 ///
-/// `Integers` is an `Integer` that a constructor takes as an array.
+/// `Integers` is an `Integer` that a constructor takes as an array. The form `OrConstant<T>` says that the run-time
+/// layer also takes the type's [degenerate](crate::distributions::degenerate) parameters.
 ///
 /// | KIND | Is | On a GPU |
 /// | --- | --- | --- |
@@ -52,7 +53,7 @@ macro_rules! catalogue {
                     low: Real = 0.0,
                     /// The bound, which is excluded
                     high: Real = 1.0,
-                ) => Uniform::new(low, high);
+                ) => Uniform::new(low, high), each OrConstant<T>;
             }
             /// Normal
             hot "normal": Normal<T> in [f32, f64, f16, bf16] {
@@ -112,7 +113,7 @@ macro_rules! catalogue {
                     shape: Real,
                     /// The scale, which is 1 / rate
                     scale: Real = 1.0,
-                ) => Gamma::new(shape, scale);
+                ) => Gamma::new(shape, scale), each OrConstant<T>;
             }
             /// Beta
             plain "beta": Beta<T> in [f32, f64] {
@@ -171,7 +172,7 @@ macro_rules! catalogue {
                     shape or a: Real,
                     /// The scale
                     scale: Real = 1.0,
-                ) => Weibull::new(shape, scale);
+                ) => Weibull::new(shape, scale), each OrConstant<T>;
             }
             /// Pareto, from 0 up
             plain "pareto": Pareto<T> in [f32, f64] {

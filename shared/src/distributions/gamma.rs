@@ -1,7 +1,8 @@
 //! The gamma distribution.
 
+use super::degenerate::{Degenerate, NOT_TINY};
 use super::marsaglia_tsang::{Sampler, Shape, planes};
-use super::{exponential, moderate, positive, tails_fit};
+use super::{exponential, moderate, not_negative, positive, tails_fit};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Mask, Vector};
@@ -132,5 +133,27 @@ impl<F: Ieee> Parametric for Gamma<F> {
         }
         let values = sampler.finish(values, scales, more);
         unroll!(i < F::PER_GROUP => { out[i] = F::round_lanes::<L>(values[i]) });
+    }
+}
+
+impl<F: Ieee> Degenerate for Gamma<F> {
+    type Real = F;
+
+    #[inline(always)]
+    fn constants<V: Float>([shape, scale]: [V; 2]) -> (V::Mask, V) {
+        (shape.equals(V::zero()) | scale.equals(V::zero()), V::zero())
+    }
+
+    #[inline(always)]
+    fn constant([shape, scale]: [F; 2]) -> Result<Self, ParameterError> {
+        not_negative("shape", shape)?;
+        not_negative("scale", scale)?;
+        Ok(Self { shape: Shape::one(F::one()), scale: F::zero() })
+    }
+
+    fn allow_rounding(parameters: [F; 2], excess: [f64; 2]) -> Result<(), ParameterError> {
+        let was_zero = (0..2).any(|k| parameters[k].is_zero() && excess[k] == 0.0);
+        let name = if parameters[0].is_zero() { "shape" } else { "scale" };
+        ParameterError::require(was_zero, name, F::zero(), NOT_TINY)
     }
 }

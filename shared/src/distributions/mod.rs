@@ -14,6 +14,8 @@ mod cauchy;
 mod chi_square;
 pub(crate) mod counting;
 mod counts;
+#[doc(hidden)]
+pub mod degenerate;
 mod exponential;
 mod gamma;
 mod geometric;
@@ -131,7 +133,9 @@ fn values_within<T: Real>(low: T::Wide, high: T::Wide) -> Result<[T::Wide; 2], P
     ParameterError::require(low < high, "high", high, "above low")?;
     let [least, greatest] = T::within::<Scalar>(Vector::splat(low), Vector::splat(high));
     let (least, greatest) = (least.to_array()[0], greatest.to_array()[0]);
-    let expected = "far enough above low for a value of the dtype to lie between";
-    ParameterError::require(least <= greatest, "high", high, expected)?;
+    ParameterError::require(least <= greatest, "high", high, HOLDS_A_VALUE)?;
     Ok([least, greatest])
 }
+
+/// What the upper bound of a range must be.
+const HOLDS_A_VALUE: &str = "far enough above low for a value of the dtype to lie between";

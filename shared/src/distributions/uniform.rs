@@ -1,6 +1,7 @@
 //! The continuous uniform distribution.
 
-use super::{finite, values_within};
+use super::degenerate::Degenerate;
+use super::{HOLDS_A_VALUE, finite, values_within};
 use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Vector};
@@ -58,6 +59,12 @@ impl<T: Real> Uniform<T> {
 }
 
 #[inline(always)]
+fn require_bound<T: Real>(name: &'static str, bound: T::Wide) -> Result<(), ParameterError> {
+    finite(name, bound)?;
+    ParameterError::require(T::holds(bound), name, bound, "within the dtype's range")
+}
+
+#[inline(always)]
 fn value<T: Real, L: Lanes>(
     [low, width, least, greatest]: [Wide<T, L>; 4],
     word: <Wide<T, L> as Float>::Bits,
@@ -105,10 +112,8 @@ impl<T: Real> Parametric for Uniform<T> {
 
     #[inline(always)]
     fn make([low, high, ..]: [T::Wide; 4]) -> Result<Self, ParameterError> {
-        for (name, bound) in [("low", low), ("high", high)] {
-            finite(name, bound)?;
-            ParameterError::require(T::holds(bound), name, bound, "within the dtype's range")?;
-        }
+        require_bound::<T>("low", low)?;
+        require_bound::<T>("high", high)?;
         let [least, greatest] = values_within::<T>(low, high)?;
         finite("high - low", high - low)?;
         Ok(Self { low, width: high - low, least, greatest })
@@ -126,5 +131,27 @@ impl<T: Real> Parametric for Uniform<T> {
             let [least, greatest] = T::within::<L>(low, high);
             out[i] = value::<T, L>([low, high - low, least, greatest], T::Wide::word::<L>(group, i));
         });
+    }
+}
+
+impl<T: Real> Degenerate for Uniform<T> {
+    type Real = T;
+
+    #[inline(always)]
+    fn constants<V: Float>([low, high]: [V; 2]) -> (V::Mask, V) {
+        // As in NumPy's `low + (high - low) u`, a low of -0 gives +0.
+        (low.equals(high), low + V::zero())
+    }
+
+    #[inline(always)]
+    fn constant([low, _]: [T::Wide; 2]) -> Result<Self, ParameterError> {
+        require_bound::<T>("low", low)?;
+        let (low, width) = (low + num_traits::zero(), num_traits::zero());
+        Ok(Self { low, width, least: low, greatest: low })
+    }
+
+    fn allow_rounding([low, high]: [T::Wide; 2], excess: [f64; 2]) -> Result<(), ParameterError> {
+        let is_within = excess[0] <= 0.0 && 0.0 < excess[1] && T::from_wide(low).to_wide() == low;
+        ParameterError::require(excess[0] == excess[1] || is_within, "high", high, HOLDS_A_VALUE)
     }
 }

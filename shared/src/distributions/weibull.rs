@@ -1,5 +1,6 @@
 //! The Weibull distribution.
 
+use super::degenerate::{Degenerate, NOT_TINY};
 use super::inversion::Inversion;
 use super::{moderate, not_negative, positive};
 use crate::each::pad;
@@ -76,5 +77,24 @@ impl<F: Ieee> Inversion for Weibull<F> {
         let is_tiny = exponent.below(V::constant(-64.0));
         let power = exp(V::select(is_tiny, exponent * V::constant(0.5), exponent));
         scale * power * V::select(is_tiny, power, V::constant(1.0))
+    }
+}
+
+impl<F: Ieee> Degenerate for Weibull<F> {
+    type Real = F;
+
+    #[inline(always)]
+    fn constants<V: Float>([shape, _]: [V; 2]) -> (V::Mask, V) {
+        (shape.equals(V::zero()), V::zero())
+    }
+
+    #[inline(always)]
+    fn constant([_, scale]: [F; 2]) -> Result<Self, ParameterError> {
+        not_negative("scale", scale)?;
+        Ok(Self { shape: F::one(), scale: F::zero() })
+    }
+
+    fn allow_rounding([shape, _]: [F; 2], excess: [f64; 2]) -> Result<(), ParameterError> {
+        ParameterError::require(excess[0] == 0.0, "shape", shape, NOT_TINY)
     }
 }

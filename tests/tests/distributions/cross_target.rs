@@ -78,5 +78,5 @@ fn a_table_may_stay_on_the_gpu() {
 #[test]
 #[cfg_attr(not(feature = "simulated"), ignore = "needs the simulated driver")]
 fn any_driver_call_for_a_table_may_fail() {
-    Sim::alone(|sim| sim.fail_each_call(1, from_both_tables));
+    Sim::alone(|sim| sim.fail_each_call(from_both_tables));
 }
