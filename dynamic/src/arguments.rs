@@ -1,10 +1,14 @@
 //! A distribution's parameters, and the arguments that are given for them.
 
-use isorand::array::{ArrayError, Part, View};
-use isorand::{Element, Number, ParameterError};
+use std::ops::Range;
+
+use isorand::gpu::Gpu;
+use isorand::internal::collect;
+use isorand::{Number, ParameterError};
 
 use crate::error::{Error, Result, same_name};
 use crate::foreign::Foreign;
+use crate::pieces::{Piece, count};
 
 /// A parameter of a [`Family`](crate::Family).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +47,17 @@ pub enum Kind {
     Matrix,
 }
 
+impl Kind {
+    /// The number of an array's last axes that make one value of this kind.
+    pub fn list_rank(self) -> usize {
+        match self {
+            Self::Reals => 1,
+            Self::Matrix => 2,
+            _ => 0,
+        }
+    }
+}
+
 /// The value of a [`Parameter`]. Make it with `into`, from a number, a `bool`, a `Vec<f64>`, an [`Array`] or a [`Foreign`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -73,6 +88,89 @@ pub enum Numbers {
     Floats(Vec<f64>),
     /// Integers.
     Integers(Vec<i128>),
+}
+
+impl Numbers {
+    /// How many there are.
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Floats(floats) => floats.len(),
+            Self::Integers(integers) => integers.len(),
+        }
+    }
+
+    /// Element `n`.
+    ///
+    /// # Panics
+    ///
+    /// If there is none.
+    #[inline]
+    pub fn nth(&self, n: usize) -> Number {
+        match self {
+            Self::Floats(floats) => floats[n].into(),
+            Self::Integers(integers) => integers[n].into(),
+        }
+    }
+}
+
+impl Argument {
+    /// Its shape if it is an array, and otherwise none.
+    pub fn shape(&self) -> &[u64] {
+        match self {
+            Self::Array(array) => &array.shape,
+            Self::Foreign(array) => array.shape(),
+            _ => &[],
+        }
+    }
+
+    /// The GPU that holds it.
+    pub fn gpu(&self) -> Option<&Gpu> {
+        if let Self::Foreign(array) = self { array.gpu() } else { None }
+    }
+
+    /// Gives this array a `shape` that is its own but for axes of length 1.
+    pub(crate) fn insert_axes(&mut self, shape: Vec<u64>) {
+        match self {
+            Self::Array(array) => array.shape = shape,
+            Self::Foreign(array) => {
+                for (axis, &len) in shape.iter().enumerate() {
+                    if array.shape().get(axis) != Some(&len) {
+                        array.insert_axis(axis);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// What this array gives to a row-major `piece` of a shape that it is broadcast to. Its last `list_rank` axes stay
+    /// whole.
+    pub(crate) fn within(&self, piece: &Piece, list_rank: usize) -> Result<Self> {
+        let mut ranges: Vec<Range<u64>> = self.shape().iter().map(|&len| 0..len).collect();
+        for (own, range) in ranges.iter_mut().rev().skip(list_rank).zip(piece.iter().rev()) {
+            if own.end != 1 {
+                *own = range.clone();
+            }
+        }
+        let Self::Array(Array { shape: whole, numbers }) = self else {
+            let Self::Foreign(array) = self else { return Ok(self.clone()) };
+            return Ok(array.within(&ranges).into());
+        };
+        // Those elements follow each other, as the piece's do.
+        let shape: Vec<_> = ranges.iter().map(|range| range.end - range.start).collect();
+        let first = ranges.iter().zip(whole).fold(0, |n, (range, len)| n * len + range.start);
+        let span = first as usize..(first + count(&shape)) as usize;
+        let missing = || Error::Kind { name: "an array", expected: "as long as its shape says" };
+        let numbers = match numbers {
+            Numbers::Floats(all) => {
+                Numbers::Floats(collect(all.get(span).ok_or_else(missing)?.iter().copied())?)
+            }
+            Numbers::Integers(all) => {
+                Numbers::Integers(collect(all.get(span).ok_or_else(missing)?.iter().copied())?)
+            }
+        };
+        Ok(Array { shape, numbers }.into())
+    }
 }
 
 impl From<Array> for Argument {
@@ -177,103 +275,5 @@ impl<T: FromNumber> FromArgument for T {
             Argument::Number(number) => T::from_number(name, number),
             _ => Err(Error::Kind { name, expected: "a number" }),
         }
-    }
-}
-
-/// An argument of any kind, in the type that a constructor takes arrays of.
-pub struct Column<T> {
-    /// A list has none.
-    shape: Option<Vec<u64>>,
-    values: Vec<T>,
-    /// The array itself, in place of the values.
-    foreign: Option<Foreign>,
-}
-
-impl<T: FromNumber + Element> Column<T> {
-    /// `argument`, once `adjust` has changed each of its numbers.
-    #[inline(never)]
-    pub fn new(
-        name: &'static str,
-        argument: Argument,
-        adjust: fn(Number) -> Result<Number>,
-    ) -> Result<Self> {
-        let (shape, numbers) = match argument {
-            Argument::Number(number) => {
-                return Ok(Self {
-                    shape: Some(Vec::new()),
-                    values: vec![T::from_number(name, adjust(number)?)?],
-                    foreign: None,
-                });
-            }
-            Argument::List(list) => (None, Numbers::Floats(list)),
-            Argument::Array(Array { shape, numbers }) => (Some(shape), numbers),
-            Argument::Foreign(array) => return Self::new(name, array.to_array()?.into(), adjust),
-        };
-        let len = match &numbers {
-            Numbers::Floats(floats) => floats.len(),
-            Numbers::Integers(integers) => integers.len(),
-        };
-        let axes = shape.clone().unwrap_or(vec![len as u64]);
-        if Part::whole(&axes)?.whole_len() != len as u64 {
-            return Err(Error::Kind {
-                name,
-                expected: "an array with as many numbers as its shape has",
-            });
-        }
-        let convert = |i: usize| {
-            let found = match &numbers {
-                Numbers::Floats(floats) => floats[i].into(),
-                Numbers::Integers(integers) => integers[i].into(),
-            };
-            adjust(found).and_then(|number| T::from_number(name, number)).map_err(|error| {
-                let expected = match error {
-                    Error::Kind { expected, .. }
-                    | Error::Typed(isorand::Error::Parameter(ParameterError {
-                        expected, ..
-                    })) => expected,
-                    other => return other,
-                };
-                ArrayError::at(&axes, i as u64, ParameterError { name, expected, found }).into()
-            })
-        };
-        Ok(Self { values: (0..len).map(convert).collect::<Result<_>>()?, shape, foreign: None })
-    }
-
-    /// `argument` as it is, and where it is if it is an array of `T`.
-    #[inline(never)]
-    pub fn borrowing(name: &'static str, argument: Argument) -> Result<Self> {
-        match argument {
-            Argument::Foreign(array) if array.dtype() == T::DTYPE && array.view::<T>().is_ok() => {
-                Ok(Self {
-                    shape: Some(array.shape().into()),
-                    values: Vec::new(),
-                    foreign: Some(array),
-                })
-            }
-            other => Self::new(name, other, Ok),
-        }
-    }
-
-    /// Its values, if it has just one axis.
-    pub fn list(&self) -> Option<&[T]> {
-        self.shape.as_ref().is_none_or(|shape| shape.len() == 1).then_some(&self.values)
-    }
-
-    #[inline(never)]
-    pub fn view(&self) -> View<'_, T> {
-        if let Some(array) = &self.foreign {
-            return array.view().expect("it has been viewed before");
-        }
-        match &self.shape {
-            Some(shape) if shape.is_empty() => self.values[0].into(),
-            Some(shape) => View::from(&self.values).shaped(shape).expect("it has that many"),
-            None => View::from(&self.values),
-        }
-    }
-}
-
-impl<T: FromNumber + Element> FromArgument for Column<T> {
-    fn from_argument(name: &'static str, argument: Argument) -> Result<Self> {
-        Self::new(name, argument, Ok)
     }
 }

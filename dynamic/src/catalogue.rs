@@ -4,7 +4,9 @@ use isorand::distributions::*;
 use isorand::native::Native;
 use isorand::{Element, ParameterError, bf16, f16};
 
-use crate::arguments::{Argument, Column, FromArgument, Kind, Parameter};
+use crate::arguments::{Argument, FromArgument, Kind, Parameter};
+use crate::column::Column;
+use crate::degenerate;
 use crate::each::Owned;
 use crate::error::{Error, Result, same_name};
 use crate::family::{Constructor, Family};
@@ -66,12 +68,18 @@ macro_rules! families {
     (@each plain $type:ty, [IntegersInclusive], $($rest:tt)*) => {
         families!(@arrays Owned::<IntegersInclusive<T>>::excluding, $($rest)*)
     };
+    (@each plain $type:ty, [OrConstant], $names:tt, $generator:ident, $key:ident, $arguments:ident) => {
+        families!(@arrays degenerate::each::<$type>, $names, $generator, $key, $arguments);
+        if let Some(constant) = degenerate::constant(&$arguments)? {
+            return families!(@plain $type, $generator, $key, Ok(constant));
+        }
+    };
     (@each plain $type:ty, [$each:ident], $($rest:tt)*) => { families!(@arrays Owned::<$each<T>>::new, $($rest)*) };
     (@each counts $type:ty, [], $($rest:tt)*) => { families!(@arrays Owned::<Counts<$type, T>>::new, $($rest)*) };
     (@each $($others:tt)*) => {};
     (@arrays $new:expr, $names:tt, $generator:ident, $key:ident, $arguments:ident) => {
         if $arguments.iter().any(|argument| matches!(argument, Argument::Array(_) | Argument::Foreign(_))) {
-            return Ok(AnyStream::sample($generator, $key, $new($arguments)?));
+            return Ok(AnyStream::each($generator, $key, $new($arguments)?));
         }
     };
 

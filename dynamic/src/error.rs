@@ -46,6 +46,32 @@ pub enum Error {
         expected: &'static str,
     },
 
+    /// A parameter does not broadcast to the result of a [`Selection`](crate::Selection).
+    #[error("{name} has the shape {shape:?}, which does not broadcast to the result's {result:?}")]
+    Broadcast {
+        /// The parameter.
+        name: &'static str,
+        /// Its shape.
+        shape: Vec<u64>,
+        /// The result's.
+        result: Vec<u64>,
+    },
+
+    /// A parameter broadcasts both to the result of a [`Selection`](crate::Selection) and to the whole array, along
+    /// different axes.
+    #[error(
+        "{name} has the shape {shape:?}, which is ambiguous: it fits the part along one axis, and the whole {whole:?} \
+         along another; in the part, write each integer index i as the slice i:i+1"
+    )]
+    Ambiguous {
+        /// The parameter.
+        name: &'static str,
+        /// Its shape.
+        shape: Vec<u64>,
+        /// The whole array's.
+        whole: Vec<u64>,
+    },
+
     /// Untyped memory is not aligned for the dtype, or is not a whole number of values.
     #[error("the memory must be aligned for {0}, and hold a whole number of them")]
     Memory(DType),

@@ -49,6 +49,12 @@ impl Family {
             .map(|(_, own)| own)
     }
 
+    /// Whether any of its parameters is a list.
+    pub fn has_lists(&self) -> bool {
+        let mut all = self.constructors.iter().flat_map(|constructor| constructor.parameters);
+        all.any(|parameter| parameter.kind.list_rank() > 0)
+    }
+
     /// Whether no stream can be made without `parameter`.
     pub fn requires(&self, parameter: &Parameter) -> bool {
         let has_it = |constructor: &Constructor| constructor.parameters.contains(parameter);
@@ -65,6 +71,16 @@ impl Family {
         generator: Generator,
         key: Key,
         dtype: DType,
+        arguments: &[(&str, Argument)],
+    ) -> Result<AnyStream> {
+        let stream = self.unchecked((generator, key, dtype), arguments)?;
+        stream.check().map(|()| stream)
+    }
+
+    /// The same, except that a parameter for each element is left for [`AnyStream::check`] or a fill to refuse.
+    pub(crate) fn unchecked(
+        &self,
+        (generator, key, dtype): (Generator, Key, DType),
         arguments: &[(&str, Argument)],
     ) -> Result<AnyStream> {
         if !self.dtypes.contains(&dtype) {

@@ -8,17 +8,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use isorand::array::{View, ViewMut};
-use isorand::gpu::Gpu;
-use isorand::uops::Value;
-use isorand::{DType, Element};
+use isorand::gpu::{Buffer, Gpu};
+use isorand::internal::collect;
+use isorand::math::with_ieee_defaults;
+use isorand::{DType, Element, Real, bf16, f16};
 
 use crate::arguments::{Array, Numbers};
 use crate::error::{Error, Result};
+use crate::pieces::{Piece, count};
 
 /// Another library's array, with any dtype and strides and on either device. It is cheap to clone.
 ///
 /// As an [`Argument`](crate::Argument) it is read where it is, if its dtype is the one that the distribution
-/// computes in and it is no list. Otherwise it is converted first.
+/// computes in. Otherwise it is converted first.
 #[derive(Clone)]
 pub struct Foreign {
     dtype: DType,
@@ -26,7 +28,15 @@ pub struct Foreign {
     address: u64,
     shape: Vec<u64>,
     strides: Vec<isize>,
-    _owner: Arc<dyn Any + Send + Sync>,
+    owner: Owner,
+}
+
+/// What keeps an array's memory allocated.
+#[derive(Clone)]
+enum Owner {
+    Other(#[expect(dead_code)] Arc<dyn Any + Send + Sync>),
+    /// isorand keeps track of the uses of its own memory, so that freeing it need not wait.
+    Ours(Arc<dyn AsRef<Buffer<u8>> + Send + Sync>),
 }
 
 impl Foreign {
@@ -35,7 +45,7 @@ impl Foreign {
     ///
     /// # Safety
     ///
-    /// While `owner` lives, each element is allocated and valid. Nothing writes it during a call that reads it,
+    /// While `owner` lives, each element is allocated and initialised. Nothing writes it during a call that reads it,
     /// except by work on the `gpu`'s CUDA stream.
     ///
     /// # Errors
@@ -53,7 +63,29 @@ impl Foreign {
         {
             return Err(Error::Memory(dtype));
         }
-        Ok(Self { dtype, gpu, address, shape, strides, _owner: Arc::new(owner) })
+        Ok(Self { dtype, gpu, address, shape, strides, owner: Owner::Other(Arc::new(owner)) })
+    }
+
+    /// The array of this `shape` that `buffer` holds in row-major order.
+    ///
+    /// # Safety
+    ///
+    /// The buffer is written only through the result, or by work that isorand has queued before.
+    ///
+    /// # Errors
+    ///
+    /// Unless the buffer has exactly that many bytes.
+    pub unsafe fn of_buffer(
+        buffer: Arc<dyn AsRef<Buffer<u8>> + Send + Sync>,
+        dtype: DType,
+        shape: Vec<u64>,
+    ) -> Result<Self> {
+        let bytes = (*buffer).as_ref().as_slice();
+        if count(&shape).checked_mul(dtype.size() as u64) != Some(bytes.len() as u64) {
+            return Err(Error::Memory(dtype));
+        }
+        let (gpu, address) = (Some(bytes.gpu().clone()), bytes.private_address());
+        Ok(Self { dtype, gpu, address, strides: dense(&shape), shape, owner: Owner::Ours(buffer) })
     }
 
     /// The type of its elements.
@@ -106,6 +138,13 @@ impl Foreign {
             (self.address.wrapping_add(step.wrapping_mul(range.start)), range.end - range.start);
     }
 
+    /// The same, for a range along each of its first axes.
+    pub(crate) fn within(&self, piece: &Piece) -> Self {
+        let mut narrow = self.clone();
+        piece.iter().enumerate().for_each(|(axis, range)| narrow.narrow(axis, range.clone()));
+        narrow
+    }
+
     /// Gives it a new axis of length 1.
     ///
     /// # Panics
@@ -139,11 +178,15 @@ impl Foreign {
     ///
     /// # Errors
     ///
-    /// If they are neither, or it has too many axes or elements.
+    /// If they are neither, or it has too many axes or elements. Also if they are bools and any is neither 0 nor 1.
     pub fn view<T: Element>(&self) -> Result<View<'_, T>> {
         self.require::<T>()?;
-        // SAFETY: that was promised when it was made, and any bits are a valid unsigned integer.
-        Ok(unsafe { View::from_raw(self.gpu(), self.address, &self.shape, &self.strides) }?)
+        if T::DTYPE == DType::Bool && self.view::<u8>()?.to_vec()?.iter().any(|&byte| byte > 1) {
+            return Err(Error::Kind { name: "a bool", expected: "0 or 1" });
+        }
+        // SAFETY: its memory was promised when it was made, and any bits are a valid number.
+        let view = unsafe { View::from_raw(self.gpu(), self.address, &self.shape, &self.strides) }?;
+        Ok(self.buffer().into_iter().fold(view, View::within))
     }
 
     /// The same, to fill.
@@ -158,7 +201,31 @@ impl Foreign {
     pub unsafe fn view_mut<T: Element>(&self) -> Result<ViewMut<'_, T>> {
         self.require::<T>()?;
         // SAFETY: the caller's promise completes the one that it was made with.
-        Ok(unsafe { ViewMut::from_raw(self.gpu(), self.address, &self.shape, &self.strides) }?)
+        let view =
+            unsafe { ViewMut::from_raw(self.gpu(), self.address, &self.shape, &self.strides) }?;
+        Ok(self.buffer().into_iter().fold(view, ViewMut::within))
+    }
+
+    fn buffer(&self) -> Option<&Buffer<u8>> {
+        if let Owner::Ours(buffer) = &self.owner { Some((**buffer).as_ref()) } else { None }
+    }
+
+    /// Refuses an array in which two elements are one.
+    ///
+    /// # Errors
+    ///
+    /// If it is such an array.
+    pub fn require_distinct(&self) -> Result<()> {
+        // SAFETY: the views are dropped unused.
+        unsafe {
+            match self.dtype.size() {
+                _ if self.is_dense() => Ok(()),
+                1 => self.view_mut::<u8>().map(drop),
+                2 => self.view_mut::<u16>().map(drop),
+                4 => self.view_mut::<u32>().map(drop),
+                _ => self.view_mut::<u64>().map(drop),
+            }
+        }
     }
 
     fn require<T: Element>(&self) -> Result<()> {
@@ -171,45 +238,57 @@ impl Foreign {
         }
     }
 
+    /// A copy in host memory and in row-major order, which a GPU is waited for.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room for it, or the GPU fails.
+    pub fn to_host(&self) -> Result<Self> {
+        fn copy<T: Element>(array: &Foreign) -> Result<Foreign> {
+            let mut values = array.view::<T>()?.to_vec()?;
+            let place = (array.dtype, None, values.as_mut_ptr().expose_provenance() as u64);
+            // SAFETY: those are the elements of `values`, which nothing else holds.
+            unsafe { Foreign::new(place, array.shape.clone(), None, values) }
+        }
+        match self.dtype.size() {
+            1 => copy::<u8>(self),
+            2 => copy::<u16>(self),
+            4 => copy::<u32>(self),
+            _ => copy::<u64>(self),
+        }
+    }
+
     /// A copy of its numbers, which a GPU is waited for.
     ///
     /// # Errors
     ///
     /// If there is no room for them, or the GPU fails.
     pub fn to_array(&self) -> Result<Array> {
-        let numbers = match self.dtype.size() {
-            _ if self.dtype == DType::F64 => Numbers::Floats(self.view()?.to_vec()?),
-            _ if self.dtype == DType::F32 => {
-                Numbers::Floats(self.view::<f32>()?.to_vec()?.into_iter().map(f64::from).collect())
-            }
-            1 => self.numbers::<u8>()?,
-            2 => self.numbers::<u16>()?,
-            4 => self.numbers::<u32>()?,
-            _ => self.numbers::<u64>()?,
-        };
+        use Numbers::{Floats, Integers};
+
+        // The caller's floating-point environment might take a subnormal `f32` for 0.
+        let numbers = with_ieee_defaults(|| {
+            Ok::<_, Error>(match self.dtype {
+                DType::F64 => Floats(self.view()?.to_vec()?),
+                DType::F32 => Floats(self.map(|x: f32| x.into())?),
+                DType::F16 => Floats(self.map(|x: f16| x.to_wide().into())?),
+                DType::Bf16 => Floats(self.map(|x: bf16| x.to_wide().into())?),
+                DType::Bool => Integers(self.map(|byte: u8| (byte != 0).into())?),
+                DType::I8 => Integers(self.map(|n: i8| n.into())?),
+                DType::I16 => Integers(self.map(|n: i16| n.into())?),
+                DType::I32 => Integers(self.map(|n: i32| n.into())?),
+                DType::I64 => Integers(self.map(|n: i64| n.into())?),
+                DType::U8 => Integers(self.map(|n: u8| n.into())?),
+                DType::U16 => Integers(self.map(|n: u16| n.into())?),
+                DType::U32 => Integers(self.map(|n: u32| n.into())?),
+                DType::U64 => Integers(self.map(|n: u64| n.into())?),
+            })
+        })?;
         Ok(Array { shape: self.shape.clone(), numbers })
     }
 
-    /// Its numbers, from their bit patterns.
-    fn numbers<T: Element>(&self) -> Result<Numbers> {
-        let values = self
-            .view::<T>()?
-            .to_vec()?
-            .into_iter()
-            .map(|bits| Value::from_pattern(self.dtype, bits.to_pattern()));
-        let (mut floats, mut integers) = (Vec::new(), Vec::new());
-        for value in values {
-            match value {
-                Value::Float(x) => floats.push(x),
-                Value::Int(n) => integers.push(n),
-                Value::Bool(truth) => integers.push(truth.into()),
-            }
-        }
-        Ok(if self.dtype.is_float() {
-            Numbers::Floats(floats)
-        } else {
-            Numbers::Integers(integers)
-        })
+    fn map<T: Element, U>(&self, widen: impl Fn(T) -> U) -> Result<Vec<U>> {
+        Ok(collect(self.view::<T>()?.to_vec()?.into_iter().map(widen))?)
     }
 }
 

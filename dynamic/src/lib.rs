@@ -20,20 +20,27 @@
 //! that knows what it draws builds far sooner on `isorand` alone.
 
 mod arguments;
+mod call;
 mod catalogue;
+mod column;
+mod degenerate;
 mod each;
 mod error;
 mod family;
 mod foreign;
 mod generator;
 pub mod like;
+mod pieces;
+mod selection;
 mod stream;
 
 pub use arguments::{Argument, Array, Kind, Numbers, Parameter};
+pub use call::Call;
 pub use error::{Error, Result};
 pub use family::Family;
 pub use foreign::Foreign;
 pub use generator::Generator;
+pub use selection::Selection;
 pub use stream::{AnyStream, Bytes, Later};
 
 /// Evaluates `$body`, a `Result`, with `$T` as the type that an `Option<DType>` names. The first listed is the

@@ -3,21 +3,25 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 use isorand::array::{self, Part, Sample, ViewMut};
 use isorand::distributions::{Categorical, Categoricals, Counts, SobolPoints, WordSized};
 use isorand::gpu::SliceMut;
+use isorand::internal::allocate;
 use isorand::native::Native;
 use isorand::{
     DType, Destination, Device, Element, Ieee, Key, OnDevice, ParameterError, RangeError, Stream,
 };
 
-use crate::arguments::Column;
+use crate::column::Column;
+use crate::each::Unchecked;
 use crate::error::{Error, Result};
 use crate::foreign::Foreign;
 use crate::generator::{Generator, with_generator};
+use crate::pieces::{self, FIRST, Piece, count};
 
 /// A [`Stream`] whose type is known only at run time, or anything else that fills arrays. It is cheap to clone.
 #[derive(Clone)]
@@ -26,6 +30,8 @@ pub struct AnyStream {
     end: Option<u64>,
     /// Unless it is a plain stream: the shape that its parameters give, and the length of any vector.
     array: Option<(Vec<u64>, Option<u64>)>,
+    /// Its parameters, if there are some for each element.
+    each: Option<Arc<dyn Unchecked>>,
     fill: Arc<Fill>,
 }
 
@@ -73,7 +79,7 @@ impl AnyStream {
         let end = (S::IS_ARRAY || stream.end() < u64::MAX).then(|| stream.end());
         let fill =
             move |start, part: Option<&Part>, memory: Memory| memory.fill(&stream, start, part);
-        Self { dtype: S::Value::DTYPE, end, array: None, fill: Arc::new(fill) }
+        Self { dtype: S::Value::DTYPE, end, array: None, each: None, fill: Arc::new(fill) }
     }
 
     /// The stream and the start that a framework's generator would fill `len` values from. It moves on as if it had.
@@ -107,7 +113,26 @@ impl AnyStream {
                 with_generator!(generator, G => distribution.write::<G>(key, start, &part, out))
             })
         };
-        Self { dtype: D::Value::DTYPE, end: None, array, fill: Arc::new(fill) }
+        Self { dtype: D::Value::DTYPE, end: None, array, each: None, fill: Arc::new(fill) }
+    }
+
+    /// The same, for a distribution with parameters for each element.
+    pub(crate) fn each<D>(generator: Generator, key: Key, distribution: D) -> Self
+    where
+        D: Sample<Value: Bytes> + Unchecked + Clone + 'static,
+    {
+        let each = Arc::new(distribution.clone());
+        Self { each: Some(each), ..Self::sample(generator, key, distribution) }
+    }
+
+    /// Refuses the first element whose parameters are bad, if there are some for each.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.each.as_ref().map_or(Ok(()), |each| each.check())
+    }
+
+    /// Whether it has copied a parameter for each element, to convert it.
+    pub(crate) fn converts(&self) -> bool {
+        self.each.as_ref().is_some_and(|each| each.is_converted())
     }
 
     /// Sobol points end to end, under the `scramble` that a key has at one position of its own, or else plain.
@@ -132,7 +157,7 @@ impl AnyStream {
             })
         };
         let array = Some((vec![len], Some(len)));
-        Self { dtype: T::DTYPE, end: None, array, fill: Arc::new(fill) }
+        Self { dtype: T::DTYPE, end: None, array, each: None, fill: Arc::new(fill) }
     }
 
     /// A categorical's stream, which owns its table and lends it to each fill.
@@ -141,19 +166,19 @@ impl AnyStream {
         key: Key,
         weights: Column<f64>,
     ) -> Result<Self> {
-        let each = || Categoricals::<T>::new(weights.view());
-        let Some(weights) = weights.list() else {
-            return Ok(Self::sample(generator, key, each()?));
-        };
-        let mut table = vec![0; Categorical::table_len(weights.len())];
+        if !weights.is_list() {
+            return Ok(Self::sample(generator, key, Categoricals::<T>::new(weights.view())?));
+        }
+        let weights = weights.into_values()?;
+        let mut table = allocate(Categorical::table_len(weights.len()), || 0)?;
         // The form for arrays refuses the same weights, and can say which is to blame.
-        Categorical::new(weights, &mut table)
-            .map_err(|error| each().err().unwrap_or(error.into()))?;
+        Categorical::new(&weights, &mut table)
+            .map_err(|error| Categoricals::<T>::new(&weights).err().unwrap_or(error.into()))?;
         let fill = move |start, part: Option<&Part>, memory: Memory| {
             let categorical = Counts::<_, T>::new(Categorical::from_table(&table[..]))?;
             with_generator!(generator, G => memory.fill(&Native::<G, _>::new(key, categorical), start, part))
         };
-        Ok(Self { dtype: T::DTYPE, end: None, array: None, fill: Arc::new(fill) })
+        Ok(Self { dtype: T::DTYPE, end: None, array: None, each: None, fill: Arc::new(fill) })
     }
 
     /// `None` if it is a plain stream, whose values may be filled in any number of consecutive pieces. Otherwise
@@ -185,7 +210,7 @@ impl AnyStream {
     ///
     /// If the bytes do not suit the dtype, the values pass the stream's end, or the device fails.
     pub fn fill(&self, device: &Device, start: u64, bytes: &mut [u8]) -> Result<()> {
-        self.check(start, bytes.as_ptr().addr() as u64, bytes.len())?;
+        self.require_room(start, bytes.as_ptr().addr() as u64, bytes.len())?;
         (self.fill)(start, None, Memory::Host(device, bytes))
     }
 
@@ -201,7 +226,7 @@ impl AnyStream {
         part: &Part,
         bytes: &mut [u8],
     ) -> Result<()> {
-        self.check(0, bytes.as_ptr().addr() as u64, bytes.len())?;
+        self.require_room(0, bytes.as_ptr().addr() as u64, bytes.len())?;
         (self.fill)(start, Some(part), Memory::Host(device, bytes))
     }
 
@@ -212,7 +237,7 @@ impl AnyStream {
     /// If the bytes do not suit the dtype, the values pass the stream's end, or the device fails.
     pub fn fill_on_gpu(&self, start: u64, bytes: &mut SliceMut<'_, u8>) -> Result<()> {
         // Asking for the address would hand it out, so the fill checks its alignment.
-        self.check(start, 0, bytes.as_slice().len())?;
+        self.require_room(start, 0, bytes.as_slice().len())?;
         (self.fill)(start, None, Memory::Gpu(bytes))
     }
 
@@ -227,7 +252,7 @@ impl AnyStream {
         part: &Part,
         bytes: &mut SliceMut<'_, u8>,
     ) -> Result<()> {
-        self.check(0, 0, bytes.as_slice().len())?;
+        self.require_room(0, 0, bytes.as_slice().len())?;
         (self.fill)(start, Some(part), Memory::Gpu(bytes))
     }
 
@@ -248,13 +273,71 @@ impl AnyStream {
         part: &Part,
         out: &Foreign,
     ) -> Result<()> {
+        let lens =
+            (if out.gpu().is_some() { u64::MAX } else { FIRST }..=u64::MAX, self.vector_len());
+        // SAFETY: the caller lets `out` be written.
+        unsafe { Self::fill_pieces(&mut |_| Ok(self.clone()), lens, device, start, part, out) }
+    }
+
+    /// [`fill_foreign`](Self::fill_foreign), in pieces of `lens` values that keep any vectors of `vector_len` whole.
+    /// `stream` gives the stream of each piece, or of the whole part if that is one.
+    ///
+    /// # Safety
+    ///
+    /// As for `fill_foreign`.
+    pub(crate) unsafe fn fill_pieces(
+        stream: &mut dyn FnMut(Option<&Piece>) -> Result<Self>,
+        (lens, vector_len): (RangeInclusive<u64>, Option<u64>),
+        device: &Device,
+        start: u64,
+        part: &Part,
+        out: &Foreign,
+    ) -> Result<()> {
+        if count(out.shape()) <= *lens.start() || out.shape() != part.shape() {
+            // SAFETY: the caller lets `out` be written.
+            return unsafe { stream(None)?.fill_piece(device, start, part, out) };
+        }
+        // No piece alone might show that the whole overlaps itself.
+        out.require_distinct()?;
+        let batch = &out.shape()[..out.shape().len() - usize::from(vector_len.is_some())];
+        let vectors = |len: &u64| (len / vector_len.unwrap_or(1)).max(1);
+        pieces::for_each(batch, vectors(lens.start())..=vectors(lens.end()), &mut |piece| {
+            let mut own = part.clone();
+            for (axis, (range, whole)) in piece.iter().zip(part.ranges()).enumerate() {
+                own = own.along(axis, whole.start + range.start..whole.start + range.end)?;
+            }
+            // SAFETY: the caller lets `out` be written, and so any piece of it.
+            unsafe { stream(Some(piece))?.fill_piece(device, start, &own, &out.within(piece)) }
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`fill_foreign`](Self::fill_foreign).
+    unsafe fn fill_piece(
+        &self,
+        device: &Device,
+        start: u64,
+        part: &Part,
+        out: &Foreign,
+    ) -> Result<()> {
         if out.dtype() != self.dtype {
             return Err(Error::Memory(self.dtype));
+        }
+        let (len, is_plain) = (count(out.shape()), self.array.is_none() && out.gpu().is_none());
+        let is_whole = part.ranges().iter().cloned().eq(out.shape().iter().map(|&len| 0..len));
+        if is_plain && len > 0 && out.is_dense() && is_whole && out.shape() == part.whole_shape() {
+            // This is the commonest call, and a plain fill has the least to set up.
+            let first = std::ptr::with_exposed_provenance_mut(out.address() as usize);
+            // SAFETY: those are the bytes of its elements, which the caller lets us write.
+            let bytes =
+                unsafe { std::slice::from_raw_parts_mut(first, len as usize * self.dtype.size()) };
+            return self.fill(device, start, bytes);
         }
         (self.fill)(start, Some(part), Memory::Foreign(device, out))
     }
 
-    fn check(&self, start: u64, address: u64, len: usize) -> Result<()> {
+    fn require_room(&self, start: u64, address: u64, len: usize) -> Result<()> {
         let (size, len) = (self.dtype.size() as u64, len as u64);
         if len > 0 && !(address | len).is_multiple_of(size) {
             return Err(Error::Memory(self.dtype));
@@ -314,7 +397,7 @@ impl Memory<'_, '_> {
             Self::Host(device, bytes) => {
                 // Bytes can be seen as bools only if each is 0 or 1.
                 if T::DTYPE == DType::Bool && bytes.iter().fold(0, |all, byte| all | byte) > 1 {
-                    let mut values = vec![T::default(); bytes.len()];
+                    let mut values = allocate(bytes.len(), T::default)?;
                     fill(Typed::Host(device.output(&mut values)))?;
                     bytes.copy_from_slice(bytemuck::cast_slice(&values));
                     return Ok(());

@@ -81,7 +81,7 @@ fn a_refusal_names_its_cause() {
         ("log-normal", DType::F16, vec![], "dtype must be f32 or f64 here, got f16"),
         ("normal", DType::F32, vec![one("sigma")], "no parameter \"sigma\"; known: mean, std"),
         ("gamma", DType::F32, vec![], "shape must be given"),
-        ("gamma", DType::F32, vec![("shape", 0.into())], "shape must be above 0"),
+        ("gamma", DType::F32, vec![("shape", (-1).into())], "shape must be above 0"),
         ("gumbel", DType::F32, vec![one("mean"), one("location")], "mean and location cannot"),
         ("exponential", DType::F32, vec![one("scale"), one("rate")], "scale and rate cannot"),
         ("binomial", DType::U64, vec![("trials", 2.5.into())], "trials must be a whole number"),
