@@ -56,9 +56,14 @@ impl Exported {
         generator.map(Some).with_context(|| format!("cannot take the state in {}", path.display()))
     }
 
+    /// The same, for JSON. That may have a byte-order mark or be in UTF-16, as PowerShell writes it.
+    fn read_json<G>(&self, like: &Like, read: impl FnOnce(&str) -> Result<G>) -> Result<Option<G>> {
+        self.read(like, |bytes| read(&encoding_rs::UTF_8.decode(bytes).0))
+    }
+
     pub fn numpy(&self, like: &Like) -> Result<Option<numpy::Generator>> {
-        self.read(like, |bytes| {
-            let all: Dict = serde_json::from_slice(bytes)?;
+        self.read_json(like, |json| {
+            let all: Dict = serde_json::from_str(json)?;
             let (Inner { state, inc, counter, key, .. }, name) = (all.state, &*all.bit_generator);
             let state =
                 match (name, state.zip(inc), counter.zip(key), all.buffer.zip(all.buffer_pos)) {
@@ -74,12 +79,12 @@ impl Exported {
     }
 
     pub fn legacy(&self, like: &Like) -> Result<Option<RandomState>> {
-        self.read(like, |bytes| {
-            let (name, key, pos, gauss) = if bytes.trim_ascii_start().starts_with(b"[") {
-                let (name, key, pos, has_gauss, gauss) = serde_json::from_slice(bytes)?;
+        self.read_json(like, |json| {
+            let (name, key, pos, gauss) = if json.trim_start().starts_with('[') {
+                let (name, key, pos, has_gauss, gauss) = serde_json::from_str(json)?;
                 (name, key, pos, Some((has_gauss, gauss)))
             } else {
-                let all: Dict = serde_json::from_slice(bytes)?;
+                let all: Dict = serde_json::from_str(json)?;
                 (all.bit_generator, all.state.key, all.state.pos, all.has_gauss.zip(all.gauss))
             };
             let (key, pos) = key
@@ -91,8 +96,8 @@ impl Exported {
     }
 
     pub fn python(&self, like: &Like) -> Result<Option<python::Random>> {
-        self.read(like, |bytes| {
-            let (version, words, gauss_next): (u32, _, _) = serde_json::from_slice(bytes)?;
+        self.read_json(like, |json| {
+            let (version, words, gauss_next): (u32, _, _) = serde_json::from_str(json)?;
             ensure!(version == 3, "its version must be 3, got {version}");
             Ok(python::Random::from_state(array(words)?, gauss_next)?)
         })
