@@ -7,11 +7,10 @@ use bytemuck::Pod;
 use indicatif::ProgressBar;
 use isorand::array::Part;
 use isorand::{DType, Device, RangeError, Stream, bf16, f16};
-use isorand_dynamic::AnyStream;
+use isorand_dynamic::{AnyStream, Selection};
 
 use crate::format::{Encoder, Format, Print};
 use crate::options::Draw;
-use crate::part::{Selection, Slices};
 use crate::pieces::{count, cut, offsets, ravel, span, strides, tile};
 
 type Printer = dyn FnOnce(&Device, Format, &mut dyn Write, &ProgressBar) -> Result<()>;
@@ -101,7 +100,7 @@ impl Job {
             Ok(())
         };
         let Some(draw) = draw.map(|draw| draw.or_up_to(len)) else {
-            let all = Selection::new(Part::whole(&[len])?, &Slices::default())?;
+            let all = Part::whole(&[len])?.into();
             return Ok(Self::picked(all, 0, Box::new(fill)));
         };
         RangeError::check(draw.skip, draw.count()?, len)?;

@@ -64,7 +64,8 @@ impl Command {
     fn print(&self, output: &Output, open: impl FnOnce() -> Result<Device>) -> Result<()> {
         progress::watch(output.file().is_none(), |bar| {
             let (device, job) = (open()?, self.job()?);
-            destination::write(output.file(), |to| job.print(&device, output.format(), to, bar))
+            let format = output.format()?;
+            destination::write(output.file(), |to| job.print(&device, format, to, bar))
         })
     }
 }

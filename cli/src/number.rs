@@ -58,6 +58,11 @@ impl Float {
     pub fn get<F: Precision>(self) -> F {
         F::from_f64(if size_of::<F>() == 4 { self.single.into() } else { self.double })
     }
+
+    /// The nearest `f64`, unless rounding that again would miss the nearest `f32`.
+    pub fn before_single(self) -> f64 {
+        if self.double as f32 == self.single { self.double } else { self.single.into() }
+    }
 }
 
 impl From<f64> for Float {
@@ -110,13 +115,46 @@ pub fn integers<T: TryFrom<BigInt>>(text: &str) -> Result<List<T>, String> {
 
 /// A list of real numbers.
 pub fn floats(text: &str) -> Result<List<Float>, String> {
-    list(text, str::parse)
+    match (list(text, str::parse), decimal_comma(text)) {
+        (Err(why), _) if why.contains("a comma separates") => Err(why),
+        (_, Some(number)) => Err(format!(
+            "{number:?} looks like a number with a decimal comma; write {:?}, or for two numbers {:?}",
+            number.replace(',', "."),
+            number.replace(',', ", ")
+        )),
+        (list, None) => list,
+    }
+}
+
+/// The first number that seems to have a decimal comma, in a list such as `0,25, 0,75` or `1,5; 2`.
+fn decimal_comma(text: &str) -> Option<&str> {
+    let is_gap = |letter: char| letter.is_whitespace() || "[]();".contains(letter);
+    let words =
+        text.split(is_gap).map(|word| word.trim_matches(',')).filter(|word| !word.is_empty());
+    let (count, with_commas) = (words.clone().count(), words.filter(|word| word.contains(',')));
+    let reads = |word: &str| word.replace(',', ".").parse::<f64>().is_ok();
+    // A list that is wrapped after a comma, or that lacks just one space, is taken as it stands.
+    let is_plain = list(text, str::parse::<Float>).is_ok();
+    let is_telling = |word: &&str| {
+        let starts_with_zero = word.trim_start_matches(['-', '+']).starts_with("0,");
+        let is_padded =
+            word.split_once(",0").is_some_and(|(_, rest)| rest.starts_with(char::is_numeric));
+        let is_spaced =
+            text.contains(", ") && (starts_with_zero || with_commas.clone().count() > 1);
+        is_padded || count > 1 && (is_spaced || !is_plain)
+    };
+    with_commas
+        .clone()
+        .find(is_telling)
+        .filter(|_| !text.contains('.') && with_commas.clone().all(reads))
 }
 
 /// Lists of one length, with `;` between them or with brackets around each.
 pub fn rows(text: &str) -> Result<Vec<List<Float>>, String> {
     let text = text.replace("],", ";");
-    let rows = text.trim_end().split_terminator(';').map(floats).collect::<Result<Vec<_>, _>>()?;
+    // Decimal commas need no check of their own here, since they leave no square.
+    let rows = text.trim_end().split_terminator(';').map(|row| list(row, str::parse));
+    let rows = rows.collect::<Result<Vec<_>, _>>()?;
     match &rows[..] {
         [first, rest @ ..] if rest.iter().all(|row| row.0.len() == first.0.len()) => Ok(rows),
         _ => Err("expected rows of one length, such as \"2,1;1,2\"".into()),
@@ -164,6 +202,19 @@ mod tests {
         for text in ["", "4,,64", ",4", "4 5,6", "1,000"] {
             assert!(integers::<u64>(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn decimal_commas_are_named() {
+        let texts =
+            ["0,25, 0,75", "0,25; 0,75", "0,25 0,75", "1,5\n2", "[1,5, -2,5]", "1, 0,5", "0,05"];
+        for text in texts {
+            assert!(floats(text).unwrap_err().contains("decimal comma"), "{text}");
+        }
+        for text in ["0,25,75", "0, 25, 75", "1,2, 3", "0,1,\n2", "0.5,1, 2", "0 1 2"] {
+            assert_eq!(floats(text).unwrap().0.len(), 3, "{text}");
+        }
+        assert_eq!(rows("2,1, 1,2").unwrap()[0].0.len(), 4);
     }
 
     #[test]

@@ -7,10 +7,11 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use isorand::array::Part;
 use isorand::{DType, Device, RangeError};
+use isorand_dynamic::Selection;
 
 use crate::format::Format;
 use crate::number::{List, integer, integers};
-use crate::part::{Selection, Slices};
+use crate::part::Slices;
 
 /// The most dimensions that every version of NumPy loads.
 const MAX_DIMS: usize = 32;
@@ -82,7 +83,7 @@ impl Draw {
 
     /// What is printed of it.
     pub fn selection(&self) -> Result<Selection> {
-        Selection::new(self.whole()?, &self.part.clone().unwrap_or_default())
+        self.part.clone().unwrap_or_default().select(self.whole()?)
     }
 
     /// The number of values in the whole array.
@@ -210,11 +211,23 @@ impl Output {
         self.output.as_deref().filter(|&path| path != "-")
     }
 
-    pub fn format(&self) -> Format {
-        let is_npy = self
-            .file()
-            .and_then(Path::extension)
-            .is_some_and(|end| end.eq_ignore_ascii_case("npy"));
-        self.format.unwrap_or(if is_npy { Format::Npy } else { Format::Text })
+    /// The format that is named, or else the one that the file's extension calls for.
+    pub fn format(&self) -> Result<Format> {
+        let extension = self.file().and_then(Path::extension).unwrap_or_default();
+        match (self.format, &*extension.to_string_lossy().to_ascii_lowercase()) {
+            (Some(format), _) => Ok(format),
+            (None, "npy") => Ok(Format::Npy),
+            (None, binary) if BINARY_EXTENSIONS.split_whitespace().any(|own| own == binary) => {
+                bail!(
+                    "a .{binary} file is binary, and would be given text; name it *.npy, or give --format"
+                )
+            }
+            _ => Ok(Format::Text),
+        }
     }
 }
+
+/// The extensions of files that no reader would expect text in.
+const BINARY_EXTENSIONS: &str = "npz pt pth safetensors ckpt onnx gguf tfrecord pb pkl pickle joblib msgpack \
+    h5 hdf hdf5 nc nc4 mat jld jld2 rds rda rdata fits root zarr parquet feather arrow avro orc dta sav sas7bdat \
+    db sqlite duckdb xls xlsx ods gz tgz bz2 xz zst lz4 zip 7z tar png jpg jpeg tif tiff bmp exr wav flac pdf bin raw";

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use isorand::array::Part;
+use isorand_dynamic::Selection;
 
 use crate::number::integer;
 
@@ -64,36 +65,23 @@ impl Slice {
     }
 }
 
-/// The block of an array that is printed.
-#[derive(Clone)]
-pub struct Selection {
-    pub part: Part,
-    /// Whether each axis is in the output. A bare index drops its own.
-    pub kept: Vec<bool>,
-}
-
-impl Selection {
-    pub fn new(mut part: Part, Slices(slices): &Slices) -> Result<Self> {
+impl Slices {
+    /// The block of the whole array `part` that is printed.
+    pub fn select(&self, mut part: Part) -> Result<Selection> {
         let shape = part.shape();
-        let mut around = slices.split(|(_, slice)| *slice == Slice::Ellipsis);
+        let mut around = self.0.split(|(_, slice)| *slice == Slice::Ellipsis);
         let (first, last) = (around.next().unwrap_or_default(), around.next().unwrap_or_default());
         ensure!(around.next().is_none(), "--part can have only one ...");
         let given = first.len() + last.len();
         ensure!(given <= shape.len(), "--part has too many slices for the shape {shape:?}");
-        let mut kept = vec![true; shape.len()];
+        let mut dropped = Vec::new();
         for (axis, (text, slice)) in (0..).zip(first).chain((shape.len() - last.len()..).zip(last))
         {
             let len = shape[axis];
             let place = || format!("--part has {text} for axis {axis}, whose length is {len}");
             part = part.along(axis, slice.range(len).with_context(place)?)?;
-            kept[axis] = !matches!(slice, Slice::Index(_));
+            dropped.extend(matches!(slice, Slice::Index(_)).then_some(axis));
         }
-        Ok(Self { part, kept })
-    }
-
-    /// The shape of the output.
-    pub fn shape(&self) -> Vec<u64> {
-        let axes = self.part.shape().into_iter().zip(&self.kept);
-        axes.filter_map(|(len, kept)| kept.then_some(len)).collect()
+        Ok(Selection { part, dropped })
     }
 }

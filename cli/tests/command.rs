@@ -301,3 +301,29 @@ fn no_value_on_the_command_line_causes_a_panic() {
     }
     assert!(outcomes.iter().all(|&count| count > 150), "{outcomes:?}");
 }
+
+#[test]
+fn degenerate_parameters_give_their_constant() {
+    for (call, constant) in [
+        ("uniform --low 0.1 --high 0.1", "0.1"),
+        ("gamma --shape 0", "0.0"),
+        ("weibull --a 0", "0.0"),
+    ] {
+        let printed = succeeded(run(&format!("generate {call} --seed 1 --count 2")));
+        assert_eq!(printed, format!("{constant}\n{constant}\n").as_bytes());
+    }
+}
+
+#[test]
+fn a_binary_extension_is_never_given_text_unasked() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |options| shell(folder.path(), &format!("$0 {NORMALS} -n 3 -o {options}")).output();
+    for name in ["x.npz", "x.PT", "x.npy.gz", "x.h5", "x.bin"] {
+        assert_refused(write(name).unwrap(), "file is binary");
+    }
+    assert!(names(folder.path()).is_empty());
+    for options in ["x.bin --format raw", "x.csv"] {
+        succeeded(write(options).unwrap());
+    }
+    assert_eq!(names(folder.path()), ["x.bin", "x.csv"]);
+}

@@ -5,13 +5,12 @@ use std::ops::Range;
 use anyhow::{Result, anyhow, ensure};
 use isorand::array::Part;
 use isorand::{DType, Key};
-use isorand_dynamic::{AnyStream, Argument, Array, Family, Generator};
+use isorand_dynamic::{AnyStream, Argument, Array, Error, Family, Generator, Selection};
 
 use super::refusal;
-use crate::input::{BLOCK, Input, broadcast, nth};
+use crate::input::{BLOCK, Input, broadcast};
 use crate::job::Job;
 use crate::options::Draw;
-use crate::part::Selection;
 use crate::pieces::{count, cut, tile};
 
 /// The numbers of a file that are held at once if its lists are used again and again, since each block is set up anew.
@@ -46,10 +45,14 @@ impl Arguments {
         let draw = self.sized(draw, &first, &batch)?;
         let selection = draw.selection()?;
         // The last axis of an array of vectors is no part of the batch.
-        let rank = selection.kept.len() - usize::from(first.vector_len().is_some());
-        let shapes = self.files.iter().map(|file| aligned(file, &selection, rank));
-        let shapes: Vec<_> = shapes.collect::<Result<_>>()?;
+        let has_vectors = first.vector_len().is_some();
+        let rank = selection.part.ranges().len() - usize::from(has_vectors);
+        let shapes = aligned(&self.files, &selection, has_vectors)?;
         pieces.try_for_each(|piece| self.stream(piece.ranges()).map(drop))?;
+        // A covariance says how long its mean is, so that is not in doubt.
+        if self.family.parameters().all(|parameter| parameter.kind.list_rank() < 2) {
+            self.files.iter().try_for_each(Input::refuse_column)?;
+        }
 
         self.files.iter_mut().zip(shapes).for_each(|(file, shape)| file.shape = shape);
         let are_reused =
@@ -112,7 +115,7 @@ impl Arguments {
         for (i, block) in blocks.iter().enumerate().filter(|&(i, new)| old.get(i) != Some(new)) {
             let (shape, numbers) = (block.shape(), self.files[i].read(block)?);
             self.values[i].1 = match shape[..] {
-                [] => Argument::Number(nth(&numbers, 0)),
+                [] => Argument::Number(numbers.nth(0)),
                 _ => Array { shape, numbers }.into(),
             };
         }
@@ -125,20 +128,16 @@ impl Arguments {
     }
 }
 
-/// The shape of `file`, whose batch is broadcast against the output, once it has an axis for each that
-/// an index dropped from the first `rank` of the whole array.
-fn aligned(file: &Input, selection: &Selection, rank: usize) -> Result<Vec<u64>> {
-    let (mut batch, mut shape) = (file.batch().to_vec(), file.shape[file.batch().len()..].to_vec());
-    let mut axes = selection.part.shape().into_iter().zip(&selection.kept).take(rank).rev();
-    let mismatch = || {
-        let (own, output) = (&file.shape, selection.shape());
-        anyhow!("{file} has the shape {own:?}, which does not broadcast to the output's {output:?}")
-    };
-    while !batch.is_empty() {
-        let (len, &is_kept) = axes.next().ok_or_else(mismatch)?;
-        let own = batch.pop_if(|_| is_kept).unwrap_or(1);
-        ensure!(own == 1 || own == len, mismatch());
-        shape.insert(0, own);
-    }
-    Ok(shape)
+/// The shapes of `files`, whose batches are broadcast against the output, once they have the axes that indices dropped.
+fn aligned(files: &[Input], selection: &Selection, has_vectors: bool) -> Result<Vec<Vec<u64>>> {
+    let given: Vec<_> = files.iter().map(|file| (file.name, &file.shape[..], file.rank)).collect();
+    let file = |name| files.iter().find(|file| file.name == name).expect("it was given");
+    selection.align(&given, has_vectors).map_err(|error| match error {
+        Error::Broadcast { name, shape, result } => anyhow!(
+            "{} has the shape {shape:?}, which does not broadcast to the output's {result:?}",
+            file(name)
+        ),
+        Error::Ambiguous { name, .. } => anyhow!("{}: {error}", file(name)),
+        other => other.into(),
+    })
 }

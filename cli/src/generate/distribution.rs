@@ -33,10 +33,9 @@ impl Distribution {
                 typed.extend(self.flag(name).map(|flag| (name, flag.into())));
                 continue;
             }
-            let rank = usize::from(kind == Kind::Reals) + 2 * usize::from(kind == Kind::Matrix);
             match self.options.get_one::<Given<Typed>>(name) {
                 Some(Given::Typed(value)) => typed.push((name, value.argument(dtype))),
-                Some(Given::File(path)) => files.push(Input::open(name, path, rank)?),
+                Some(Given::File(path)) => files.push(Input::open(name, path, kind.list_rank())?),
                 None if is_last_axis(parameter) => {
                     let hint = "give --dims POINTS,DIMENSIONS, or --count and --dimensions";
                     typed.push((name, draw.columns().context(hint)?.into()));
@@ -66,9 +65,8 @@ fn is_last_axis(parameter: &Parameter) -> bool {
 
 impl Typed {
     fn argument(&self, dtype: DType) -> Argument {
-        // Text that went by way of an f64 would be rounded twice.
         let is_single = dtype.is_float() && dtype != DType::F64;
-        let real = |x: &Float| if is_single { x.get::<f32>().into() } else { x.get::<f64>() };
+        let real = |x: &Float| if is_single { x.before_single() } else { x.get::<f64>() };
         match self {
             Self::Real(x) => real(x).into(),
             Self::Integer(n) => (*n).into(),
@@ -93,8 +91,9 @@ fn subcommand(family: &Family) -> Command {
 
 fn options(family: &Family, parameter: &Parameter) -> Vec<Arg> {
     let &Parameter { name, aliases, summary, kind, default, .. } = parameter;
-    let show = |value: f64| {
-        if kind == Kind::Flag { (value != 0.0).to_string() } else { value.to_string() }
+    let show = |value: f64| match kind {
+        Kind::Flag => (value != 0.0).to_string(),
+        _ => format!("{value:?}").trim_end_matches(".0").to_owned(),
     };
     let default = default.map_or(String::new(), |value| format!(" [default: {}]", show(value)));
     let (default, is_required) = match is_last_axis(parameter) {

@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 use isorand::array::{ArrayError, Part};
 use isorand::{Error::Array, Error::Parameter, Number};
-use isorand_dynamic::{Error, Family, Kind};
+use isorand_dynamic::{Error, Family};
 
 use crate::input::{Input, locate};
 use crate::options::not_offered;
@@ -43,7 +43,7 @@ pub fn explain(
     };
 
     // Where there are lists, an index is in the parameter that is named. Otherwise it is in all of them.
-    let has_lists = family.parameters().any(|parameter| parameter.kind == Kind::Reals);
+    let has_lists = family.has_lists();
     let words = format!("{} {}", error.name, if has_lists { "" } else { error.expected });
     let is_named = |name| words.split([' ', ',']).any(|word| word == name);
     let blames_all = !has_lists && !files.iter().any(|file| is_named(file.name));

@@ -13,7 +13,7 @@ use tempfile::SpooledTempFile;
 
 use super::Generate;
 use crate::destination::spool;
-use crate::input::{Given, Input, broadcast, locate, nth, or_file};
+use crate::input::{Given, Input, broadcast, locate, or_file};
 use crate::job::Job;
 use crate::number::{Float, List, floats, integers};
 use crate::pieces::{count, cut, offsets, strides, tile, unravel};
@@ -112,6 +112,7 @@ impl Batch {
             (tokens.write_all(bytemuck::cast_slice(&self.sample(device, &rows)?)))
                 .map_err(|why| anyhow!("cannot write a temporary file: {why}"))?;
         }
+        self.logits.refuse_column()?;
         tokens.rewind()?;
         Ok(tokens)
     }
@@ -165,7 +166,7 @@ fn singles(input: &mut Input, rows: &Part) -> Result<Vec<f32>> {
 fn wholes(input: &mut Input, rows: &Part) -> Result<Vec<u64>> {
     let (numbers, starts) = read(input, rows)?;
     let whole = |(start, row)| {
-        let whole = match nth(&numbers, start) {
+        let whole = match numbers.nth(start) {
             Number::Integer(n) => Some(n),
             Number::Double(x) if x.fract() == 0.0 => Some(x as i128),
             _ => None,

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use bytemuck::NoUninit;
+use isorand::Element;
 use isorand::array::Part;
-use isorand::{Element, Number};
 use isorand_dynamic::Numbers;
 
 use self::npy::Npy;
@@ -68,6 +68,17 @@ impl Input {
         Self { name, shape, rank, label: format!("--{name}"), data }
     }
 
+    /// Refuses a list that was saved as a column, which would otherwise be many lists of one number.
+    pub fn refuse_column(&self) -> Result<()> {
+        ensure!(
+            !(self.rank == 1 && matches!(self.shape[..], [rows, 1] if rows > 1)),
+            "{self} has the shape {:?}, which is a column, and a list lies along the last axis; save it with the shape {:?}",
+            self.shape,
+            &self.shape[..1]
+        );
+        Ok(())
+    }
+
     /// The axes that are broadcast.
     pub fn batch(&self) -> &[u64] {
         &self.shape[..self.shape.len() - self.rank]
@@ -97,7 +108,7 @@ impl Input {
     pub fn at(&mut self, index: &[u64]) -> String {
         let n = ravel(index.iter().copied(), &self.shape);
         let number = (index.len() == self.shape.len()).then(|| self.data.read(n..n + 1));
-        match number.and_then(Result::ok).map(|numbers| nth(&numbers, 0)) {
+        match number.and_then(Result::ok).map(|numbers| numbers.nth(0)) {
             _ if index.is_empty() => self.to_string(),
             Some(number) => format!("{self} has {number} at index {index:?}"),
             None => format!("{self} at index {index:?}"),
@@ -108,13 +119,6 @@ impl Input {
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.label)
-    }
-}
-
-pub fn nth(numbers: &Numbers, n: usize) -> Number {
-    match numbers {
-        Numbers::Floats(floats) => floats[n].into(),
-        Numbers::Integers(integers) => integers[n].into(),
     }
 }
 

@@ -113,6 +113,8 @@ fn a_bad_element_is_named_and_nothing_is_written() {
     folder.save("flat", &[600_000], &values);
     folder.save("column", &[3, 1], &[1, 2, -3]);
     folder.save("row", &[2], &[0.0, 1e39]);
+    folder.save("ones", &[3, 1], &[1, 1, 1]);
+    folder.save("pair", &[2], &[1, 2]);
     folder.save("huge", &[1], &[1e18]);
     folder.save("zeros", &[2, 2], &[1u8, 1, 0, 0]);
     let cases = [
@@ -123,7 +125,19 @@ fn a_bad_element_is_named_and_nothing_is_written() {
         ("normal --mean @row", "--mean @row has 1e39 at index [1]"),
         ("poisson --rate @huge --dtype i32", "--rate @huge has 1e18 at index [0]"),
         ("normal --mean @column --std -1", "error: std must be at least 0"),
-        ("uniform --low @column --high 2", "--low @column has 2 at index [1, 0]: high must be"),
+        ("uniform --low @column --high 1.5", "--low @column has 2 at index [1, 0]: high must be"),
+        ("uniform --low 1e-50 --high 2e-50 -n 1", "high must be far enough above low"),
+        (
+            "categorical --weights @ones -n 3",
+            "--weights @ones has the shape [3, 1], which is a column",
+        ),
+        ("dirichlet --alpha @ones", "--alpha @ones has the shape [3, 1], which is a column"),
+        ("tokens --logits @ones", "--logits @ones has the shape [3, 1], which is a column"),
+        ("dirichlet --alpha '0,25, 0,75'", "\"0,25\" looks like a number with a decimal comma"),
+        (
+            "normal --mean @pair --dims 2,2 --part :,1",
+            "--mean @pair: mean has the shape [2], which is ambiguous",
+        ),
         ("categorical --weights @flat -n 1", "--weights @flat has -2.5 at index [599123]"),
         ("categorical --weights @late", "--weights @late has -2.5 at index [599, 123]"),
         ("choice --weights @flat", "--weights @flat has -2.5 at index [599123]"),
