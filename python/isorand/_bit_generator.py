@@ -34,15 +34,17 @@ class BitGenerator(np.random.BitGenerator):
     __module__ = "isorand"
 
     def __init__(
-        self, seed: Seed = None, stream: SupportsIndex = 0, generator: str = "philox4x32"
+        self, seed: Seed = None, stream: SupportsIndex = 0, generator: str | None = None
     ) -> None:
         state = seeded(seed, stream, generator)
         # SciPy spawns from the seed sequence, so that must follow from the key.
         own = np.random.SeedSequence(state.stream << 64 | state.seed)
         self._sequence = seed if isinstance(seed, np.random.SeedSequence) else own
-        super().__init__(self._sequence)
-        self._words = Words(self.capsule)
+        # NumPy's generators keep a pointer to the words, so seeding again must not replace them.
+        self._words: Words = vars(self).get("_words") or Words()
         self._words.set(state)
+        super().__init__(self._sequence)
+        self._words.attach(self.capsule)
 
     @property
     def state(self) -> Mapping[str, Any]:
@@ -80,10 +82,7 @@ class BitGenerator(np.random.BitGenerator):
         >>> len(isorand.BitGenerator(42).spawn(3))
         3
         """
-        with self.lock:
-            state = self._words.get()
-            children = state.spawn(n_children)
-            self._words.set(state)
+        children = self._words.spawn(n_children)
         return [type(self)(child.seed, child.stream, child.generator) for child in children]
 
     def __reduce__(self) -> tuple[Any, ...]:

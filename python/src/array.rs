@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use dlpark::ffi::DLDevice;
@@ -11,9 +12,10 @@ use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
 use isorand::DType;
 use isorand::gpu::{Buffer, Gpu};
 use isorand_dynamic::Foreign;
+use numpy::IntoPyArray;
 use pyo3::exceptions::{PyBufferError, PyMemoryError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyTuple};
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::dtype;
 use crate::error::raise;
@@ -29,31 +31,53 @@ use crate::error::raise;
 /// (2, 3)
 #[pyclass(frozen, module = "isorand")]
 pub struct DeviceArray {
-    buffer: Arc<Buffer<u8>>,
+    buffer: Arc<SharedBuffer>,
     dtype: DType,
     shape: Vec<u64>,
 }
 
+/// The memory of a `DeviceArray`, which its capsules keep too.
+struct SharedBuffer(Option<Buffer<u8>>);
+
+impl Deref for SharedBuffer {
+    type Target = Buffer<u8>;
+
+    fn deref(&self) -> &Buffer<u8> {
+        self.0.as_ref().expect("only the drop takes it")
+    }
+}
+
+impl AsRef<Buffer<u8>> for SharedBuffer {
+    fn as_ref(&self) -> &Buffer<u8> {
+        self
+    }
+}
+
+impl Drop for SharedBuffer {
+    /// Freeing exported memory waits for the GPU, whose work may in turn be waiting for the GIL. A capsule's deleter
+    /// cannot tell whether its thread holds that, so it takes the GIL in order to let go of it.
+    fn drop(&mut self) {
+        let buffer = self.0.take();
+        Python::try_attach(|py| py.detach(|| drop(buffer)));
+    }
+}
+
 impl DeviceArray {
-    /// Zeros on `gpu`, and their memory.
-    pub fn new(gpu: &Gpu, dtype: DType, shape: Vec<u64>) -> PyResult<(Self, Foreign)> {
+    /// Zeros on `gpu`.
+    pub fn new(py: Python, gpu: &Gpu, dtype: DType, shape: Vec<u64>) -> PyResult<Self> {
         let bytes = shape
             .iter()
-            .try_fold(dtype.size(), |bytes, &len| bytes.checked_mul(len.try_into().ok()?));
-        let buffer = Arc::new(
-            gpu.zeros(bytes.ok_or_else(|| PyMemoryError::new_err("size is too large"))?)
-                .map_err(raise)?,
-        );
-        // SAFETY: the buffer has that many values, and zeros are valid.
-        let memory = unsafe {
-            Foreign::new(
-                (dtype, Some(gpu.clone()), buffer.address()),
-                shape.clone(),
-                None,
-                buffer.clone(),
-            )
-        };
-        Ok((Self { buffer, dtype, shape }, memory.map_err(raise)?))
+            .try_fold(dtype.size(), |bytes, &len| bytes.checked_mul(len.try_into().ok()?))
+            .ok_or_else(|| PyMemoryError::new_err("size is too large"))?;
+        let buffer = py.detach(|| gpu.zeros(bytes)).map_err(raise)?;
+        Ok(Self { buffer: Arc::new(SharedBuffer(Some(buffer))), dtype, shape })
+    }
+
+    /// Its memory, for our own use. That does not count as exporting it.
+    pub fn memory(&self) -> PyResult<Foreign> {
+        // SAFETY: nothing else of ours writes it. As with any array, the caller keeps other libraries from doing so.
+        unsafe { Foreign::of_buffer(self.buffer.clone(), self.dtype, self.shape.clone()) }
+            .map_err(raise)
     }
 
     fn place(&self) -> DLDevice {
@@ -113,7 +137,7 @@ impl DeviceArray {
     /// dtype('int64')
     fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let descr = dtype::to_numpy(py, self.dtype)?;
-        let bytes = PyByteArray::new(py, &py.detach(|| self.buffer.to_vec()).map_err(raise)?);
+        let bytes = py.detach(|| self.buffer.to_vec()).map_err(raise)?.into_pyarray(py);
         py.import("numpy")?.call_method1("ndarray", (self.shape(py)?, descr, bytes))
     }
 
@@ -131,6 +155,11 @@ impl DeviceArray {
         Err(crate::error::type_error!(
             "a DeviceArray is on a GPU; its method numpy() makes a copy for NumPy"
         ))
+    }
+
+    /// JAX tries this before `__cuda_array_interface__`, through which it would keep no hold on the memory.
+    fn __jax_array__<'py>(array: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        array.py().import("jax.numpy")?.call_method1("from_dlpack", (array,))
     }
 
     fn __dlpack_device__(&self) -> (u32, i32) {

@@ -2,20 +2,23 @@
 
 #![allow(unsafe_code)]
 
-use std::sync::Mutex;
-
 use dlpark::DlpackFlags;
 use dlpark::ffi::DLDeviceType;
 use dlpark::python::{ImportedDlpack, from_dlpack};
 use isorand::DType;
 use isorand::gpu::Gpu;
+use isorand::internal::collect;
 use isorand_dynamic::{Array, Foreign, Numbers};
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
-use numpy::{IntoPyArray, PyArrayDescr, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{
+    IntoPyArray, PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 
+use crate::array::DeviceArray;
 use crate::dtype;
 use crate::error::{raise, type_error, value_error};
+use crate::interpreter::{is_long, run};
 
 /// An array's memory, and what its owner allows.
 #[pyclass(frozen, module = "isorand._native")]
@@ -25,28 +28,53 @@ pub struct Memory {
     pub is_writable: bool,
     /// Whether its owner's CUDA stream is unknown, so that a call must wait for its own work.
     pub needs_wait: bool,
+    /// Whether it is empty, and on a GPU that it does not name. It suits any, and `array` stands in host memory.
+    pub is_on_any_gpu: bool,
 }
 
-/// The memory of the argument `name`. One that is to be read may be anything that NumPy makes an array of.
-pub fn borrow(name: &str, object: &Bound<PyAny>, to_write: bool) -> PyResult<Memory> {
+impl Memory {
+    /// Memory of our own making.
+    pub fn new(array: Foreign) -> Self {
+        Self { array, is_writable: true, needs_wait: false, is_on_any_gpu: false }
+    }
+}
+
+/// What an argument holds.
+pub enum Lent<'py> {
+    Memory(Memory),
+    /// A NumPy array of Python's integers, which no one dtype holds.
+    Integers(Bound<'py, PyUntypedArray>),
+}
+
+/// The argument `name`. One that is to be read may be anything that NumPy makes an array of.
+pub fn lend<'py>(name: &str, object: &Bound<'py, PyAny>, to_write: bool) -> PyResult<Lent<'py>> {
     let memory = match object.cast_exact::<PyUntypedArray>().map(|array| of_numpy(name, array)) {
         Ok(Ok(memory)) => memory,
         _ if let Ok(memory) = object.cast::<Memory>() => memory.get().clone(),
+        _ if let Ok(array) = object.cast::<DeviceArray>() => Memory::new(array.get().memory()?),
         _ => {
-            let found = object
-                .py()
-                .import("isorand._foreign")?
-                .call_method1("borrow", (name, object, to_write))?;
-            match found.cast::<Memory>() {
-                Ok(memory) => memory.get().clone(),
-                Err(_) => of_numpy(name, found.cast()?)?,
+            let module = object.py().import("isorand._foreign")?;
+            let found = module.call_method1("borrow", (name, object, to_write))?;
+            match found.cast_into::<PyUntypedArray>() {
+                Ok(array) if !to_write && array.dtype().has_object() => {
+                    return Ok(Lent::Integers(array));
+                }
+                Ok(array) => of_numpy(name, &array)?,
+                Err(other) => other.into_inner().cast::<Memory>()?.get().clone(),
             }
         }
     };
     if to_write && !memory.is_writable {
-        Err(value_error!("{name} is read-only"))
-    } else {
-        Ok(memory)
+        return Err(value_error!("{name} is read-only"));
+    }
+    Ok(Lent::Memory(memory))
+}
+
+/// The memory of the argument `name`.
+pub fn borrow(name: &str, object: &Bound<PyAny>, to_write: bool) -> PyResult<Memory> {
+    match lend(name, object, to_write)? {
+        Lent::Memory(memory) => Ok(memory),
+        Lent::Integers(_) => Err(value_error!("{name} has integers that no one dtype holds")),
     }
 }
 
@@ -61,33 +89,31 @@ pub fn of_numpy(name: &str, array: &Bound<PyUntypedArray>) -> PyResult<Memory> {
         let place = (dtype, None, raw.data.expose_provenance() as u64);
         let array = Foreign::new(place, shape, strides, array.clone().unbind())
             .map_err(|_| misaligned(name))?;
-        Ok(Memory { array, is_writable: raw.flags & NPY_ARRAY_WRITEABLE != 0, needs_wait: false })
+        Ok(Memory { is_writable: raw.flags & NPY_ARRAY_WRITEABLE != 0, ..Memory::new(array) })
     }
 }
 
-/// A NumPy array of the numbers of `array`, which is on any device.
-pub fn copy<'py>(py: Python<'py>, array: &Foreign) -> PyResult<Bound<'py, PyAny>> {
-    let Array { shape, numbers } = array.to_array().map_err(raise)?;
-    let flat = match numbers {
-        Numbers::Floats(floats) => floats.into_pyarray(py).into_any(),
-        Numbers::Integers(all) if array.dtype().is_signed() => {
-            Vec::from_iter(all.into_iter().map(|n| n as i64)).into_pyarray(py).into_any()
-        }
-        Numbers::Integers(all) => {
-            Vec::from_iter(all.into_iter().map(|n| n as u64)).into_pyarray(py).into_any()
-        }
-    };
-    flat.call_method1("reshape", (shape,))
-}
-
-/// The numbers of the argument `name` as a NumPy array of 64 bits, and the GPU that they were on.
+/// A copy of the numbers of the argument `name`, and the name of the dtype that they had. It is a NumPy array of 64
+/// bits, or else of Python's integers.
 #[pyfunction]
 pub fn to_numpy<'py>(
     name: &str,
     object: &Bound<'py, PyAny>,
-) -> PyResult<(Bound<'py, PyAny>, Option<String>)> {
-    let array = borrow(name, object, false)?.array;
-    Ok((copy(object.py(), &array)?, array.gpu().map(|gpu| format!("cuda:{}", gpu.ordinal()))))
+) -> PyResult<(Bound<'py, PyAny>, String)> {
+    let (py, array) = match lend(name, object, false)? {
+        Lent::Memory(memory) => (object.py(), memory.array),
+        Lent::Integers(array) => return Ok((array.call_method0("copy")?, "object".into())),
+    };
+    let Array { shape, numbers } = run(py, is_long(&array), || array.to_array()).map_err(raise)?;
+    let flat = match numbers {
+        Numbers::Floats(floats) => floats.into_pyarray(py).into_any(),
+        Numbers::Integers(all) => {
+            let words = collect(all.into_iter().map(|n| n as u64)).map_err(raise)?;
+            let kind = if array.dtype().is_signed() { "int64" } else { "uint64" };
+            words.into_pyarray(py).call_method1("view", (kind,))?
+        }
+    };
+    Ok((flat.call_method1("reshape", (shape,))?, dtype::name(array.dtype())))
 }
 
 #[pymethods]
@@ -108,7 +134,8 @@ impl Memory {
         let gpu = match tensor.device().device_type {
             DLDeviceType::CPU | DLDeviceType::CUDAHOST => None,
             DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED => {
-                Some(open(tensor.device().device_id as u32)?)
+                let ordinal = tensor.device().device_id as u32;
+                Some(open(capsule.py(), || Gpu::new(ordinal))?)
             }
             other => {
                 return Err(value_error!(
@@ -142,7 +169,7 @@ impl Memory {
                 imported,
             )
         };
-        Ok(Self { array: array.map_err(|_| misaligned(name))?, is_writable, needs_wait })
+        Ok(Self { is_writable, needs_wait, ..Self::new(array.map_err(|_| misaligned(name))?) })
     }
 
     /// The memory that the `__cuda_array_interface__` of `owner` describes.
@@ -160,39 +187,32 @@ impl Memory {
             (entry("strides")?.extract()?, entry("stream")?.extract()?);
         let strides = strides.map(|bytes| in_elements(name, dtype, &shape, &bytes)).transpose()?;
         // An empty array has no address to tell its GPU by.
-        let gpu = open(if shape.contains(&0) {
-            0
-        } else {
-            Gpu::holding(address).map_err(raise)?.ordinal()
-        })?;
+        let is_on_any_gpu = shape.contains(&0);
+        let gpu =
+            (!is_on_any_gpu).then(|| open(owner.py(), || Gpu::holding(address))).transpose()?;
         // SAFETY: the producer vouches for the stream and the memory, while `owner` lives.
         let array = unsafe {
-            Foreign::new(
-                (dtype, Some(on(&gpu, stream)), address),
-                shape,
-                strides,
-                owner.clone().unbind(),
-            )
+            let place = (dtype, gpu.map(|gpu| on(&gpu, stream)), address);
+            Foreign::new(place, shape, strides, owner.clone().unbind())
         };
-        Ok(Self {
-            array: array.map_err(|_| misaligned(name))?,
-            is_writable: !is_read_only,
-            needs_wait: stream.is_none(),
+        let array = array.map_err(|_| misaligned(name))?;
+        Ok(Self { array, is_writable: !is_read_only, needs_wait: stream.is_none(), is_on_any_gpu })
+    }
+
+    /// Waits for the work on its CUDA stream.
+    fn wait(&self, py: Python) -> PyResult<()> {
+        let Some(gpu) = self.array.gpu() else { return Ok(()) };
+        py.detach(|| {
+            gpu.refuse_capture("a call that waits for the GPU").and_then(|()| gpu.synchronize())
         })
+        .map_err(raise)
     }
 }
 
-/// GPU number `ordinal`. It stays open, so that its kernels are compiled only once.
-pub fn open(ordinal: u32) -> PyResult<Gpu> {
-    static OPENED: Mutex<Vec<Gpu>> = Mutex::new(Vec::new());
-    let (gpu, mut opened) = (
-        Gpu::new(ordinal).map_err(raise)?,
-        OPENED.lock().unwrap_or_else(|poisoned| poisoned.into_inner()),
-    );
-    if opened.iter().all(|other| other.ordinal() != ordinal) {
-        opened.push(gpu.clone());
-    }
-    Ok(gpu)
+/// The GPU that `find` gives. It stays open, so that its kernels are compiled only once.
+pub fn open(py: Python, find: impl FnOnce() -> isorand::Result<Gpu> + Send) -> PyResult<Gpu> {
+    // Starting the driver takes a second or so.
+    py.detach(find).inspect(Gpu::keep_open).map_err(raise)
 }
 
 /// `gpu` on a CUDA stream as both protocols number them, where 1 is the default one.

@@ -1,12 +1,17 @@
 //! The library's errors as Python's exceptions.
 
 use isorand::DType;
+use isorand::array::ArrayError;
 use isorand::gpu::GpuError;
 use isorand_dynamic::Error;
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 
 use crate::dtype;
+use crate::interpreter::interruption;
+
+// This is a `ValueError`.
+pyo3::import_exception!(numpy.linalg, LinAlgError);
 
 /// The exception for `error`.
 pub fn raise(error: impl Into<Error>) -> PyErr {
@@ -26,8 +31,14 @@ pub fn raise_as(error: Error, names: &[(&str, &str)]) -> PyErr {
     });
     let message: String = words.collect();
     match error {
-        Error::Typed(isorand::Error::Gpu(GpuError::OutOfMemory { .. })) => {
-            PyMemoryError::new_err(message)
+        Error::Typed(isorand::Error::Interrupted) if let Some(raised) = interruption() => raised,
+        Error::Typed(
+            isorand::Error::OutOfMemory(_) | isorand::Error::Gpu(GpuError::OutOfMemory { .. }),
+        ) => PyMemoryError::new_err(message),
+        Error::Typed(isorand::Error::Array(ArrayError::Element { error, .. }))
+            if error.name == "covariance" =>
+        {
+            LinAlgError::new_err(message)
         }
         Error::Typed(isorand::Error::Gpu(
             GpuError::HostAndDevice | GpuError::WrongDevice { .. },

@@ -5,11 +5,11 @@ mod borrow;
 mod draw;
 mod dtype;
 mod error;
+mod interpreter;
 mod like;
 mod lists;
 mod logits;
 mod parameters;
-mod pieces;
 mod request;
 mod selection;
 mod short;
@@ -23,6 +23,8 @@ mod _native {
     use crate::array::DeviceArray;
     #[pymodule_export]
     use crate::borrow::{Memory, to_numpy};
+    #[pymodule_export]
+    use crate::interpreter::with_ieee_defaults;
     #[pymodule_export]
     use crate::like::{Framework, Mersenne, framework};
     #[pymodule_export]

@@ -3,12 +3,15 @@
 #![allow(unsafe_code)]
 
 use isorand::array::{self, Request as Row};
+use isorand::gpu::Gpu;
+use isorand::internal::reserve;
+use isorand::math::with_ieee_defaults;
 use isorand::{DType, Real, bf16, f16};
 use isorand_dynamic::Foreign;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::borrow::borrow;
+use crate::borrow::{Memory, borrow, open};
 use crate::error::{raise, type_error, value_error};
 use crate::request::Request;
 use crate::state::word;
@@ -20,21 +23,28 @@ pub fn sample_logits<'py>(
     rows: &Bound<'py, PyAny>,
     options: &Bound<'py, PyDict>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, mut request, mut logits) =
-        (logits.py(), Request::new(None, options)?, borrow("logits", logits, false)?.array);
+    let (py, mut request) = (logits.py(), Request::new(None, options)?);
+    let Memory { array: mut logits, is_on_any_gpu, .. } = borrow("logits", logits, false)?;
     let ([batch @ .., _], 1 | 2) = (logits.shape(), logits.shape().len()) else {
         return Err(value_error!(
             "logits must have one axis or two, got the shape {:?}",
             logits.shape()
         ));
     };
-    let (batch, row) = (batch.to_vec(), |row: PyResult<Bound<'py, PyAny>>| {
-        let (seed, step, temperature): (Bound<PyAny>, Bound<PyAny>, f32) = row?.extract()?;
-        Ok(Row::new(word("seeds", &seed)?, word("steps", &step)?, temperature))
-    });
-    let rows = rows.call1((&batch,))?.try_iter()?.map(row).collect::<PyResult<Vec<_>>>()?;
+    let batch = batch.to_vec();
+    let (given, len) = (rows.call1((&batch,))?, batch.first().map_or(1, |&len| len as usize));
+    let mut rows = reserve(len).map_err(raise)?;
+    // A temperature is rounded to an `f32`.
+    with_ieee_defaults(|| {
+        given.try_iter()?.try_for_each(|row| {
+            let (seed, step, temperature): (Bound<PyAny>, Bound<PyAny>, f32) = row?.extract()?;
+            rows.push(Row::new(word("seeds", &seed)?, word("steps", &step)?, temperature));
+            PyResult::Ok(())
+        })
+    })?;
     let dtype = request.dtype(DType::I64, &[DType::I64, DType::I32, DType::U64, DType::U32])?;
-    request.prefer(logits.gpu())?;
+    let any = is_on_any_gpu.then(|| open(py, Gpu::current)).transpose()?;
+    request.prefer(py, logits.gpu().or(any.as_ref()))?;
     let target = request.target(py, dtype, &batch, None)?;
     // A token is below 2^31, so it has the same bits with a sign and without.
     let mut tokens = target.memory.array.clone().unsigned();

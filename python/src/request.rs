@@ -2,12 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use std::ops::Range;
-
-use isorand::array::Part;
 use isorand::gpu::Gpu;
+use isorand::math::with_ieee_defaults;
 use isorand::{DType, Device, Element};
-use isorand_dynamic::{AnyStream, Foreign};
+use isorand_dynamic::{AnyStream, Foreign, Selection};
 use numpy::PyUntypedArray;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -16,12 +14,18 @@ use pyo3::types::{PyDict, PyString, PyTuple};
 
 use crate::array::DeviceArray;
 use crate::borrow::{self, Memory, borrow};
+use crate::dtype;
 use crate::error::{not_offered, raise, type_error, value_error};
-use crate::selection::{self, Selection};
-use crate::{dtype, pieces};
+use crate::interpreter::{is_long, run};
+use crate::selection::{self, select};
 
-/// A fill of fewer values is over sooner than another thread could make use of the GIL.
-const DETACH_FROM: u64 = 1 << 12;
+/// The option `device`.
+#[derive(Clone, Copy)]
+enum Place {
+    Cpu,
+    /// The GPU of this number, or else the current one.
+    Gpu(Option<u32>),
+}
 
 /// The options of one call.
 #[derive(Default)]
@@ -41,29 +45,38 @@ impl<'py> Request<'py> {
             size: size.map(|size| selection::shape("size", size)).transpose()?,
             ..Self::default()
         };
-        let mut ordinal = None;
+        let mut place = None;
         for (key, value) in options {
             match key.cast::<PyString>()?.to_str()? {
                 "dtype" | "out" | "part" | "device" if value.is_none() => {}
                 "dtype" => request.dtype = Some(dtype::parse(&value)?),
                 "out" => request.out = Some((value.clone(), borrow("out", &value, true)?)),
                 "part" => request.part = Some(value),
-                "device" => ordinal = Some(device(&value)?),
+                "device" => place = Some(device(&value)?),
                 other => return Err(type_error!("got an unexpected keyword argument '{other}'")),
             }
         }
-        if let Some((_, Memory { array, .. })) = &request.out {
+        if let Some((_, Memory { array, is_on_any_gpu, .. })) = &request.out {
+            let is_there = |place| match (place, array.gpu()) {
+                (Place::Cpu, gpu) => gpu.is_none() && !is_on_any_gpu,
+                (Place::Gpu(ordinal), Some(gpu)) => ordinal.is_none_or(|n| n == gpu.ordinal()),
+                (Place::Gpu(_), None) => *is_on_any_gpu,
+            };
             if request.dtype.replace(array.dtype()).is_some_and(|dtype| dtype != array.dtype()) {
                 return Err(type_error!(
                     "dtype must be that of out, which is {}",
                     dtype::name(array.dtype())
                 ));
-            } else if ordinal.is_some_and(|ordinal| ordinal != array.gpu().map(Gpu::ordinal)) {
+            } else if !place.is_none_or(is_there) {
                 return Err(value_error!("device must be that of out"));
             }
+            let overlaps = |why| value_error!("out overlaps itself: {why}");
+            array.require_distinct().map_err(overlaps)?;
+        } else if let Some(Place::Gpu(ordinal)) = place {
+            let find = || ordinal.map_or_else(Gpu::current, Gpu::new);
+            request.gpu = Some(borrow::open(options.py(), find)?);
         }
-        request.is_placed = ordinal.is_some() || request.out.is_some();
-        request.gpu = ordinal.flatten().map(borrow::open).transpose()?;
+        request.is_placed = place.is_some() || request.out.is_some();
         Ok(request)
     }
 
@@ -87,7 +100,7 @@ impl<'py> Request<'py> {
             return Err(needs_size());
         }
         let shape = self.size.as_deref().or(self.out().map(Foreign::shape));
-        Ok(Selection::new(shape.unwrap_or_default(), None)?.part.whole_len())
+        Ok(select(shape.unwrap_or_default(), None)?.part.whole_len())
     }
 
     /// The array of `stream` from position `start` on.
@@ -99,7 +112,7 @@ impl<'py> Request<'py> {
     ) -> PyResult<Bound<'py, PyAny>> {
         self.whole_len()?;
         let target = self.target(py, stream.dtype(), &[], None)?;
-        target.fill(start, |_| Ok(stream.clone()))?;
+        target.fill(stream, start)?;
         target.finish(false)
     }
 
@@ -118,9 +131,9 @@ impl<'py> Request<'py> {
     }
 
     /// Puts a new result on `gpu`, unless the caller has said where.
-    pub fn prefer(&mut self, gpu: Option<&Gpu>) -> PyResult<()> {
+    pub fn prefer(&mut self, py: Python, gpu: Option<&Gpu>) -> PyResult<()> {
         if !self.is_placed {
-            self.gpu = gpu.map(|gpu| borrow::open(gpu.ordinal())).transpose()?;
+            self.gpu = gpu.map(|gpu| borrow::open(py, || Gpu::new(gpu.ordinal()))).transpose()?;
         }
         Ok(())
     }
@@ -143,7 +156,7 @@ impl<'py> Request<'py> {
             (None, Some((_, out))) if self.part.is_none() => out.array.shape().into(),
             (None, _) => implied.into(),
         };
-        let selection = Selection::new(&whole, self.part.as_ref())?;
+        let selection = select(&whole, self.part.as_ref())?;
         let (shape, is_given) = (selection.shape(), self.out.is_some());
         let is_scalar = shape.is_empty() && !is_given && !is_sized && self.gpu.is_none();
         let (result, mut memory) = match (self.out, &self.gpu) {
@@ -155,11 +168,9 @@ impl<'py> Request<'py> {
             }
             (Some(given), _) => given,
             (None, Some(gpu)) => {
-                let (result, array) = DeviceArray::new(gpu, dtype, shape)?;
-                (
-                    Bound::new(py, result)?.into_any(),
-                    Memory { array, is_writable: true, needs_wait: false },
-                )
+                let result = DeviceArray::new(py, gpu, dtype, shape)?;
+                let memory = Memory::new(result.memory()?);
+                (Bound::new(py, result)?.into_any(), memory)
             }
             (None, None) => {
                 static MAKERS: [PyOnceLock<Py<PyAny>>; 2] = [const { PyOnceLock::new() }; 2];
@@ -172,7 +183,7 @@ impl<'py> Request<'py> {
             }
         };
         selection.dropped.iter().for_each(|&axis| memory.array.insert_axis(axis));
-        Ok(Target { selection, memory, vector, result, is_scalar })
+        Ok(Target { selection, memory, is_given, result, is_scalar })
     }
 }
 
@@ -180,14 +191,14 @@ pub fn needs_size() -> PyErr {
     value_error!("part needs size, which is the shape of the whole array")
 }
 
-/// The number of the GPU that `name` is, if it is not the CPU.
-fn device(name: &Bound<PyAny>) -> PyResult<Option<u32>> {
+fn device(name: &Bound<PyAny>) -> PyResult<Place> {
     let (text, bad) = (name.to_string().to_ascii_lowercase(), || {
         value_error!("device must be 'cpu', 'cuda' or 'cuda:N', got {name:?}")
     });
-    match text.split_once(':').unwrap_or((&text, "0")) {
-        ("cpu", "0") => Ok(None),
-        ("cuda", ordinal) => ordinal.parse().map(Some).map_err(|_| bad()),
+    match text.split_once(':') {
+        _ if text == "cpu" || text == "cpu:0" => Ok(Place::Cpu),
+        _ if text == "cuda" => Ok(Place::Gpu(None)),
+        Some(("cuda", ordinal)) => ordinal.parse().map(|n| Place::Gpu(Some(n))).map_err(|_| bad()),
         _ => Err(bad()),
     }
 }
@@ -203,15 +214,16 @@ pub fn describe(options: &Bound<PyDict>) -> PyResult<(Option<String>, Option<Vec
 pub struct Target<'py> {
     pub selection: Selection,
     pub memory: Memory,
-    vector: Option<u64>,
+    /// Whether it is the caller's `out`, and not a new array.
+    pub is_given: bool,
     result: Bound<'py, PyAny>,
     is_scalar: bool,
 }
 
 impl<'py> Target<'py> {
-    /// The axes before that of any vector.
-    pub fn batch_rank(&self) -> usize {
-        self.selection.part.ranges().len().saturating_sub(self.vector.is_some().into())
+    /// Whether a fill of it is long, or is on a GPU.
+    pub fn is_long(&self) -> bool {
+        is_long(&self.memory.array)
     }
 
     /// Refuses a CUDA stream that is being captured, for a call that advances a generator.
@@ -220,43 +232,13 @@ impl<'py> Target<'py> {
         self.memory.array.gpu().map_or(Ok(()), |gpu| gpu.refuse_capture(what)).map_err(raise)
     }
 
-    /// Fills it with the array that starts at position `start`. `stream` gives the stream of the whole part, or of a
-    /// piece that is a range of the part along each axis of the batch. None of its arguments may overlap the memory.
-    pub fn fill(
-        &self,
-        start: u64,
-        mut stream: impl FnMut(Option<&[Range<u64>]>) -> PyResult<AnyStream>,
-    ) -> PyResult<()> {
-        let (py, part, memory) = (self.result.py(), &self.selection.part, &self.memory.array);
-        let (device, len) = (Device::cpu().map_err(raise)?, memory.shape().iter().product::<u64>());
-        if !memory.is_dense() {
-            // SAFETY: nothing is written. A piece alone might not show that the whole overlaps itself.
-            unsafe { require_distinct(memory) }?;
-        }
-        let fill = |stream: AnyStream, part: &Part, memory: &Foreign| {
-            // SAFETY: it is writable, and the caller's to keep from other threads, as with NumPy's own `out`.
-            let fill = || unsafe { write(&stream, &device, start, part, memory) };
-            if len < DETACH_FROM && memory.gpu().is_none() { fill() } else { py.detach(fill) }
-                .map_err(raise)
-        };
-        if len <= pieces::FIRST || memory.gpu().is_some() {
-            return fill(stream(None)?, part, memory);
-        }
-        pieces::for_each(
-            py,
-            &memory.shape()[..self.batch_rank()],
-            self.vector.unwrap_or(1),
-            |ranges| {
-                let (mut piece, mut memory) = (part.clone(), memory.clone());
-                for (axis, (range, whole)) in ranges.iter().zip(part.ranges()).enumerate() {
-                    piece = piece
-                        .along(axis, whole.start + range.start..whole.start + range.end)
-                        .map_err(raise)?;
-                    memory.narrow(axis, range.clone());
-                }
-                fill(stream(Some(ranges))?, &piece, &memory)
-            },
-        )
+    /// Fills it with the array of `stream` that starts at position `start`.
+    pub fn fill(&self, stream: &AnyStream, start: u64) -> PyResult<()> {
+        let (cpu, part, out) =
+            (Device::cpu().map_err(raise)?, &self.selection.part, &self.memory.array);
+        // SAFETY: it is writable, and the caller's to keep from other threads, as with NumPy's own `out`.
+        let fill = || unsafe { stream.fill_foreign(&cpu, start, part, out) };
+        run(self.result.py(), self.is_long(), fill).map_err(raise)
     }
 
     /// Its elements, for a generator that makes them in turn on the CPU.
@@ -273,12 +255,16 @@ impl<'py> Target<'py> {
         } else if !array.is_dense() {
             return Err(value_error!("out must be contiguous, in row-major order"));
         }
-        // SAFETY: those are its elements, which are aligned, writable and the caller's to keep from other threads.
+        let (first, len) =
+            (std::ptr::with_exposed_provenance_mut::<T>(array.address() as usize), len as usize);
+        // SAFETY: those are its elements, which are aligned, writable and the caller's to keep from other threads. Any
+        // bits are a valid number. NumPy takes any byte but 0 for true, so bools are first made 0 or 1.
         Ok(unsafe {
-            std::slice::from_raw_parts_mut(
-                std::ptr::with_exposed_provenance_mut(array.address() as usize),
-                len as usize,
-            )
+            if T::DTYPE == DType::Bool && self.is_given {
+                let bytes = std::slice::from_raw_parts_mut(first.cast::<u8>(), len);
+                bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+            }
+            std::slice::from_raw_parts_mut(first, len)
         })
     }
 
@@ -295,52 +281,10 @@ impl<'py> Target<'py> {
         {
             py.import("isorand._foreign")?.call_method1("cut_history", (&self.result,))?;
         }
-        if self.is_scalar { self.result.call_method0("item") } else { Ok(self.result) }
-    }
-}
-
-/// # Safety
-///
-/// `out` may be written, and nothing else uses it meanwhile.
-unsafe fn write(
-    stream: &AnyStream,
-    device: &Device,
-    start: u64,
-    part: &Part,
-    out: &Foreign,
-) -> isorand_dynamic::Result<()> {
-    let len = out.shape().iter().product::<u64>();
-    if stream.shape().is_none()
-        && out.gpu().is_none()
-        && out.is_dense()
-        && len > 0
-        && len == part.whole_len()
-    {
-        // This is the commonest call, and a plain fill has the least to set up.
-        let bytes = std::ptr::with_exposed_provenance_mut(out.address() as usize);
-        // SAFETY: those are the bytes of its elements, and the caller vouches for the rest.
-        return stream.fill(device, start, unsafe {
-            std::slice::from_raw_parts_mut(bytes, len as usize * out.dtype().size())
-        });
-    }
-    // SAFETY: the caller's promise is the one needed.
-    unsafe { stream.fill_foreign(device, start, part, out) }
-}
-
-/// Refuses an array in which two elements are one.
-///
-/// # Safety
-///
-/// It may be written.
-unsafe fn require_distinct(out: &Foreign) -> PyResult<()> {
-    // SAFETY: the views are dropped unused.
-    let viewed = unsafe {
-        match out.dtype().size() {
-            1 => out.view_mut::<u8>().map(drop),
-            2 => out.view_mut::<u16>().map(drop),
-            4 => out.view_mut::<u32>().map(drop),
-            _ => out.view_mut::<u64>().map(drop),
+        if self.is_scalar {
+            with_ieee_defaults(|| self.result.call_method0("item"))
+        } else {
+            Ok(self.result)
         }
-    };
-    viewed.map_err(|why| value_error!("out overlaps itself: {why}"))
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use isorand::{Checkpoint, Key, Philox4x32, RangeError, Rng, Threefry4x64};
 use isorand_dynamic::{Family, Generator};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 
 use crate::error::{raise, type_error, value_error};
 use crate::request::Request;
@@ -50,8 +50,18 @@ pub fn word(name: &str, value: &Bound<PyAny>) -> PyResult<u64> {
     })
 }
 
+/// The argument of `spawn`.
+pub fn n_children(count: &Bound<PyAny>) -> PyResult<u64> {
+    match word("n_children", count)? {
+        count if count <= 1 << 24 => Ok(count),
+        count => {
+            Err(value_error!("n_children must be at most 2^24, got {count}; use derive for more"))
+        }
+    }
+}
+
 impl State {
-    fn at(generator: Generator, key: Key, position: u64) -> Self {
+    pub fn at(generator: Generator, key: Key, position: u64) -> Self {
         Self { generator, key, position: position.into() }
     }
 
@@ -121,18 +131,14 @@ impl State {
         Ok(Self::at(self.generator, self.key.derive(word("index", index)?), 0))
     }
 
-    fn spawn(&self, count: &Bound<PyAny>) -> PyResult<Vec<Self>> {
-        let count = word("n_children", count)?;
-        if count > 1 << 24 {
-            return Err(value_error!(
-                "n_children must be at most 2^24, got {count}; use derive for more"
-            ));
-        }
+    pub fn spawn<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+        let (children, count) = (PyList::empty(count.py()), n_children(count)?);
         let taken = self.reserve(count, 1)?;
-        let children = (taken.start..taken.start + count)
-            .map(|at| Self::at(self.generator, self.key.spawned(at), 0));
+        for position in taken.start..taken.start + count {
+            children.append(Self::at(self.generator, self.key.spawned(position), 0))?;
+        }
         taken.keep();
-        Ok(children.collect())
+        Ok(children)
     }
 
     pub fn save(&self) -> Vec<u8> {

@@ -6,12 +6,12 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use isorand::rand_core::Rng as _;
-use isorand::{Checkpoint, Philox4x32, Rng, Threefry4x64};
+use isorand::{Philox4x32, Rng, Threefry4x64};
 use isorand_dynamic::Generator;
 use pyo3::prelude::*;
-use pyo3::types::PyCapsule;
+use pyo3::types::{PyCapsule, PyList};
 
-use crate::state::State;
+use crate::state::{State, n_children};
 
 /// The struct of `numpy/random/bitgen.h`.
 #[repr(C)]
@@ -26,6 +26,22 @@ struct BitGen {
 enum Either {
     Philox(Rng<Philox4x32>),
     Threefry(Rng<Threefry4x64>),
+}
+
+impl Either {
+    fn new(state: &State) -> Self {
+        match state.generator {
+            Generator::Threefry4x64 => Self::Threefry(Rng::at(state.key, state.position())),
+            _ => Self::Philox(Rng::at(state.key, state.position())),
+        }
+    }
+
+    fn state(&self) -> State {
+        match self {
+            Self::Philox(rng) => State::at(Generator::Philox4x32, rng.key(), rng.position()),
+            Self::Threefry(rng) => State::at(Generator::Threefry4x64, rng.key(), rng.position()),
+        }
+    }
 }
 
 macro_rules! with_either {
@@ -43,13 +59,15 @@ pub struct Words(Arc<Mutex<Either>>);
 
 #[pymethods]
 impl Words {
-    /// Points the `capsule` of a bit generator at new words.
     #[new]
-    fn new(capsule: &Bound<PyCapsule>) -> PyResult<Self> {
-        let words = Self(Arc::new(Mutex::new(Either::Philox(Rng::new(0)))));
-        let state = Arc::as_ptr(&words.0).cast();
+    fn new() -> Self {
+        Self(Arc::new(Mutex::new(Either::Philox(Rng::new(0)))))
+    }
+
+    /// Points the `capsule` of a bit generator at these words.
+    fn attach(&self, capsule: &Bound<PyCapsule>) -> PyResult<()> {
         let functions = BitGen {
-            state,
+            state: Arc::as_ptr(&self.0).cast(),
             next_uint64: next_u64,
             next_uint32: next_u32,
             next_double,
@@ -59,18 +77,28 @@ impl Words {
         unsafe {
             capsule.pointer_checked(Some(c"BitGenerator"))?.cast::<BitGen>().write(functions)
         };
-        Ok(words)
+        Ok(())
     }
 
-    fn get(&self) -> PyResult<State> {
-        State::restore(&with_either!(lock(&self.0), rng => rng.save()))
+    fn get(&self) -> State {
+        lock(&self.0).state()
     }
 
     fn set(&self, state: &State) {
-        *lock(&self.0) = match state.generator {
-            Generator::Threefry4x64 => Either::Threefry(Rng::at(state.key, state.position())),
-            _ => Either::Philox(Rng::at(state.key, state.position())),
+        *lock(&self.0) = Either::new(state);
+    }
+
+    /// As `State.spawn`. The positions are taken first, so that no Python code runs under the lock.
+    fn spawn<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+        let taken = n_children(count)?;
+        let before = {
+            let mut either = lock(&self.0);
+            let (before, after) = (either.state(), either.state());
+            after.reserve(taken, 1)?.keep();
+            *either = Either::new(&after);
+            before
         };
+        before.spawn(taken.into_pyobject(count.py())?.as_any())
     }
 }
 

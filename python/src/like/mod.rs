@@ -3,10 +3,12 @@
 mod generators;
 mod numpy;
 mod python;
+mod shared;
 mod streams;
 mod torch;
 
 pub use generators::Framework;
+use isorand::math::with_ieee_defaults;
 use isorand::{DType, Element};
 use isorand_dynamic::Error;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -17,6 +19,7 @@ pub use streams::framework;
 
 use crate::borrow::borrow;
 use crate::error::{raise, type_error, value_error};
+use crate::interpreter::{is_long, run};
 use crate::short::text;
 
 /// The arguments of one call.
@@ -28,7 +31,8 @@ impl<'py> Values<'_, 'py> {
         // There are few, so a search takes less time than making a key to look up.
         let entry = self.0.iter().find(|(key, _)| text(key) == Some(name));
         let (_, value) = entry.ok_or_else(|| value_error!("{name} is missing"))?;
-        value.extract().map_err(|error: T::Error| match error.into() {
+        // Extraction rounds a float that is wanted as an `f32`.
+        with_ieee_defaults(|| value.extract()).map_err(|error: T::Error| match error.into() {
             error if error.is_instance_of::<PyTypeError>(value.py()) => {
                 type_error!("{name} has the wrong type: {}", error.value(value.py()))
             }
@@ -55,7 +59,8 @@ impl<'py> Values<'_, 'py> {
 
     /// A copy of the elements of an array of `T`.
     fn list<T: Element>(self, name: &str) -> Result<Vec<T>> {
-        Ok(borrow(name, &self.get(name)?, false)?.array.view::<T>()?.to_vec()?)
+        let array = borrow(name, &self.get(name)?, false)?.array;
+        Ok(run(self.0.py(), is_long(&array), || Ok::<_, Error>(array.view::<T>()?.to_vec()?))?)
     }
 
     /// The bits of a seed that may be an `i64` or a `u64`.

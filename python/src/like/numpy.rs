@@ -7,7 +7,7 @@ use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use super::generators::{advancing, at_once, sequential};
+use super::shared::Shared;
 use super::{Result, Values, unknown};
 use crate::error::value_error;
 use crate::request::Request;
@@ -35,63 +35,66 @@ pub fn from_state(values: Values) -> Result<Generator> {
 }
 
 pub fn call<'py>(
-    g: &mut Generator,
+    shared: &Shared<Generator>,
     function: &str,
     values: Values<'_, 'py>,
     request: Request<'py>,
 ) -> Result<Bound<'py, PyAny>> {
     let (py, dtype) = (values.0.py(), request.dtype);
     match function {
-        "advance" => Ok(g.advance_wide(values.get("delta")?).into_bound_py_any(py)?),
+        "advance" => {
+            let delta = values.get("delta")?;
+            Ok(shared.update(py, |g| PyResult::Ok(g.advance_wide(delta)))?.into_bound_py_any(py)?)
+        }
         "jump" => {
-            *g = g.jumped(values.get("jumps")?);
-            Ok(py.None().into_bound(py))
+            let jumps = values.get("jumps")?;
+            Ok(shared.update(py, |g| PyResult::Ok(*g = g.jumped(jumps)))?.into_bound_py_any(py)?)
         }
         "random_raw" => {
             request.dtype(DType::U64, &[DType::U64])?;
-            let stream = AnyStream::of_call(request.whole_len()?, |out| g.random_raw(out))?;
-            advancing(py, request, stream)
+            let len = request.whole_len()?;
+            shared.advancing(py, request, |g| AnyStream::of_call(len, |out| g.random_raw(out)))
         }
         "random" => with_dtype!(dtype, T in [f64, f32] => {
             if let Some(few) = Few::of(&request, T::DTYPE) {
-                return Ok(few.fill::<T>(py, |out| g.random::<T, _>(out))?);
+                return Ok(few.fill::<T>(py, |out| shared.update(py, |g| g.random::<T, _>(out)))?);
             }
-            let stream = AnyStream::of_call(request.whole_len()?, |out| g.random::<T, _>(out))?;
-            advancing(py, request, stream)
+            let len = request.whole_len()?;
+            shared.advancing(py, request, |g| AnyStream::of_call(len, |out| g.random::<T, _>(out)))
         }),
         "uniform" => with_dtype!(dtype, T in [f64] => {
             let (low, high) = (values.get("low")?, values.get("high")?);
-            sequential::<T>(py, request, |out| g.uniform(low, high, out))
+            shared.sequential::<T>(py, request, |g, out| g.uniform(low, high, out))
         }),
         "integers" => with_dtype!(dtype, T in [i64, u64, i32, u32, i16, u16, i8, u8, bool] => {
             let (low, high) = (values.get("low")?, values.get("high")?);
-            integers::<T>(py, request, |out| g.integers(low, high, out))
+            integers::<_, T>(shared, py, request, |g, out| g.integers(low, high, out))
         }),
         "standard_normal" => {
-            with_dtype!(dtype, T in [f64, f32] => sequential::<T>(py, request, |out| g.standard_normal(out)))
+            with_dtype!(dtype, T in [f64, f32] => shared.sequential::<T>(py, request, |g, out| g.standard_normal(out)))
         }
         "normal" => with_dtype!(dtype, T in [f64] => {
             let (loc, scale) = (values.get("loc")?, values.get("scale")?);
-            sequential::<T>(py, request, |out| g.normal(loc, scale, out))
+            shared.sequential::<T>(py, request, |g, out| g.normal(loc, scale, out))
         }),
         "standard_exponential" => {
-            with_dtype!(dtype, T in [f64, f32] => sequential::<T>(py, request, |out| g.standard_exponential(out)))
+            with_dtype!(dtype, T in [f64, f32] => shared.sequential::<T>(py, request, |g, out| g.standard_exponential(out)))
         }
         "exponential" => with_dtype!(dtype, T in [f64] => {
             let scale = values.get("scale")?;
-            sequential::<T>(py, request, |out| g.exponential(scale, out))
+            shared.sequential::<T>(py, request, |g, out| g.exponential(scale, out))
         }),
         "permutation" => {
             let n = values.get("n")?;
-            Ok(py.detach(|| g.permutation(n))?.into_pyarray(py).into_any())
+            Ok(shared.update_detached(py, |g| g.permutation(n))?.into_pyarray(py).into_any())
         }
-        "choice" => choice(values, request, |a, how, out| g.choice(a, how, out)),
+        "choice" => choice(shared, values, request, |g, a, how, out| g.choice(a, how, out)),
         _ => Err(unknown(function)),
     }
 }
 
 pub fn call_legacy<'py>(
-    g: &mut RandomState,
+    shared: &Shared<RandomState>,
     function: &str,
     values: Values<'_, 'py>,
     request: Request<'py>,
@@ -100,38 +103,44 @@ pub fn call_legacy<'py>(
     match function {
         "uniform" => with_dtype!(dtype, T in [f64] => {
             let (low, high) = (values.get("low")?, values.get("high")?);
-            sequential::<T>(py, request, |out| g.uniform(low, high, out))
+            shared.sequential::<T>(py, request, |g, out| g.uniform(low, high, out))
         }),
         "normal" => with_dtype!(dtype, T in [f64] => {
             let (loc, scale) = (values.get("loc")?, values.get("scale")?);
-            sequential::<T>(py, request, |out| g.normal(loc, scale, out))
+            shared.sequential::<T>(py, request, |g, out| g.normal(loc, scale, out))
         }),
         "randint" => with_dtype!(dtype, T in [i64, u64, i32, u32, i16, u16, i8, u8, bool] => {
             let (low, high) = (values.get("low")?, values.get("high")?);
-            integers::<T>(py, request, |out| g.randint(low, high, out))
+            integers::<_, T>(shared, py, request, |g, out| g.randint(low, high, out))
         }),
         "permutation" => {
             let n = values.get("n")?;
-            Ok(py.detach(|| g.permutation(n))?.into_pyarray(py).into_any())
+            Ok(shared.update_detached(py, |g| g.permutation(n))?.into_pyarray(py).into_any())
         }
-        "choice" => choice(values, request, |a, how, out| g.choice(a, how, out)),
+        "choice" => choice(shared, values, request, |g, a, how, out| g.choice(a, how, out)),
         _ => Err(unknown(function)),
     }
 }
 
 /// Narrow integers share words, and what a call leaves of its last is dropped. So those are not made in pieces.
-fn integers<'py, T: Element>(
+fn integers<'py, G: Clone + PartialEq + Send + Sync, T: Element>(
+    shared: &Shared<G>,
     py: Python<'py>,
     request: Request<'py>,
-    fill: impl FnMut(&mut [T]) -> isorand::Result<()> + Send,
+    fill: impl Fn(&mut G, &mut [T]) -> isorand::Result<()> + Send + Sync,
 ) -> Result<Bound<'py, PyAny>> {
-    if size_of::<T>() >= 4 { sequential(py, request, fill) } else { at_once(py, request, fill) }
+    if size_of::<T>() >= 4 {
+        shared.sequential(py, request, fill)
+    } else {
+        shared.at_once(py, request, fill)
+    }
 }
 
-fn choice<'py>(
+fn choice<'py, G: Clone + PartialEq + Send + Sync>(
+    shared: &Shared<G>,
     values: Values<'_, 'py>,
     request: Request<'py>,
-    choose: impl FnOnce(u64, Sampling, &mut [i64]) -> isorand::Result<()> + Send,
+    choose: impl FnOnce(&mut G, u64, Sampling, &mut [i64]) -> isorand::Result<()> + Send,
 ) -> Result<Bound<'py, PyAny>> {
     let has_chances = !values.get::<Bound<PyAny>>("p")?.is_none();
     let (a, p) = (values.get("a")?, has_chances.then(|| values.list::<f64>("p")).transpose()?);
@@ -140,5 +149,5 @@ fn choice<'py>(
         p: p.as_deref(),
         shuffle: values.get("shuffle")?,
     };
-    with_dtype!(request.dtype, T in [i64] => at_once::<T>(values.0.py(), request, |out| choose(a, how, out)))
+    with_dtype!(request.dtype, T in [i64] => shared.at_once::<T>(values.0.py(), request, |g, out| choose(g, a, how, out)))
 }

@@ -1,7 +1,9 @@
 //! Python's `random`. A call gives one value, so these are methods of their own, with no Python between.
 
 use isorand::Checkpoint;
+use isorand::internal::collect;
 use isorand::like::python::Random;
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -13,6 +15,8 @@ use crate::error::{raise, type_error, value_error};
 use crate::state::word;
 
 /// The base of `isorand.like.python.Random`.
+///
+/// A method borrows the generator only around its draws. Any other step may run Python code, which may draw too.
 #[pyclass(subclass, module = "isorand._native")]
 pub struct Mersenne(Random);
 
@@ -45,8 +49,8 @@ impl Mersenne {
     /// --------
     /// >>> like.python.Random(2137).uniform(2, 5)
     /// 3.715358457492608
-    fn uniform(&mut self, a: f64, b: f64) -> f64 {
-        self.0.uniform(a, b)
+    fn uniform(this: &Bound<Self>, a: f64, b: f64) -> f64 {
+        this.borrow_mut().0.uniform(a, b)
     }
 
     /// A normal.
@@ -61,8 +65,8 @@ impl Mersenne {
     /// >>> round(like.python.Random(2137).gauss(10, 2), 12)
     /// 5.99052446538
     #[pyo3(signature = (mu = 0.0, sigma = 1.0))]
-    fn gauss(&mut self, mu: f64, sigma: f64) -> f64 {
-        self.0.gauss(mu, sigma)
+    fn gauss(this: &Bound<Self>, mu: f64, sigma: f64) -> f64 {
+        this.borrow_mut().0.gauss(mu, sigma)
     }
 
     /// An integer of random bits.
@@ -76,8 +80,8 @@ impl Mersenne {
     /// --------
     /// >>> like.python.Random(2137).getrandbits(100)
     /// 1102565376847908802000559576023
-    fn getrandbits<'py>(&mut self, k: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        self.bits(k.py(), word("k", k)?)
+    fn getrandbits<'py>(this: &Bound<Self>, k: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        Self::bits(this, k.py(), word("k", k)?)
     }
 
     /// A member of a range.
@@ -93,7 +97,7 @@ impl Mersenne {
     /// 63
     #[pyo3(signature = (start, stop = None, step = None))]
     fn randrange<'py>(
-        &mut self,
+        this: &Bound<Self>,
         start: &Bound<'py, PyAny>,
         stop: Option<&Bound<'py, PyAny>>,
         step: Option<&Bound<'py, PyAny>>,
@@ -109,8 +113,8 @@ impl Mersenne {
         if let (Some(start), Some(stop), Some(step)) =
             (small(start, 0), small(Some(stop), 0), small(step, 1))
         {
-            return (self.0.randrange(start, stop, step).map_err(raise)? as i64)
-                .into_bound_py_any(py);
+            let member = this.borrow_mut().0.randrange(start, stop, step);
+            return (member.map_err(raise)? as i64).into_bound_py_any(py);
         }
         let integer = |n: Option<&Bound<'py, PyAny>>, usual: i64| match n {
             Some(n) if n.is_exact_instance_of::<PyInt>() => Ok(n.clone()),
@@ -127,7 +131,7 @@ impl Mersenne {
         }
         let k = len.call_method0(intern!(py, "bit_length"))?.extract()?;
         loop {
-            let index = self.bits(py, k)?;
+            let index = Self::bits(this, py, k)?;
             if index.lt(&len)? {
                 return index.mul(step)?.add(start);
             }
@@ -146,15 +150,16 @@ impl Mersenne {
     /// >>> like.python.Random(2137).randint(1, 6)
     /// 5
     fn randint<'py>(
-        &mut self,
+        this: &Bound<Self>,
         a: &Bound<'py, PyAny>,
         b: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         match (small(a), small(b)) {
             (Some(low), Some(high)) => {
-                (self.0.randint(low, high).map_err(raise)? as i64).into_bound_py_any(a.py())
+                let member = this.borrow_mut().0.randint(low, high);
+                (member.map_err(raise)? as i64).into_bound_py_any(a.py())
             }
-            _ => self.randrange(a, Some(&b.add(1)?), None),
+            _ => Self::randrange(this, a, Some(&b.add(1)?), None),
         }
     }
 
@@ -169,32 +174,36 @@ impl Mersenne {
     /// --------
     /// >>> like.python.Random(2137).choice("abcdef")
     /// 'e'
-    fn choice<'py>(&mut self, seq: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let index = self
-            .0
-            .randrange(0, seq.len()? as i128, 1)
-            .map_err(|_| PyIndexError::new_err("seq is empty"))?;
-        seq.get_item(index as usize)
+    fn choice<'py>(this: &Bound<Self>, seq: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let len = seq.len()?;
+        let index = this.borrow_mut().0.randrange(0, len as i128, 1);
+        seq.get_item(index.map_err(|_| PyIndexError::new_err("seq is empty"))? as usize)
     }
 
-    fn _order(&mut self, len: u32) -> Vec<u32> {
-        let mut order = Vec::from_iter(0..len);
-        self.0.shuffle(&mut order);
-        order
+    fn _order<'py>(this: &Bound<'py, Self>, len: i64) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let mut order = collect(0..len).map_err(raise)?;
+        this.borrow_mut().0.shuffle(&mut order);
+        Ok(order.into_pyarray(this.py()))
     }
 
-    fn _sample(&mut self, len: u64, k: &Bound<PyAny>) -> PyResult<Vec<i64>> {
-        self.0.sample(len, word("k", k)?.try_into().unwrap_or(usize::MAX)).map_err(raise)
+    fn _sample<'py>(
+        this: &Bound<'py, Self>,
+        len: u64,
+        k: &Bound<PyAny>,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let k = word("k", k)?.try_into().unwrap_or(usize::MAX);
+        let sample = this.borrow_mut().0.sample(len, k);
+        Ok(sample.map_err(raise)?.into_pyarray(this.py()))
     }
 
     fn _seed(&mut self, digits: Vec<u32>) {
         self.0 = Random::from_words(&digits);
     }
 
-    fn _set(&mut self, values: &Bound<PyDict>) -> PyResult<()> {
+    fn _set(this: &Bound<Self>, values: &Bound<PyDict>) -> PyResult<()> {
         let values = Values(values);
         Random::from_state(values.get("state")?, values.get("gauss_next")?)
-            .map(|random| self.0 = random)
+            .map(|random| this.borrow_mut().0 = random)
             .map_err(raise)
     }
 
@@ -210,9 +219,10 @@ impl Mersenne {
 impl Mersenne {
     /// `getrandbits(k)`.
     #[inline]
-    fn bits<'py>(&mut self, py: Python<'py>, k: u64) -> PyResult<Bound<'py, PyAny>> {
-        let mut digit =
-            |from: u64| self.0.getrandbits((k - from).min(64) as u32).unwrap_or_default() as u64;
+    fn bits<'py>(this: &Bound<Self>, py: Python<'py>, k: u64) -> PyResult<Bound<'py, PyAny>> {
+        let digit = |from: u64| {
+            this.borrow_mut().0.getrandbits((k - from).min(64) as u32).unwrap_or_default() as u64
+        };
         if k <= 64 {
             return digit(0).into_bound_py_any(py);
         }

@@ -1,5 +1,6 @@
 //! The functions that keep no state.
 
+use isorand::internal::collect;
 use isorand::like::jax::{self, Backend, Layout};
 use isorand::like::numba::{self, Draw, State, StateWords, States};
 use isorand::like::{triton, tvm};
@@ -129,16 +130,14 @@ fn numba<'py>(
         values: Values<'_, 'py>,
         request: Request<'py>,
     ) -> Result<Bound<'py, PyAny>> {
-        let (py, words) = (values.0.py(), values.get::<Vec<[u64; 2]>>("states")?);
-        let mut states = States::to_device(
-            &Vec::from_iter(words.into_iter().map(|[s0, s1]| State { s0, s1 })),
-            &Device::cpu()?,
-        )?;
+        let (py, words) = (values.0.py(), values.list::<u64>("states")?);
+        let states = collect(words.as_chunks().0.iter().map(|&[s0, s1]| State { s0, s1 }))?;
+        let mut states = States::to_device(&states, &Device::cpu()?)?;
         let mut target = request.target(py, T::DTYPE, &[], None)?;
         let out = target.as_slice()?;
         py.detach(|| states.fill(draw, out))?;
-        let words =
-            Vec::from_iter(states.copy_to_host()?.iter().flat_map(|state| [state.s0, state.s1]));
+        let words = collect(states.copy_to_host()?.iter().map(|state| [state.s0, state.s1]))?;
+        let words = words.into_flattened();
         Ok((target.finish(false)?, words.into_pyarray(py)).into_bound_py_any(py)?)
     }
     match function {

@@ -1,0 +1,61 @@
+//! How our work shares a thread with Python: its GIL, its signals and its floating-point environment.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use isorand::internal::interruptible;
+use isorand_dynamic::Foreign;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+/// Work on fewer values is over sooner than another thread could make use of the GIL.
+pub const LONG: u64 = 1 << 12;
+
+/// Taking the GIL back may mean waiting for another thread, so signals are looked for only this often.
+const BETWEEN_CHECKS: Duration = Duration::from_millis(25);
+
+thread_local! {
+    static LAST_CHECK: Cell<Option<Instant>> = const { Cell::new(None) };
+    /// What a signal's handler raised, until [`interruption`] takes it.
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Runs `work`. If it `is_long`, other threads run meanwhile, and so do the handlers of signals, which may end it.
+pub fn run<R: Send>(py: Python, is_long: bool, work: impl FnOnce() -> R + Send) -> R {
+    if !is_long {
+        return work();
+    }
+    LAST_CHECK.set(None);
+    py.detach(|| interruptible(has_handler_raised, work))
+}
+
+/// Whether work on `array` is long, or may wait for a GPU.
+pub fn is_long(array: &Foreign) -> bool {
+    array.gpu().is_some() || array.shape().iter().fold(1, |n, &len| len.saturating_mul(n)) >= LONG
+}
+
+fn has_handler_raised() -> bool {
+    let last = LAST_CHECK.get();
+    if last.is_some_and(|last| last.elapsed() < BETWEEN_CHECKS) {
+        return false;
+    }
+    let raised = last.and_then(|_| Python::try_attach(|py| py.check_signals().err())?);
+    LAST_CHECK.set(Some(Instant::now()));
+    raised.map(|error| RAISED.set(Some(error))).is_some()
+}
+
+/// The exception that has interrupted a [`run`] on this thread.
+pub fn interruption() -> Option<PyErr> {
+    RAISED.take()
+}
+
+/// Calls `function` with IEEE 754's default rounding and with subnormals kept, whatever the thread's own settings.
+#[pyfunction]
+#[pyo3(signature = (function, /, *args, **kwargs))]
+pub fn with_ieee_defaults<'py>(
+    function: &Bound<'py, PyAny>,
+    args: &Bound<'py, PyTuple>,
+    kwargs: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    isorand::math::with_ieee_defaults(|| function.call(args, kwargs))
+}
