@@ -10,6 +10,7 @@ True
 import itertools
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import dask.array as da
@@ -18,8 +19,7 @@ from dask.array.core import normalize_chunks
 from numpy.typing import NDArray
 
 import isorand
-from isorand import _degenerate
-from isorand._native import State, list_rank, to_numpy
+from isorand._native import State, list_rank, to_numpy, with_ieee_defaults
 from isorand._types import Array, Parameter, Size
 
 __all__ = ["Rng"]
@@ -29,8 +29,8 @@ class Rng(isorand.Rng):
     """`isorand.Rng`, whose methods return Dask arrays. Each task makes only its own chunk.
 
     The methods take `chunks`, which is "auto" by default, in place of `out`, `part` and `device`.
-    A parameter may be a Dask array. The elements of array parameters are checked when their chunk
-    is computed.
+    A parameter may be a Dask array. Any other is copied when the method is called. The elements of
+    array parameters are checked when their chunk is computed.
 
     Examples
     --------
@@ -54,9 +54,13 @@ class Rng(isorand.Rng):
             if isinstance(value, int | float):
                 fixed[key] = value
             elif (array := as_array(key, value)).ndim > rank or isinstance(array, da.Array):
-                batched[key] = da.asarray(array), array.ndim - rank
+                # Dask cannot choose chunks for Python's integers, whose size it does not know.
+                own = -1 if array.dtype == object else "auto"
+                lazy = array if isinstance(array, da.Array) else da.from_array(array, own)
+                batched[key] = lazy, array.ndim - rank
             else:
-                fixed[key] = array
+                # The caller may change its array before the tasks run. Dask copies those above.
+                fixed[key] = array.copy()
 
         # An empty draw checks the arguments, and shows the dtype and the length of any vector.
         probe = State(0, 0, self.generator)
@@ -64,7 +68,7 @@ class Rng(isorand.Rng):
             key: np.ones((0, *array.shape[axes:]), array.dtype)
             for key, (array, axes) in batched.items()
         }
-        sample = _degenerate.draw(probe, name, fixed | empty, 0, {"dtype": dtype})
+        sample = probe.draw(name, fixed | empty, 0, {"dtype": dtype})
         batch = whole_shape(
             size, {key: array.shape[:axes] for key, (array, axes) in batched.items()}
         )
@@ -104,13 +108,12 @@ class Rng(isorand.Rng):
             meta=np.empty((0,) * len(shape), sample.dtype),
         )
 
-    def _map(
-        self, function: Callable[[NDArray[Any]], Array], name: str, value: Parameter, rank: int
-    ) -> Array:
+    def _map(self, function: Callable[[Parameter], Array], value: Parameter, rank: int) -> Array:
         if not isinstance(value, da.Array):
-            return super()._map(function, name, value, rank)
+            return super()._map(function, value, rank)
         whole = value.rechunk({-1: -1}) if rank else value
-        return whole.map_blocks(function, meta=np.empty((0,) * value.ndim))
+        exactly = partial(with_ieee_defaults, function)
+        return whole.map_blocks(exactly, meta=np.empty((0,) * value.ndim))
 
     def _take(self, members: Array, indices: Array, axis: int) -> Array:
         members, axis = da.asarray(members), axis % members.ndim
@@ -139,6 +142,4 @@ def chunk(*blocks: NDArray[Any], call: tuple[Any, ...]) -> Array:
     rank = len(blocks) - len(keys)
     part = tuple(slice(*bounds[0].tolist()) for bounds in blocks[:rank])
     values = fixed | dict(zip(keys, blocks[rank:], strict=True))
-    return _degenerate.draw(
-        State.restore(saved), name, values, size, {"dtype": dtype, "part": part}
-    )
+    return State.restore(saved).draw(name, values, size, {"dtype": dtype, "part": part})

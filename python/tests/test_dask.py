@@ -61,6 +61,23 @@ def test_parameters_may_be_chunked_in_any_way(chunks: Any, own: int) -> None:
     assert_same(found.compute(scheduler="sync"), eager.multinomial(np.arange(6), alphas / 100))
 
 
+def test_a_lazy_array_keeps_the_parameters_that_it_was_given() -> None:
+    def draws(rng: Any, p: Any, scale: Any) -> list[Any]:
+        return [
+            rng.choice(3, 4, p=p),
+            rng.dirichlet(p, 2),
+            rng.multivariate_normal(p, np.eye(3)),
+            rng.normal(p, scale),
+            rng.permutation(p),
+        ]
+
+    p, scale = np.array([1.0, 0, 0]), np.array(2.0)
+    lazy, eager = draws(Rng(1), p, scale), draws(isorand.Rng(1), p, scale)
+    p[:], scale[...] = [0, 0, 1], 5
+    for found, expected in zip(lazy, eager, strict=True):
+        assert_same(found.compute(), expected)
+
+
 def test_a_task_makes_only_its_own_chunk() -> None:
     # The whole would take 8 TB.
     shape, lengths = (10**6, 10**6), (10**6 - 3, 3)
