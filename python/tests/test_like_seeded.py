@@ -1,6 +1,7 @@
 """The streams that people seed, in mixed sequences of calls beside the real libraries."""
 
 import copy
+import itertools
 import json
 import pickle
 import random
@@ -259,7 +260,7 @@ def test_numpys_corners() -> None:
 def test_numpys_other_spellings() -> None:
     found = []
     for module in (like.numpy, np.random):
-        g, legacy = module.default_rng(np.random.PCG64DXSM(3)), module.RandomState(3)
+        g, legacy = module.default_rng(np.random.SeedSequence(3)), module.RandomState(3)
         items = list(range(99))
         module.default_rng(g).shuffle(items)
         floats = g.standard_exponential(2, "f8", "zig"), legacy.random(2), legacy.random_sample(2)
@@ -382,11 +383,14 @@ def test_a_malformed_state_is_refused() -> None:
 
 
 def test_the_command_line_takes_each_librarys_state(cli: Any, tmp_path: Path) -> None:
+    # PowerShell writes all but the first.
+    encodings = itertools.cycle(["utf-8", "utf-8-sig", "utf-16"])
+
     def after(state: Any, function: str) -> Any:
         text = (
             state
             if isinstance(state, bytes)
-            else json.dumps(state, default=np.ndarray.tolist).encode()
+            else json.dumps(state, default=np.ndarray.tolist).encode(next(encodings))
         )
         (tmp_path / "state").write_bytes(text)
         return cli(f"like {function} --state {tmp_path}/state --count 5")
@@ -410,3 +414,10 @@ def test_the_command_line_takes_each_librarys_state(cli: Any, tmp_path: Path) ->
         )
     with pytest.raises(subprocess.CalledProcessError):
         after(python.getstate(), "numpy-legacy.rand")
+
+
+def test_a_generator_of_numpys_is_no_seed() -> None:
+    for theirs in (np.random.default_rng(1), np.random.MT19937(1), np.random.RandomState(1)):
+        for make in (like.numpy.default_rng, like.numpy.RandomState):
+            with pytest.raises(TypeError, match="from_state"):
+                make(theirs)

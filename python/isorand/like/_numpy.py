@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from isorand import _degenerate, _orders
+from isorand import _orders
 from isorand._native import to_numpy
-from isorand._types import Array, DType, Options, Parameter, Size
+from isorand._types import Array, Options, Parameter, Size
 from isorand.like._checkpoint import Checkpoint
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Samplers(Checkpoint):
         >>> like.numpy.RandomState(42).permutation(6)
         array([0, 1, 5, 2, 4, 3])
         """
-        members, count = _orders.population("x", x, axis, {})
+        members, count = _orders.population("x", x, axis, {}, np.asarray)
         order = self._inner.call("permutation", {"n": count}, None, {})
         return order if members is None else np.take(members, order, axis)
 
@@ -122,31 +122,13 @@ class Samplers(Checkpoint):
         >>> like.numpy.default_rng(42).choice(100, 4, replace=False)
         array([43,  8, 64, 75])
         """
-        members, count = _orders.population("a", a, axis, {})
-        chances = None if p is None else to_numpy("p", p)[0].astype(float)
+        members, count = _orders.population("a", a, axis, {}, np.asarray)
+        chances = None if p is None else to_numpy("p", p)[0].astype(float, copy=False)
         if chances is not None and chances.ndim != 1:
             raise ValueError(f"p must have one axis, got the shape {chances.shape}")
         values = {"a": count, "p": chances, "replace": bool(replace), "shuffle": bool(shuffle)}
         indices = self._inner.call("choice", values, size, {})
         return indices if members is None else np.take(members, indices, axis)
-
-    def _integers(
-        self,
-        function: str,
-        low: int,
-        high: int | None,
-        size: Size,
-        dtype: DType,
-        options: Mapping[str, Any],
-    ) -> Array:
-        values = {"low": 0, "high": low} if high is None else {"low": low, "high": high}
-        options = {"dtype": dtype, **options}
-        try:
-            return self._inner.call(function, values, size, options)
-        except (ValueError, TypeError):
-            if (bounds := _degenerate.lenient(values, size)) is None:
-                raise
-        return self._inner.call(function, bounds, size, options)
 
 
 def flattened(state: Mapping[str, Any]) -> dict[str, Any]:

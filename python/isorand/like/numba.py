@@ -166,7 +166,7 @@ def _draw(function: str, dtype: str, states: Array, index: int | slice, count: i
         raise TypeError("states must be a NumPy array of uint64, with two columns")
     own = states[index]
     size = own.shape[:-1] + (() if count is None else (count,))
-    values = {"states": own.reshape(-1, 2).tolist()}
+    values = {"states": own}
     result, words = framework(f"numba.{function}", values, size, {"dtype": dtype})
     states[index] = words.reshape(own.shape)
     return result[()]

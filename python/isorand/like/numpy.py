@@ -1,5 +1,6 @@
-"""NumPy's `default_rng`, its `Generator` on three bit generators, and its legacy `RandomState`.
+"""A subset of NumPy's `default_rng`, its `Generator` and its legacy `RandomState`, to the bit.
 
+It has uniforms, normals, exponentials, integers, choices and shuffles, with scalar parameters.
 Only `random` and `random_raw` take `part` and `device`, and any strides. The rest are sequential.
 
 Examples
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from isorand._discrete import bounds
 from isorand._native import Framework
 from isorand._types import Array, DType, Options, Output, Place, Size
 from isorand.like._numpy import Samplers, flattened
@@ -32,8 +34,9 @@ def default_rng(seed: Any = None) -> Generator:
 
     Parameters
     ----------
-    seed : int, sequence, SeedSequence, BitGenerator or Generator
-        As NumPy takes it. One of NumPy's generators is copied, and does not move.
+    seed : int, sequence, SeedSequence or Generator
+        As NumPy takes it. One of NumPy's own generators is refused, since the two could not share
+        a state. `Generator.from_state` makes a copy of it.
 
     Examples
     --------
@@ -42,7 +45,16 @@ def default_rng(seed: Any = None) -> Generator:
     """
     if isinstance(seed, Generator):
         return seed
-    return Generator._seeded(np.random.default_rng(seed).bit_generator)
+    return Generator.pcg64(_not_a_generator(seed))
+
+
+def _not_a_generator(seed: Any) -> Any:
+    if isinstance(seed, np.random.Generator | np.random.BitGenerator | np.random.RandomState):
+        raise TypeError(
+            f"seed is NumPy's {type(seed).__name__}, whose state cannot be shared; for a copy that "
+            "goes on where it is, call Generator.from_state or RandomState.from_state on its state"
+        )
+    return seed
 
 
 class Generator(Samplers):
@@ -292,12 +304,12 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).integers(1, 7, 8)
         array([1, 5, 4, 3, 3, 6, 1, 5])
         """
-        low, high = (0, low) if high is None else (low, high)
-        if endpoint and high < low and (size is None or np.array(size).all()):
-            raise ValueError(f"high must be at least low, got {high}")
-        return self._integers(
-            "integers", low, int(high) + 1 if endpoint else high, size, dtype, options
-        )
+        values = bounds(low, high, size)
+        if endpoint:
+            if values["high"] < values["low"]:
+                raise ValueError(f"high must be at least low, got {values['high']}")
+            values["high"] = int(values["high"]) + 1
+        return self._inner.call("integers", values, size, {"dtype": dtype, **options})
 
     def _standard(self, function: str, size: Size, out: Array, options: Mapping[str, Any]) -> Array:
         # NumPy fills an array in Fortran's order as it lies in memory.
@@ -337,7 +349,8 @@ class RandomState(Samplers):
     _KIND = "numpy_legacy"
 
     def __init__(self, seed: Any = None) -> None:
-        self._inner = self.from_state(np.random.RandomState(seed).get_state())._inner
+        state = np.random.RandomState(_not_a_generator(seed)).get_state()
+        self._inner = self.from_state(state)._inner
 
     @classmethod
     def from_state(cls, state: Any) -> Self:
@@ -450,4 +463,6 @@ class RandomState(Samplers):
         >>> like.numpy.RandomState(42).randint(1, 7, 8)
         array([4, 5, 3, 5, 5, 2, 3, 3])
         """
-        return self._integers("randint", low, high, size, dtype, options)
+        return self._inner.call(
+            "randint", bounds(low, high, size), size, {"dtype": dtype, **options}
+        )

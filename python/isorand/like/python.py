@@ -16,6 +16,7 @@ import numpy as np
 
 from isorand._generator import as_bytes
 from isorand._native import Mersenne
+from isorand._orders import reorder
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -67,7 +68,7 @@ class Random(Mersenne):
         return generator
 
     def shuffle(self, x: MutableSequence[Any]) -> None:
-        """Reorders a list in place.
+        """Reorders a list in place, or the rows of an array.
 
         Parameters
         ----------
@@ -81,9 +82,7 @@ class Random(Mersenne):
         >>> items
         ['a', 'd', 'b', 'c']
         """
-        items = [x[place] for place in range(len(x))]
-        for place, source in enumerate(self._order(len(items))):
-            x[place] = items[source]
+        reorder(x, 0, self._order)
 
     def sample(self, population: Sequence[T], k: int) -> list[T]:
         """Members at different places of a sequence.
@@ -102,7 +101,7 @@ class Random(Mersenne):
         """
         if not isinstance(population, Sequence):
             raise TypeError(f"population must be a sequence, got {type(population).__name__}")
-        return [population[index] for index in self._sample(len(population), k)]
+        return [population[index] for index in self._sample(len(population), k).tolist()]
 
     def save(self) -> bytes:
         """The whole state, as the bytes that Rust saves. Pickle and copy use them too.
