@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import operator
-from collections.abc import Callable, MutableSequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from isorand._foreign import as_array
 from isorand._generator import Generator
 from isorand._native import reorder_list
 from isorand._types import Array, Options, Parameter, Size
@@ -114,8 +116,10 @@ def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
     """Reorders `x` in place, by the `permutation` of its length."""
     if type(x) is list and axis == 0:
         return reorder_list(x, np.asarray(permutation(len(x)), np.int64))
-    if isinstance(x, MutableSequence) and axis == 0:
-        items = list(x)
+    if isinstance(x, memoryview | ctypes.Array):
+        x = np.asarray(x)
+    if hasattr(x, "__setitem__") and not hasattr(x, "shape") and axis == 0:
+        items = [x[place] for place in range(len(x))]
         for place, source in enumerate(np.asarray(permutation(len(items))).tolist()):
             x[place] = items[source]
         return
@@ -123,11 +127,34 @@ def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
         raise TypeError(f"x must be an array, or a list with axis 0, got {type(x).__name__}")
     if isinstance(x, np.ndarray) and not x.flags.writeable:
         raise ValueError("x is read-only")
-    order = permutation(length("x", x.shape, axis))
-    x[...] = x[(slice(None),) * (axis % len(x.shape)) + (order,)]
+    count, before = length("x", x.shape, axis), (slice(None),) * (axis % max(len(x.shape), 1))
+    if hasattr(x, "iloc"):
+        return reorder_table(x, x.iloc[(*before, permutation(count))])
+    if not isinstance(x, np.ndarray):
+        # An array that cannot be written says so here, before the generator moves.
+        x[(*before, slice(2))] = x[(*before, np.arange(min(count, 2)))]
+    reordered = x[(*before, permutation(count))]
+    # A hard mask would keep the values under it from being written.
+    is_hard = np.ma.isMaskedArray(x) and x.hardmask
+    try:
+        (x.soften_mask() if is_hard else x)[...] = reordered
+    finally:
+        if is_hard:
+            x.harden_mask()
 
 
-def population(name: str, given: Any, axis: int, options: Options) -> tuple[Array, int]:
+def reorder_table(table: Any, reordered: Any) -> None:
+    """Gives a `Series` or a `DataFrame` of pandas the `reordered` values. Its labels stay."""
+    if table.ndim == 1:
+        table.iloc[:] = reordered.array
+    else:
+        for place in range(table.shape[1]):
+            table.isetitem(place, reordered.iloc[:, place].array)
+
+
+def population(
+    name: str, given: Any, axis: int, options: Options, convert: Callable[[Any], Array] = as_array
+) -> tuple[Array, int]:
     """The members, unless only their number is given, and that number."""
     if hasattr(given, "__index__") and not getattr(given, "shape", ()):
         if (count := operator.index(given)) < 0:
@@ -135,7 +162,7 @@ def population(name: str, given: Any, axis: int, options: Options) -> tuple[Arra
         return None, count
     if any(options.get(key) is not None for key in ("dtype", "out", "device")):
         raise TypeError(f"dtype, out and device need {name} to be an int")
-    members = given if hasattr(given, "__array_function__") else np.asarray(given)
+    members = given if hasattr(given, "__array_function__") else convert(given)
     return members, length(name, members.shape, axis)
 
 
