@@ -13,11 +13,12 @@ from importlib import import_module
 from types import ModuleType
 
 from isorand._bit_generator import BitGenerator
+from isorand._generator import Key
 from isorand._logits import sample_logits
 from isorand._native import VERSION, DeviceArray
 from isorand._rng import Rng
 
-__all__ = ["BitGenerator", "DeviceArray", "Rng", "sample_logits"]
+__all__ = ["BitGenerator", "DeviceArray", "Key", "Rng", "sample_logits"]
 __version__ = VERSION
 
 

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
+from isorand._foreign import not_a_column
 from isorand._generator import Generator
-from isorand._native import describe
+from isorand._native import describe, to_numpy
 from isorand._types import Array, DType, Options, Output, Parameter, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+ON_HOST = (int, float, list, tuple, np.ndarray, np.generic)
 
 
 class Discrete(Generator):
@@ -49,14 +52,13 @@ class Discrete(Generator):
         >>> isorand.Rng(42).integers(1, 7, 8)
         array([2, 2, 1, 1, 2, 2, 6, 1])
         """
-        if high is None:
-            low, high = 0, low
+        values, place = bounds(low, high, size), {"dtype": dtype, **options}
         if endpoint:
-            high = high + 1 if isinstance(high, int) else self._map(past, "high", high, 0)
-        values, place = {"low": low, "high": high}, {"dtype": dtype, **options}
+            high = values["high"]
+            values["high"] = high + 1 if isinstance(high, int) else self._map(past, high, 0)
         if dtype is None or describe({"dtype": dtype})[0] != "bool":
             return self._draw("integers", values, size, place)
-        low, high = np.asarray(low), np.asarray(high)
+        low, high = np.asarray(values["low"]), np.asarray(values["high"])
         if not np.all(np.isin(low, (0, 1)) & np.isin(high, (1, 2)) & (low < high)):
             raise ValueError("low must be below high, and both from 0 to 2, for the dtype bool")
         return self._draw("bernoulli", {"p": (low + high - 1) / 2}, size, place)
@@ -224,14 +226,38 @@ class Discrete(Generator):
                [1, 2],
                [1, 2]])
         """
-        return self._draw("categorical", {"p": p}, size, options)
+        return self._draw("categorical", {"p": not_a_column("p", p)}, size, options)
 
 
-def past(high: NDArray[Any]) -> NDArray[Any]:
-    """`high + 1`, in a dtype that holds it."""
+def bounds(low: Parameter, high: Parameter, size: Any) -> dict[str, Any]:
+    """The bounds as NumPy reads them. It truncates a float, and takes any for an empty array."""
+    if high is None:
+        low, high = 0, low
+    if size is not None and (size == 0 if type(size) is int else has_zero(size)):
+        # Another library's array is kept, since it may say which device the result is on.
+        if isinstance(low, ON_HOST) and isinstance(high, ON_HOST):
+            return {"low": 0, "high": 1}
+    if type(low) is int and type(high) is int:
+        return {"low": low, "high": high}
+    return {"low": truncated(low), "high": truncated(high)}
+
+
+def has_zero(size: Any) -> bool:
+    return 0 in (size if type(size) is tuple else np.ravel(size))
+
+
+def truncated(bound: Parameter) -> Parameter:
+    return int(bound) if isinstance(bound, float | np.floating) and np.isfinite(bound) else bound
+
+
+def past(given: Parameter) -> NDArray[Any]:
+    """`high + 1` exactly, in Python's integers if no dtype holds that."""
+    high, _ = to_numpy("high", given)
     if high.dtype.kind == "f":
-        return np.asarray(high + 1)
-    wide = high.astype(np.int64 if (high < 0).any() else np.uint64)
-    if (wide == np.iinfo(wide.dtype).max).any():
-        raise ValueError("with endpoint, a high that is the largest of its dtype must be an int")
-    return np.asarray(wide + wide.dtype.type(1))
+        is_whole = np.isfinite(high) & (high == np.floor(high))
+        is_at_limit = is_whole.all() and (abs(high) >= 2**53).any()
+    else:
+        is_at_limit = high.dtype.kind == "O" or (high == np.iinfo(high.dtype).max).any()
+    if is_at_limit:
+        return np.array([int(each) + 1 for each in high.flat], object).reshape(high.shape)
+    return np.asarray(high + high.dtype.type(1))

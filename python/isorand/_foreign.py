@@ -1,13 +1,14 @@
 """Picks the protocol by which an array lends its memory. The extension module calls this."""
 
 import sys
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isorand._native import Memory
+from isorand._native import Memory, with_ieee_defaults
 from isorand._types import Array
 
 # DLPack's numbers for the memory of an NVIDIA GPU, and for its default stream.
@@ -18,6 +19,9 @@ DEFAULT_STREAM = 1
 def borrow(name: str, array: Array, to_write: bool) -> Memory | NDArray[Any]:
     """The memory of the argument `name`, or a NumPy array that has it."""
     if isinstance(array, np.ndarray):
+        # Numba's managed and mapped arrays are in host memory, where a GPU may still be at work.
+        if hasattr(array, "__cuda_array_interface__"):
+            Memory.of_cuda_interface(name, array).wait()
         return np.asarray(array) if to_write else readable(name, array)
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(array, torch.Tensor):
@@ -60,19 +64,62 @@ def of_dlpack(name: str, array: Array) -> Memory:
 
 
 def readable(name: str, value: Any) -> NDArray[Any]:
-    """`value` as an aligned array, in this machine's byte order and a dtype that isorand has."""
+    """`value` as an aligned array in this machine's byte order.
+
+    Its dtype is one that isorand has, unless only Python's integers hold all its numbers.
+    """
     if np.ma.is_masked(value):
         raise ValueError(f"{name} must have no masked elements")
     try:
-        array = np.asarray(value)
-        if array.dtype.kind == "O" or array.dtype.char == "g":
-            wide = array.astype(np.float64)
-            if any(isinstance(x, int) and x != float(x) for x in array.flat):
-                raise ValueError("an integer in it has more than 64 bits")
-            return wide
+        array: NDArray[Any] = with_ieee_defaults(as_numbers, value)
     except (ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"{name} must be a number or an array of numbers: {error}") from error
     return np.require(array, array.dtype.newbyteorder("="), "A")
+
+
+def as_numbers(value: Any) -> NDArray[Any]:
+    array = as_array(value)
+    if array.dtype.char == "g":
+        # The x87 unit has a rounding direction of its own, so what it drops is added back.
+        with np.errstate(all="ignore"):
+            near = array.astype(np.float64)
+            dropped = (array - near).astype(np.float64)
+            return np.where(np.isfinite(dropped) & (dropped != 0), near + dropped, near)
+    if array.dtype.kind != "O":
+        return array
+    floats = array.astype(np.float64)
+    return floats if (integers := exact_integers(array, floats)) is None else integers
+
+
+def as_array(value: Any) -> NDArray[Any]:
+    """`np.asarray`, which would round the integers of a list such as [2**63 + 1, 0] to floats."""
+    array = np.asarray(value)
+    if isinstance(value, Sequence) and array.dtype == np.float64 and (abs(array) >= 2**53).any():
+        return array if (exact := exact_integers(np.array(value, object), array)) is None else exact
+    return array
+
+
+def exact_integers(objects: NDArray[Any], floats: NDArray[Any]) -> NDArray[Any] | None:
+    """The `objects` in a dtype that holds them, if they are whole and `floats` has rounded any."""
+    if not np.all((abs(floats) < 2**126) & (floats == np.floor(floats))):
+        return None
+    integers = [int(each) for each in objects.flat]
+    if integers == floats.ravel().tolist():
+        return None
+    holds = (np.iinfo(dtype) for dtype in (np.int64, np.uint64))
+    dtypes = (own.dtype for own in holds if own.min <= min(integers) and max(integers) <= own.max)
+    return np.array(integers, next(dtypes, object)).reshape(objects.shape)
+
+
+def not_a_column(name: str, value: Any) -> Any:
+    """`value`, unless it is a list that stands as a column, which would be many lists of one."""
+    is_nested = isinstance(value, list | tuple) and value and hasattr(value[0], "__len__")
+    shape = np.array(value, object).shape if is_nested else tuple(getattr(value, "shape", ()))
+    if len(shape) == 2 and shape[0] > 1 and shape[1] == 1:
+        raise ValueError(
+            f"{name} has the shape {shape}, which is a column, and a list lies along the last axis"
+        )
+    return value
 
 
 def of_tensor(name: str, tensor: Array, to_write: bool) -> Memory:

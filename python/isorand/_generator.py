@@ -4,29 +4,54 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from isorand import _degenerate
-from isorand._native import State, to_numpy
+from isorand._native import State, with_ieee_defaults
 from isorand._types import Array, Parameter, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Seed: TypeAlias = "SupportsIndex | Sequence[int] | np.random.SeedSequence | None"
+Seed: TypeAlias = "SupportsIndex | Key | Sequence[int] | np.random.SeedSequence | None"
 
 
-def seeded(seed: Any, stream: SupportsIndex, generator: str) -> State:
-    if not isinstance(generator, str):
+class Pair(NamedTuple):
+    seed: int
+    stream: int
+
+
+class Key(Pair):
+    """A seed and a stream, from which `Rng` makes the generator that has them.
+
+    The key of an `Rng` also remembers which block function that has.
+
+    Examples
+    --------
+    >>> isorand.Rng(isorand.Key(seed=42, stream=7))
+    <Rng seed=42, stream=7, generator='philox4x32', position=0>
+    """
+
+    __module__ = "isorand"
+    _generator = "philox4x32"
+
+
+def seeded(seed: Any, stream: SupportsIndex, generator: str | None) -> State:
+    if generator is None:
+        generator = (seed if isinstance(seed, Key) else Key)._generator
+    elif not isinstance(generator, str):
         raise TypeError(f"generator must be a name, got {generator!r}")
-    if isinstance(seed, list | tuple) or isinstance(seed, np.ndarray) and seed.ndim:
+    if isinstance(seed, Key):
+        if stream != 0:
+            raise ValueError("stream must be 0 when the seed is a Key, which has its own")
+        return State(seed.seed, seed.stream, generator)
+    is_list = isinstance(seed, list | tuple) or isinstance(seed, np.ndarray) and seed.ndim
+    if is_list or isinstance(seed, int) and seed >= 2**64:
         seed = np.random.SeedSequence(seed)
     if isinstance(seed, np.random.SeedSequence):
         if stream != 0:
-            raise ValueError("stream must be 0 when the seed is a SeedSequence")
+            raise ValueError("stream must be 0 when the seed is a SeedSequence, or stands for one")
         first, second = seed.generate_state(2, np.uint64).tolist()
         return State(first, second, generator)
     return State(secrets.randbits(64) if seed is None else seed, stream, generator)
@@ -38,13 +63,30 @@ class Generator:
     __slots__ = ("_state",)
 
     def __init__(
-        self, seed: Seed = None, stream: SupportsIndex = 0, generator: str = "philox4x32"
+        self, seed: Seed = None, stream: SupportsIndex = 0, generator: str | None = None
     ) -> None:
         self._state = seeded(seed, stream, generator)
 
     @property
+    def key(self) -> Key:
+        """The seed and the stream, from which `Rng` makes this generator again, at position 0.
+
+        Examples
+        --------
+        >>> child = isorand.Rng([1, 2]).spawn(1)[0]
+        >>> isorand.Rng(child.key).random() == child.random()
+        True
+        """
+        key = Key(self.seed, self.stream)
+        key._generator = self.generator
+        return key
+
+    @property
     def seed(self) -> int:
-        """The seed, which is the entropy that was taken if none was given.
+        """The first half of the key, which is the entropy that was taken if no seed was given.
+
+        It makes this generator again only if `stream` is 0. That is not so for a child, or where
+        the seed was a list, a `SeedSequence` or 2^64 or more. `key` is always enough.
 
         Examples
         --------
@@ -181,18 +223,11 @@ class Generator:
     def _draw(
         self, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]
     ) -> Array:
-        # A short call would feel the further function.
-        try:
-            return self._state.draw(name, values, size, options)
-        except (ValueError, TypeError):
-            pass
-        return _degenerate.draw(self._state, name, values, size, options)
+        return self._state.draw(name, values, size, options)
 
-    def _map(
-        self, function: Callable[[NDArray[Any]], Array], name: str, value: Parameter, rank: int
-    ) -> Array:
-        """The parameter `name` after `function`, which needs its last `rank` axes whole."""
-        return function(to_numpy(name, value)[0])
+    def _map(self, function: Callable[[Parameter], Array], value: Parameter, rank: int) -> Array:
+        """`function` of a parameter, whose last `rank` axes it needs whole."""
+        return with_ieee_defaults(function, value)
 
     def _take(self, members: Array, indices: Array, axis: int) -> Array:
         return np.take(members, indices, axis)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isorand import _native
 from isorand._types import Array, Options, Parameter
@@ -29,7 +30,8 @@ def sample_logits(
         One row or a batch of rows, in float32, float16 or bfloat16, on either device. A logit of
         minus infinity is never chosen, which is how to apply top-k and top-p.
     seeds : int or array
-        Each row's seed.
+        Each row's seed. Rows with one seed and step share their noise, so a batch needs a seed or
+        a step for each row.
     steps : int or array
         The number of each row's token within its request.
     temperature : float or array
@@ -48,15 +50,28 @@ def sample_logits(
 
     def rows(shape: list[int]) -> Iterable[Any]:
         given = {"seeds": seeds, "steps": steps, "temperature": temperature}
-        return zip(*(column(name, value, shape) for name, value in given.items()), strict=True)
+        arrays = {name: as_array(name, value) for name, value in given.items()}
+        columns = {name: column(name, array, shape) for name, array in arrays.items()}
+        is_shared = arrays["seeds"].size == arrays["steps"].size == 1
+        if is_shared and np.count_nonzero(columns["temperature"]) > 1:
+            raise ValueError(
+                "one seed and one step would give every row the same noise; "
+                "give seeds or steps for each row"
+            )
+        return zip(*columns.values(), strict=True)
 
     return _native.sample_logits(logits, rows, options)
 
 
-def column(name: str, value: Parameter, shape: list[int]) -> list[Any]:
-    # NumPy would round a list of integers that no one dtype holds.
-    is_listed = isinstance(value, int | list | tuple | range) and name != "temperature"
-    array = np.array(value, object) if is_listed else _native.to_numpy(name, value)[0]
+def as_array(name: str, value: Parameter) -> NDArray[Any]:
+    # Python's integers stay as they are, since a list of them may have no one dtype.
+    is_listed = isinstance(value, int | list | tuple | range) or getattr(value, "dtype", 0) == "O"
+    if is_listed and name != "temperature":
+        return np.array(value, object)
+    return _native.to_numpy(name, value)[0]
+
+
+def column(name: str, array: NDArray[Any], shape: list[int]) -> list[Any]:
     try:
         return list(np.broadcast_to(array, shape).ravel().tolist())
     except ValueError:

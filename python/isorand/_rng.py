@@ -18,14 +18,14 @@ class Rng(Continuous, Discrete, Vectors, Orders):
 
     Parameters
     ----------
-    seed : int, SeedSequence, list or None
-        From 0 to 2^64 - 1. None takes entropy from the system, which `seed` then holds. A
-        `SeedSequence` gives both the seed and the stream, as its first two 64-bit words.
-        A list stands for its `SeedSequence`.
+    seed : int, Key, SeedSequence, list or None
+        At least 0. None takes entropy from the system, which `seed` then holds. A `Key` gives both
+        the seed and the stream, and so does a `SeedSequence`, as its first two 64-bit words. A
+        list, a plain tuple or an integer of 2^64 or more stands for its `SeedSequence`.
     stream : int
         From 0 to 2^64 - 1. The streams of one seed are independent.
     generator : str
-        "philox4x32" or "threefry4x64".
+        "philox4x32" or "threefry4x64". The default is the first, or that of a `Key`.
 
     Notes
     -----
@@ -42,8 +42,8 @@ class Rng(Continuous, Discrete, Vectors, Orders):
         Slices, such as `np.s_[:, 4:8]`. Only that part of the whole array is made, and the
         generator moves past the whole. Parameters are broadcast against the part.
     device : str
-        "cpu", or a GPU such as "cuda:0", for which the result is a `DeviceArray`. The default is
-        where the parameters are.
+        "cpu", "cuda" for the current GPU, or one such as "cuda:0". On a GPU the result is a
+        `DeviceArray`. The default is where the parameters are.
 
     Examples
     --------

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import math
+import warnings
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isorand._foreign import not_a_column
 from isorand._generator import Generator
-from isorand._native import describe
+from isorand._native import describe, to_numpy
 from isorand._types import Array, Options, Parameter, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+# Chances whose sum is this close to 1 go on as they are, and so give Rust's values.
+CLOSE = 1e-6
+EPSILONS = {"bfloat16": 2**-7, "float16": 2**-10, "float32": 2**-23}
 
 
 class Vectors(Generator):
@@ -36,7 +43,7 @@ class Vectors(Generator):
         >>> isorand.Rng(42).dirichlet([1, 2, 3])
         array([0.00874795, 0.29269555, 0.69855651])
         """
-        return self._draw("dirichlet", {"alpha": alpha}, size, options)
+        return self._draw("dirichlet", {"alpha": not_a_column("alpha", alpha)}, size, options)
 
     def multinomial(
         self, n: Parameter, pvals: Parameter, size: Size = None, **options: Unpack[Options]
@@ -59,7 +66,7 @@ class Vectors(Generator):
         array([[20, 34, 46],
                [18, 32, 50]])
         """
-        pvals = self._map(completed, "pvals", pvals, 1)
+        pvals = self._map(completed, pvals, 1)
         return self._draw("multinomial", {"n": n, "pvals": pvals}, size, options)
 
     def multivariate_normal(
@@ -82,9 +89,14 @@ class Vectors(Generator):
             broadcast.
         cov : array
             The covariance, along the last two axes. It may be singular.
-        check_valid, tol, method
-            NumPy's settings, which change nothing here. The factor is always isorand's own
-            Cholesky, and a matrix that is no covariance is always refused.
+        check_valid : str
+            What to do with a matrix that is no covariance: "warn", "raise" or "ignore". Unless
+            it raises, the matrix's lower triangle is made one by an addition to its diagonal.
+        tol : float
+            How far below 0 an eigenvalue of a covariance may be.
+        method : str
+            NumPy's choice of algorithm, which changes nothing here. The factor is always isorand's
+            own Cholesky.
         size, **options
             See `Rng`.
 
@@ -94,7 +106,18 @@ class Vectors(Generator):
         array([[ 0.5949994 , 10.71422146],
                [ 1.14846692, 12.15826934]])
         """
-        return self._draw("multivariate_normal", {"mean": mean, "cov": cov}, size, options)
+        if check_valid not in ("warn", "raise", "ignore"):
+            raise ValueError(f"check_valid must be warn, raise or ignore, got {check_valid!r}")
+        values = {"mean": mean, "cov": cov}
+        if check_valid != "ignore":
+            try:
+                return self._draw("multivariate_normal", {**values, "tol": tol}, size, options)
+            except np.linalg.LinAlgError as error:
+                if check_valid == "raise":
+                    raise
+                message = f"covariance is not symmetric positive-semidefinite: {error}"
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return self._draw("multivariate_normal", {**values, "tol": math.inf}, size, options)
 
     def sphere(
         self, dimensions: SupportsIndex = 3, size: Size = None, **options: Unpack[Options]
@@ -197,17 +220,20 @@ class Vectors(Generator):
         return self._draw(name, values, size, options)
 
 
-def completed(pvals: NDArray[Any]) -> NDArray[Any]:
-    """The chances, where the last is what the others leave."""
-    # Chances that add up to 1 but for f32's rounding go on as they are, and so give Rust's values.
-    slack = 1e-6
-    if pvals.ndim == 0 or pvals.size == 0:
-        return pvals
-    weights = pvals.astype(np.float64)
+def completed(pvals: Parameter) -> NDArray[Any]:
+    """The chances, where the last is what the others leave. `docs/streams.md` has the rule."""
+    weights, dtype = to_numpy("pvals", pvals)
+    if weights.ndim == 0 or weights.size == 0:
+        return weights
+    weights = weights.astype(np.float64, copy=False)
+    # Each chance has been rounded to its dtype, and divided by a sum in at least float32.
+    epsilon = EPSILONS.get(dtype, 2**-52)
+    slack = max(CLOSE, epsilon + min(weights.shape[-1] * min(epsilon, 2**-23), 2**-7))
     # Unlike `sum`, this adds in one order on every machine.
-    sums = weights.cumsum(-1)
+    sums, last = weights.cumsum(-1), weights[..., -1]
     rest = 1 - sums[..., -2] if weights.shape[-1] > 1 else np.ones(weights.shape[:-1])
-    if not np.all((rest >= -slack) & (weights[..., -1] >= 0) & (weights[..., -1] <= 1 + slack)):
+    if not np.all((rest >= -slack) & (last >= 0) & (last <= 1 + slack)):
         raise ValueError("pvals must be chances, and all but the last must add up to at most 1")
-    weights[..., -1] = np.where(abs(sums[..., -1] - 1) <= slack, weights[..., -1], rest.clip(0))
+    is_complete = abs(sums[..., -1] - 1) <= np.where(rest < -CLOSE, slack, CLOSE)
+    weights[..., -1] = np.where(is_complete, last, rest.clip(0))
     return weights

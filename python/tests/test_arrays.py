@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import ml_dtypes
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from calls import assert_same
@@ -14,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isorand
-from isorand import Rng
+from isorand import Rng, like
 
 
 class OnlyDlpack:
@@ -84,6 +85,35 @@ def test_logits_and_orders_take_tensors() -> None:
     rows = torch.arange(9)
     Rng(1).shuffle(rows)
     assert_same(rows, Rng(1).permutation(9))
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: Rng(1), lambda: like.numpy.default_rng(1), lambda: like.python.Random(1)]
+)
+def test_a_shuffle_of_any_array_is_a_permutation(make: Any) -> None:
+    order, rows = list(range(6)), np.arange(12).reshape(6, 2)
+    make().shuffle(order)
+    assert order != sorted(order)
+    for x in (rows.copy(), torch.tensor(rows), np.ctypeslib.as_ctypes(rows.copy())):
+        make().shuffle(x)
+        assert_same(x, rows[order])
+
+    masked = np.ma.masked_array(rows.copy(), rows % 5 == 0, hard_mask=True)
+    make().shuffle(masked)
+    assert_same(masked.data, rows[order])
+    assert masked.hardmask and np.array_equal(masked.mask, rows[order] % 5 == 0)
+
+    frame = pd.DataFrame({"n": rows[:, 0], "name": list("abcdef")}, index=range(10, 16))
+    for table in (frame["n"].copy(), frame["name"].copy(), frame):
+        expected = table.iloc[order].set_axis(table.index)
+        make().shuffle(table)
+        assert table.equals(expected)
+
+    rng = make()
+    for frozen in (jax.numpy.arange(6), tuple(order), torch.zeros(1).expand(6)):
+        with pytest.raises((TypeError, RuntimeError)):
+            rng.shuffle(frozen)
+    assert rng.save() == make().save()
 
 
 def test_a_fill_allocates_nothing_beyond_its_result() -> None:

@@ -38,7 +38,7 @@ def public() -> Iterator[tuple[str, Any]]:
                     if (
                         is_documented
                         and not key.startswith("_")
-                        and type(member).__name__ != "Lacking"
+                        and type(member).__name__ not in ("Lacking", "_tuplegetter")
                     ):
                         yield f"{path}.{name}.{key}", member
 

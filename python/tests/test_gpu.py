@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from calls import CALLS, NAMES, assert_same
@@ -180,6 +181,88 @@ def test_our_own_arrays_are_outputs_parameters_and_logits(library: Library) -> N
     gammas = Rng(1).gamma(shapes)
     expected = Rng(1).gamma(shapes.numpy())
     assert_same(library.download(gammas.__cuda_array_interface__["data"][0], expected), expected)
+
+
+def test_an_array_that_was_never_exported_is_dropped_without_a_wait(library: Library) -> None:
+    cuda, graph = library.cuda, c_void_p()
+    means, out = Rng(1).normal(size=8, device="cuda"), ByInterface(library, np.zeros(8))
+    expected = Rng(2).normal(means.numpy())
+    Rng(2).normal(means, out=out)
+    results = [Rng(2).normal(means), Rng(2).normal(out=Rng(1).normal(size=8, device="cuda"))]
+    before, live = cuda.isorand_sim_calls_named(b"cuCtxSynchronize"), cuda.isorand_sim_live()
+    library.call("cuStreamBeginCapture_v2", library.stream, 0)
+    del means, results
+    assert cuda.isorand_sim_live() < live
+    library.call("cuStreamEndCapture", library.stream, byref(graph))
+    library.call("cuGraphDestroy", graph)
+    assert cuda.isorand_sim_calls_named(b"cuCtxSynchronize") == before
+    assert_same(out.get(), expected)
+
+
+def test_no_wait_holds_the_gil(library: Library) -> None:
+    has_gil, seen = ctypes.CFUNCTYPE(ctypes.c_int)(("PyGILState_Check", ctypes.pythonapi)), []
+    library.cuda.isorand_sim_watch_waits(has_gil)
+    try:
+        array = Rng(1).uniform(1, 2, 8, device="cuda")
+        capsule = Rng(1).uniform(1, 2, (), device="cuda").__dlpack__(max_version=(1, 0))
+        scalar = ByInterface(library, np.array(2.0))
+        for work in (
+            lambda: Rng(1).gamma(scalar),
+            lambda: Rng(1).gamma(array, device="cpu"),
+            lambda: Rng(1).gamma(array, out=array),
+            lambda: Rng(1).multinomial(5, ByInterface(library, np.array([0.5, 0.5]))),
+            lambda: Rng(1).dirichlet(array),
+            lambda: array.__cuda_array_interface__,
+        ):
+            work()
+            seen.append(library.cuda.isorand_sim_flagged_waits())
+        del capsule, work
+        array = None
+        assert [*seen, library.cuda.isorand_sim_flagged_waits()] == [0] * 7
+        # The watch does see a wait with the GIL held.
+        ctypes.PyDLL("libcuda.so.1").cuCtxSynchronize()
+        assert library.cuda.isorand_sim_flagged_waits() == 1
+    finally:
+        library.cuda.isorand_sim_watch_waits(None)
+
+
+@pytest.mark.usefixtures("driver")
+def test_jax_takes_an_array_by_dlpack(monkeypatch: pytest.MonkeyPatch) -> None:
+    # JAX cannot use the simulated driver, so this stands in for its side.
+    array, taken = Rng(1).normal(size=3, device="cuda"), []
+    monkeypatch.setattr(jnp, "from_dlpack", lambda x: taken.append(x) or jnp.zeros(3))
+    jnp.asarray(array)
+    assert taken == [array]
+
+
+def test_cuda_is_the_current_gpu_and_an_empty_array_is_on_any(library: Library) -> None:
+    first, second = Rng(1).normal(size=3, device="cuda"), c_void_p()
+    empty = ByInterface(library, np.zeros(3))
+    empty.values, empty.address = np.zeros((0, 3)), 0
+    library.call("cuDevicePrimaryCtxRetain", byref(second), 1)
+    library.call("cuCtxPushCurrent_v2", second)
+    try:
+        means = Rng(1).normal(size=3, device="cuda")
+        assert (first.device, means.device) == ("cuda:0", "cuda:1")
+        assert Rng(1).normal(empty).device == "cuda:1"
+        assert Rng(1).normal(out=first, device="cuda") is first
+    finally:
+        library.call("cuCtxPopCurrent_v2", byref(c_void_p()))
+    assert Rng(1).normal(means, out=empty, device="cuda:1") is empty
+    assert Rng(1).normal(empty, device="cuda:1").shape == (0, 3)
+
+
+@pytest.mark.parametrize("as_output", [False, True])
+def test_a_managed_arrays_stream_is_waited_for(library: Library, as_output: bool) -> None:
+    class Managed(np.ndarray):
+        __cuda_array_interface__ = ByInterface(library, np.zeros(8)).__cuda_array_interface__
+
+    managed = np.zeros(8).view(Managed)
+    found = Rng(1).normal(out=managed) if as_output else Rng(1).normal(managed)
+    assert_same(found, Rng(1).normal(size=8))
+    # Unless its upload has been waited for, the driver refuses this use on another stream.
+    address = c_uint64(managed.__cuda_array_interface__["data"][0])
+    library.call("cuMemsetD8Async", address, 0, c_size_t(8), None)
 
 
 def test_a_captured_stream_is_refused(library: Library) -> None:

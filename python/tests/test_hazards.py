@@ -143,7 +143,7 @@ def test_a_forked_child_does_not_hang() -> None:
     ("name", "call"),
     [
         ("seed", lambda _: Rng(-1)),
-        ("seed", lambda _: Rng(2**64)),
+        ("seed", lambda _: Rng(-(2**64))),
         ("seed", lambda _: Rng(1.5)),
         ("stream", lambda _: Rng(1, "a")),
         ("generator", lambda _: Rng(1, generator="pcg")),
@@ -161,7 +161,7 @@ def test_a_forked_child_does_not_hang() -> None:
         ("high", lambda rng: rng.integers(300, dtype="u1")),
         ("n ", lambda rng: rng.binomial(1.5, 0.5)),
         ("pvals", lambda rng: rng.multinomial(5, [1, 2, 3])),
-        ("cov", lambda rng: rng.multivariate_normal([0, 0], [[1, 2], [2, 1]])),
+        ("cov", lambda rng: rng.multivariate_normal([0, 0], [[1, 2], [2, 1]], None, "raise")),
         ("p ", lambda rng: rng.choice(3, p=[0.5, 0.5])),
         ("size", lambda rng: rng.normal(size=-1)),
         ("size", lambda rng: rng.normal(size=2.5)),
@@ -211,6 +211,7 @@ ODD = st.sampled_from(
 )
 
 
+@pytest.mark.filterwarnings("ignore:covariance is not")
 @settings(max_examples=2000)
 @given(st.data(), st.sampled_from([*CALLS, ("permutation", (3,), ""), ("shuffle", ([],), "")]))
 def test_no_argument_makes_rust_panic(data: st.DataObject, call: Any) -> None:

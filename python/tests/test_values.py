@@ -220,6 +220,38 @@ def test_children_never_repeat(cli: Any) -> None:
     ).tolist()
 
 
+def test_a_key_makes_the_same_generator() -> None:
+    entropy = np.random.SeedSequence(2**127 + 5).entropy
+    threefry = Rng(1, generator="threefry4x64")
+    for rng in (Rng([1, 2]), Rng(1).spawn(1)[0], Rng(entropy), threefry, threefry.derive(3)):
+        assert rng.key == (rng.key.seed, rng.key.stream) == (rng.seed, rng.stream)
+        assert Rng(rng.key).save() == Rng(pickle.loads(pickle.dumps(rng.key))).save() == rng.save()
+    assert Rng((1, 2)).key == Rng(np.random.SeedSequence([1, 2])).key != Rng(isorand.Key(1, 2)).key
+    assert Rng(entropy).key == Rng(np.random.SeedSequence(entropy)).key
+    with pytest.raises(ValueError, match="stream"):
+        Rng(threefry.key, 1)
+
+
+def test_a_batch_of_logits_needs_a_seed_or_a_step_for_each_row() -> None:
+    logits = np.zeros((4, 1000), "f4")
+    for seeds, steps in [(7, 0), ([7], 0), (np.uint64(7), [3])]:
+        with pytest.raises(ValueError, match="give seeds or steps for each row"):
+            isorand.sample_logits(logits, seeds, steps)
+    assert len(set(isorand.sample_logits(logits, [7] * 4).tolist())) == 1
+    assert len(set(isorand.sample_logits(logits, 7, range(4)).tolist())) == 4
+    assert isorand.sample_logits(logits[:1], 7).shape == (1,)
+
+
+def test_seeding_a_bit_generator_again_seeds_its_generator() -> None:
+    bits = isorand.BitGenerator(1)
+    generator = np.random.Generator(bits)
+    bits.__init__(7)
+    others = [isorand.BitGenerator(99) for _ in range(9)]
+    expected = np.random.Generator(isorand.BitGenerator(7)).random(2).tolist()
+    assert [generator.random(), np.random.Generator(bits).random()] == expected
+    assert all(other.state["state"]["position"] == 0 for other in others)
+
+
 def test_tokens_are_the_command_lines_and_need_no_batch(cli: Any, tmp_path: Path) -> None:
     logits, seeds = Rng(1).normal(0, 2, (3, 500), dtype="f4"), [7, 8, 2**64 - 1]
     np.save(tmp_path / "logits.npy", logits)

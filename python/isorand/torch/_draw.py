@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from isorand import _degenerate
 from isorand._foreign import lend
 from isorand._native import State
 
@@ -49,5 +48,5 @@ class Draw:
                 for key, x in values.items()
             }
             options = {"out": lend("self", out[local] if local else out), "part": part}
-            _degenerate.draw(state, name, arguments, size[:-1] if vectors else size, options)
+            state.draw(name, arguments, size[:-1] if vectors else size, options)
         return out
