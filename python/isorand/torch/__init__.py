@@ -1,4 +1,4 @@
-"""Gives an unchanged PyTorch model the same randomness on any device and under any sharding.
+"""Gives an unchanged PyTorch model the same randomness on any device, and in any `DTensor`.
 
 Examples
 --------
@@ -16,11 +16,11 @@ from contextlib import ExitStack
 
 import torch
 
-from isorand.torch import _compiler, _kernels, _routes
+from isorand.torch import _compiler, _kernels, _loaders, _routes, _threads
 
 __all__ = ["disable", "enable", "is_enabled"]
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _undo: ExitStack | None = None
 
 
@@ -28,8 +28,9 @@ def enable() -> None:
     """Has PyTorch's random operators draw from isorand, on every thread.
 
     Each call of one takes a key of 128 bits from PyTorch's CPU generator, or from its `generator`.
-    So `torch.manual_seed` and `torch.get_rng_state` work as ever. An operator that cannot give the
-    same values everywhere raises a `RuntimeError`. Enabling it twice is enabling it once.
+    So `torch.manual_seed` and `torch.get_rng_state` work as ever. A GPU whose own generator has
+    been given another seed takes its keys from that. An operator that cannot give the same values
+    everywhere raises a `RuntimeError`. Enabling it twice is enabling it once.
 
     Examples
     --------
@@ -48,7 +49,9 @@ def enable() -> None:
         undo.callback(library._destroy)
         _compiler.register(undo)
         _kernels.register(library)
-        _routes.register(library)
+        _routes.register(library, undo)
+        _loaders.register(undo)
+        _threads.register(undo)
         if torch.distributed.is_available():
             from isorand.torch import _shards
 

@@ -46,9 +46,12 @@ def refuse_other_draws(name: str, arguments: dict[str, Any], first: torch.Tensor
 
 def is_called_from(module: str) -> bool:
     """Whether one of the nearest callers is in `module`, which is the only sign of such a call."""
-    frame = sys._getframe()
-    for _ in range(12):
-        if frame.f_globals.get("__name__", "").startswith(module):
+    frame, left = sys._getframe(), 6
+    while left and frame.f_back:
+        frame = frame.f_back
+        name = frame.f_globals.get("__name__", "")
+        if name.startswith(module):
             return True
-        frame = frame.f_back or frame
+        # A composed operator passes through the dispatcher and our kernels several times.
+        left -= not name.startswith(("isorand.", "torch._ops", "torch._dynamo.eval_frame"))
     return False

@@ -8,12 +8,14 @@ import torch
 from torch import Tensor
 from torch._prims_common.wrappers import _maybe_resize_out
 
+from isorand._native import with_ieee_defaults
 from isorand.torch import _compiler, _keys, _stock
 from isorand.torch._draw import Draw
 from isorand.torch._samplers import SAMPLERS
 
 SERVED = ("CPU", "CUDA")
 OTHERS = ("MPS", "XPU", "MTIA", "HPU", "XLA", "PrivateUse1")
+GATE = torch._C.DispatchKey.BackendSelect
 # PyTorch marks these as random, but they draw nothing.
 HARMLESS = (
     "_cudnn_attention_forward_no_dropout_inplace",
@@ -28,13 +30,43 @@ def register(library: Any) -> None:
         if not _stock.has_kernel(name, "Meta"):
             library.impl(name, alike, "Meta")
     for name in _stock.seeded().keys() - HARMLESS:
-        for key in SERVED + OTHERS:
+        kernels: dict[str, Callable[..., Any]] = {}
+        for key in SERVED:
             if _stock.has_kernel(name, key):
                 _stock.kernel(name, key)
-            if name in SAMPLERS and key in SERVED:
-                _stock.replace(library, name, key, partial(serve, name))
-            elif _stock.has_kernel(name, key):
-                _stock.replace(library, name, key, partial(refuse, name, key))
+                kernels[key] = partial(refuse, name, key)
+            if name in SAMPLERS:
+                kernels[key] = partial(serve, name)
+            if key in kernels:
+                _stock.replace(library, name, key, kernels[key])
+        # A factory has a kernel at the gate, which reads its argument `device`.
+        is_factory = _stock.has_kernel(name, GATE.name)
+        onward = _stock.kernel_with_keys(name, GATE.name) if is_factory else None
+        _stock.replace(library, name, GATE.name, gate(name, kernels, onward), with_keyset=True)
+
+
+def gate(
+    name: str, kernels: dict[str, Callable[..., Any]], factory: Callable[..., Any] | None
+) -> Callable[..., Any]:
+    """The kernel that runs just before a device's, and so sees one that is registered later."""
+    operator = _stock.operator(name)
+
+    def kernel(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
+        below, device = keys.remove(GATE), kwargs.get("device")
+        key = key_of(device.type) if factory and device else below.highestPriorityTypeId().name
+        if key in kernels and not factory:
+            return kernels[key](*args, **kwargs)
+        if key in OTHERS and _stock.has_kernel(name, key):
+            require_no_draw(name, key, _stock.bind(name, args, kwargs))
+        if factory:
+            return factory(keys, *args, **kwargs)
+        return operator.redispatch(below, *args, **kwargs)
+
+    return kernel
+
+
+def key_of(device_type: str) -> str:
+    return str(torch._C._dispatch_key_for_device(device_type))
 
 
 def alike(tensor: Tensor, *others: Any, **options: Any) -> Tensor:
@@ -43,9 +75,15 @@ def alike(tensor: Tensor, *others: Any, **options: Any) -> Tensor:
 
 def refuse(name: str, key: str, /, *args: Any, **kwargs: Any) -> Any:
     arguments = _stock.bind(name, args, kwargs)
+    require_no_draw(name, key, arguments)
+    return _stock.call(name, key, arguments)
+
+
+def require_no_draw(name: str, key: str, arguments: dict[str, Any]) -> None:
+    """Refuses a call of a kernel that has its own generator, unless it would draw nothing."""
     dropout = arguments.get("dropout_p", arguments.get("dropout"))
     if dropout == 0 or arguments.get("train") is False:
-        return _stock.call(name, key, arguments)
+        return
     if key in OTHERS:
         advice = "draw on the CPU and move the result"
     elif dropout is not None:
@@ -59,11 +97,11 @@ def refuse(name: str, key: str, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def serve(name: str, /, *args: Any, **kwargs: Any) -> Any:
-    return run(name, _stock.bind(name, args, kwargs), lambda generator: Draw(_keys.take(generator)))
+    return run(name, _stock.bind(name, args, kwargs), lambda *source: Draw(_keys.take(*source)))
 
 
-def run(name: str, arguments: dict[str, Any], start: Callable[[Any], Draw]) -> Any:
-    """Calls the sampler of `name` on plain tensors. `start` takes the key from a generator."""
+def run(name: str, arguments: dict[str, Any], start: Callable[[Any, Any], Draw]) -> Any:
+    """Calls the sampler of `name` on plain tensors. `start` takes the key of a call."""
     generator = arguments.pop("generator", None)
     first = next(each for each in arguments.values() if isinstance(each, Tensor))
     _compiler.refuse_other_draws(name, arguments, first)
@@ -71,7 +109,8 @@ def run(name: str, arguments: dict[str, Any], start: Callable[[Any], Draw]) -> A
     own = dict(arguments)
     out = None if name.startswith("randperm") else own.pop("out", None)
     try:
-        result = SAMPLERS[name](start(generator) if draws(name, own) else Draw(None), *own.values())
+        draw = start(generator, first.device) if draws(name, own) else Draw(None)
+        result = with_ieee_defaults(SAMPLERS[name], draw, *own.values())
     except (ValueError, TypeError) as error:
         rehearse(
             name, {key: on_cpu(x) if isinstance(x, Tensor) else x for key, x in arguments.items()}

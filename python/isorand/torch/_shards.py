@@ -101,10 +101,10 @@ def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any)
             arguments[key] = x._local_tensor
     local = next(arguments[key] for key, x in tensors.items() if x is first)
 
-    def start(generator: Any) -> Draw:
+    def start(generator: Any, _: torch.device) -> Draw:
         if local.is_meta:
             return Draw(None)
-        key, coordinate = _keys.take(generator), mesh.get_coordinate()
+        key, coordinate = _keys.take(generator, local.device), mesh.get_coordinate()
         if coordinate is None:
             return Draw(None)
         found = blocks(

@@ -31,7 +31,13 @@ def has_kernel(name: str, key: str) -> bool:
 def kernel(name: str, key: str) -> Callable[..., Any]:
     """The kernel that the operator had for `key` when this was first asked, so before ours."""
     keys = torch._C.DispatchKeySet(torch._C._dispatch_key_parse(key))
-    return partial(torch.library.get_kernel(operator(name), key).call_boxed, keys)
+    return partial(kernel_with_keys(name, key), keys)
+
+
+def kernel_with_keys(name: str, key: str) -> Callable[..., Any]:
+    """The kernel that the operator now has for `key`. Its first argument is the call's keys."""
+    call: Callable[..., Any] = torch.library.get_kernel(operator(name), key).call_boxed
+    return call
 
 
 @cache
@@ -54,6 +60,8 @@ def call(name: str, key: str, arguments: dict[str, Any]) -> Any:
     return kernel(name, key)(**arguments)
 
 
-def replace(library: Any, name: str, key: str, function: Callable[..., Any]) -> None:
+def replace(
+    library: Any, name: str, key: str, function: Callable[..., Any], **options: bool
+) -> None:
     # Between compiled graphs, Dynamo would otherwise trace the kernel itself.
-    library.impl(name, torch.compiler.disable(function), key)
+    library.impl(name, torch.compiler.disable(function), key, **options)

@@ -1,0 +1,136 @@
+"""Where `isorand.torch` takes its keys from: seeds, devices, threads and workers."""
+
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import pytest
+import torch
+import torch.nn.functional as F
+from calls import assert_same
+from torch.utils.checkpoint import checkpoint
+
+import isorand.torch
+from isorand.torch import _keys
+
+pytestmark = pytest.mark.usefixtures("enabled")
+
+
+def test_every_bit_of_a_seed_counts() -> None:
+    def first(seed: int) -> float:
+        torch.manual_seed(seed)
+        found = torch.rand(1, dtype=torch.float64)
+        own = torch.Generator().manual_seed(seed)
+        assert_same(torch.rand(1, dtype=torch.float64, generator=own), found)
+        return found.item()
+
+    seeds = [1, 1 + 42 * 2**32, 1 + 2**63, 2**32 - 1, -1]
+    assert len({first(seed) for seed in seeds}) == len(seeds)
+    # The manual's rule, and a saved state, which holds the whole seed.
+    torch.manual_seed(1)
+    low = isorand.Rng(*(word % 2**64 for word in _keys.take(None)))
+    torch.manual_seed(seeds[1])
+    state = torch.get_rng_state()
+    torch.manual_seed(0)
+    torch.set_rng_state(state)
+    assert_same(torch.rand(9), low.derive(42).random(9, "f4"))
+
+
+def test_a_gpu_that_is_seeded_apart_gives_the_keys(monkeypatch: pytest.MonkeyPatch) -> None:
+    # A CPU generator stands in for CUDA's, which cannot be made without a GPU.
+    own, gpu = torch.Generator(), torch.device("cuda:0")
+    monkeypatch.setattr(torch.cuda, "default_generators", (own,))
+
+    def key(cpu_seed: int, gpu_seed: int, device: torch.device = gpu) -> list[int]:
+        torch.default_generator.manual_seed(cpu_seed)
+        own.manual_seed(gpu_seed)
+        return _keys.take(None, device)
+
+    # As Megatron seeds its ranks.
+    shards = [key(1234, 1234 + 2718 + rank) for rank in range(2)]
+    assert shards[0] != shards[1] == _keys.take(torch.Generator().manual_seed(1234 + 2719))
+    assert key(1234, 1234) == key(1234, 7, torch.device("cpu")) not in shards
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_threads_that_checkpoint_at_once_are_refused(reentrant: bool) -> None:
+    barrier = threading.Barrier(2, timeout=20)
+
+    def replica(x: torch.Tensor) -> Any:
+        barrier.wait()
+        return F.dropout(x)
+
+    def forward(function: Any) -> Any:
+        x = torch.ones(99, requires_grad=True)
+        return x, checkpoint(function, x, use_reentrant=reentrant)
+
+    with ThreadPoolExecutor(2) as pool:
+        with pytest.raises(RuntimeError, match="DistributedDataParallel"):
+            list(pool.map(forward, [replica] * 2))
+        # Threads may take turns, and may draw at once outside a checkpoint.
+        list(pool.map(replica, torch.ones(2, 9)))
+        results = [pool.submit(forward, F.dropout).result(), forward(F.dropout)]
+        for x, y in results:
+            pool.submit(y.sum().backward).result()
+            assert_same(x.grad, y.detach())
+
+
+WORKERS = """
+import torch
+import isorand.torch
+
+class Noise(torch.utils.data.Dataset):
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        return torch.rand(1).item()
+
+if __name__ == "__main__":
+    isorand.torch.enable()
+    for method in ("fork", "spawn", "forkserver"):
+        torch.manual_seed(0)
+        options = {"num_workers": 1, "multiprocessing_context": method}
+        print(list(torch.utils.data.DataLoader(Noise(), None, **options)))
+"""
+
+LATE_DEVICE = """
+import torch
+import isorand.torch
+from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
+
+isorand.torch.enable()
+_setup_privateuseone_for_python_backend("late")
+library = torch.library.Library("aten", "IMPL")
+x = torch._C._acc.create_empty_tensor((3,), torch.float32)
+for name in ("normal_", "bernoulli", "randperm"):
+    library.impl(name, lambda *args, **kwargs: x, "PrivateUse1")
+calls = (x.normal_, x.bernoulli, lambda: torch.randperm(3, device="late"))
+for call in calls:
+    for is_inference in (False, True):
+        try:
+            with torch.inference_mode(is_inference):
+                call()
+        except RuntimeError as error:
+            print(error)
+"""
+
+
+def printed(script: str, folder: Any) -> list[str]:
+    (folder / "script.py").write_text(script)
+    command = [sys.executable, folder / "script.py"]
+    ended = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=300)
+    return ended.stdout.splitlines()
+
+
+def test_workers_draw_alike_however_they_start(tmp_path: Any) -> None:
+    forked, spawned, served = printed(WORKERS, tmp_path)
+    assert forked == spawned == served
+
+
+@pytest.mark.skipif(not hasattr(torch._C, "_acc"), reason="this PyTorch has no Python back ends")
+def test_a_device_that_comes_later_is_refused(tmp_path: Any) -> None:
+    errors = printed(LATE_DEVICE, tmp_path)
+    assert len(errors) == 6 and all("inside its PrivateUse1 kernel" in each for each in errors)
