@@ -16,10 +16,12 @@ from scipy import stats
 from torch import distributions as D
 from torch import tensor
 from torch._inductor.fx_passes import post_grad
+from torch.overrides import TorchFunctionMode
 
 import isorand
 import isorand.torch
-from isorand.torch import _kernels, _keys, _routes, _stock
+from isorand.torch import _kernels, _keys, _routes, _samplers, _stock
+from isorand.torch._draw import Draw
 
 pytestmark = pytest.mark.usefixtures("enabled")
 aten = torch.ops.aten
@@ -372,6 +374,72 @@ def test_the_operators_of_cuda_give_the_cpus_masks_and_gradients() -> None:
     assert_same(torch._fused_dropout(x, 0.75)[1], (found[0][0] != 0).byte())
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32, torch.float64])
+def test_a_dropout_has_one_result_on_every_route(dtype: torch.dtype) -> None:
+    x, upstream = torch.randn(999, dtype=dtype, requires_grad=True), torch.randn(999, dtype=dtype)
+    routes = [
+        F.dropout,
+        lambda x, p: torch.native_dropout(x, p, True)[0],
+        lambda x, p: F.dropout(x * 1, p, inplace=True),
+    ]
+    compiled = [torch.compile(lambda x, p: F.dropout(x, p), backend="aot_eager")]
+    if hasattr(post_grad, "_chain_random_ops_for_ordering") and dtype == torch.bfloat16:
+        compiled.append(torch.compile(lambda x, p: F.dropout(x, p)))
+    for p in [0.1, *np.linspace(0.01, 0.99, 40).tolist()]:
+        found = []
+        for route in routes + (compiled if p == 0.1 else []):
+            torch.manual_seed(0)
+            y = route(x, p)
+            found.append(torch.stack([y.detach(), *torch.autograd.grad(y, x, upstream)]).double())
+            assert_same(found[-1], found[0])
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32])
+def test_a_scalar_mean_is_rounded_as_the_cpu_does(dtype: torch.dtype) -> None:
+    for x in (0.3, -1e-7, 1 + 2**-8, 1 + 3 * 2**-8, 65520.0, 3.4e38, 1e39, -np.inf):
+        assert (
+            _samplers.rounded(x, dtype) == tensor(x, dtype=torch.float64).float().to(dtype).item()
+        )
+
+    class AsOnGpu(TorchFunctionMode):
+        """Adds a scalar in float32, as CUDA's kernel does."""
+
+        def __torch_function__(self, function: Any, _: Any, args: Any, kwargs: Any = None) -> Any:
+            if function is torch.Tensor.add_:
+                return args[0].copy_(args[0].float() + args[1])
+            return function(*args, **kwargs or {})
+
+    draw, std = Draw([1, 2]), torch.ones(999, dtype=dtype)
+    expected = _samplers.normal(draw, 0.3, std)
+    with AsOnGpu():
+        assert torch.equal(_samplers.normal(draw, 0.3, std), expected)
+
+
+@pytest.mark.parametrize("bad", [np.inf, -np.inf, np.nan])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_parameter_that_is_not_finite_gives_pytorchs_value(bad: float, dtype: Any) -> None:
+    def beta(alpha: Any) -> Any:
+        return D.Beta(alpha, torch.full_like(alpha, 2), validate_args=False).rsample()
+
+    def outcomes() -> Any:
+        out, shapes = torch.empty(3, dtype=dtype), tensor([bad, 1, 2], dtype=dtype)
+        found = [out.cauchy_(bad, 0.5)[0].item(), out.log_normal_(bad, 1)[0].item()]
+        found += [out.cauchy_(0, np.inf)[0].abs().item()]
+        found += [draw(shapes)[0].item() for draw in (beta, torch._standard_gamma)]
+        return found + torch._sample_dirichlet(shapes[:1].repeat(2)).tolist()
+
+    ours = outcomes()
+    with stock():
+        np.testing.assert_allclose(ours, outcomes(), atol=1e-37)
+    samplers = [beta, torch._standard_gamma, lambda n: torch.binomial(n, torch.full_like(n, 0.5))]
+    for draw in samplers + [torch.poisson] * (bad > 0):
+        found = []
+        for first in (bad, 3.0):
+            torch.manual_seed(0)
+            found.append(draw(tensor([first, 1, 20], dtype=dtype))[1:])
+        assert_same(*found)
+
+
 def test_the_routes_of_a_gpu_give_the_cpus_values(monkeypatch: pytest.MonkeyPatch) -> None:
     q, lstm = torch.randn(2, 3, 5, 8), torch.nn.LSTM(8, 4, 3, dropout=0.5, batch_first=True)
     torch.manual_seed(0)
@@ -434,7 +502,7 @@ def test_a_generator_supplies_the_key_and_a_cuda_one_counts_calls() -> None:
     assert all(_keys.take(cuda) == _keys.take(generator) for _ in range(600))
     assert offsets[-1] == 4 * 600
     offsets.append(4 * 10**5)
-    assert _keys.take(cuda)[0] % 2**64 == twister(9, 10**5).seed
+    assert _keys.take(cuda)[0] % 2**64 == twister(9, 10**5).derive(2**8).seed
 
 
 def test_every_thread_is_served_until_it_is_disabled() -> None:

@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 import torch
+from torch._inductor.decomposition import decompositions
 from torch._subclasses.fake_tensor import is_fake
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from isorand._native import with_ieee_defaults
 from isorand.torch import _keys, _stock
+from isorand.torch._samplers import masked
 
 DROPOUTS = [
     f"{kind}dropout{in_place}"
@@ -41,7 +44,7 @@ UNFUSED: dict[str, Callable[[], AbstractContextManager[Any]]] = {
 }
 
 
-def register(library: Any) -> None:
+def register(library: Any, undo: ExitStack) -> None:
     for name in [*DROPOUTS, *UNFUSED]:
         # A composed operator has one kernel for every device.
         _stock.kernel(name, "CPU")
@@ -50,13 +53,19 @@ def register(library: Any) -> None:
     for name in UNFUSED:
         for key in ("AutogradCUDA", "CUDA"):
             _stock.replace(library, name, key, partial(unfused, name))
+    for key in ("CPU", "CUDA"):
+        _stock.replace(library, "native_dropout_backward", key, masked)
+    gradient = torch.ops.aten.native_dropout_backward.default
+    for table in (decompositions, torch._decomp.decomposition_table):
+        undo.callback(table.__setitem__, gradient, table[gradient])
+        table[gradient] = masked
 
 
 def dropout(name: str, values: torch.Tensor, p: float, train: bool) -> Any:
     # PyTorch returns an empty tensor at once, which would put its rank out of step.
     if train and 0 < p < 1 and not (values.is_meta or is_fake(values)) and values.numel() == 0:
-        _keys.take(None)
-    return _stock.kernel(name, "CPU")(values, p, train)
+        _keys.take(None, values.device)
+    return with_ieee_defaults(_stock.kernel(name, "CPU"), values, p, train)
 
 
 def unfused(name: str, /, *args: Any, **kwargs: Any) -> Any:

@@ -9,16 +9,34 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from isorand.torch._draw import Draw
 
 NATIVE_FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
+# The largest rate of a Poisson, and shape of a Dirichlet, that isorand takes.
+MAX_COUNT, MAX_ALPHA = 9e18, 1e28
 
 
 def wide(dtype: torch.dtype) -> torch.dtype:
     return torch.float64 if dtype == torch.float64 else torch.float32
+
+
+def rounded(x: float, dtype: torch.dtype) -> float:
+    """`x` as the CPU rounds a scalar to `dtype`, by way of float32. A GPU would keep more of it.
+
+    It makes no tensor, since it is also called while a graph is traced.
+    """
+    if dtype not in NATIVE_FLOATS[:3]:
+        return x
+    with np.errstate(over="ignore"):
+        single = np.float32(x)
+        if dtype != torch.bfloat16 or math.isnan(x):
+            return float(np.float16(single) if dtype == torch.float16 else single)
+    bits = int(single.view(np.uint32))
+    return float(np.uint32(bits + 0x7FFF + (bits >> 16 & 1) & 0xFFFF0000).view(np.float32))
 
 
 def floats(draw: Draw, out: Tensor, name: str, **values: float) -> Tensor:
@@ -35,7 +53,7 @@ def normal_(draw: Draw, out: Tensor, mean: float, std: float) -> Tensor:
         normal_(draw, torch.view_as_real(out), mean, std / math.sqrt(2))
         return out
     if not math.isfinite(abs(mean) + 10 * std):
-        return floats(draw, out, "normal").mul_(std).add_(mean)
+        return floats(draw, out, "normal").mul_(std).add_(rounded(mean, out.dtype))
     return floats(draw, out, "normal", loc=mean, scale=std)
 
 
@@ -51,10 +69,17 @@ def exponential_(draw: Draw, out: Tensor, rate: float) -> Tensor:
 
 
 def cauchy_(draw: Draw, out: Tensor, median: float, sigma: float) -> Tensor:
-    return floats(draw, out, "cauchy", loc=median, scale=sigma)
+    try:
+        return floats(draw, out, "cauchy", loc=median, scale=sigma)
+    except ValueError:
+        # PyTorch takes parameters that are not finite, or whose tails overflow even float64.
+        return out.copy_(draw.new(out, torch.float64, "cauchy").mul_(sigma).add_(median))
 
 
 def log_normal_(draw: Draw, out: Tensor, mean: float, std: float) -> Tensor:
+    if not (math.isfinite(mean) and math.isfinite(std)):
+        # Each of these is 0, infinite or NaN, on any device.
+        return out.copy_(draw.new(out, torch.float64, "normal").mul_(std).add_(mean).exp_())
     return floats(draw, out, "log_normal", mean=mean, sigma=std)
 
 
@@ -103,35 +128,50 @@ def normal(draw: Draw, mean: float | Tensor, std: float | Tensor) -> Tensor:
     if not isinstance(std, Tensor):
         return normal_(draw, out, 0.0, std).add_(mean)
     require(draw, std >= 0, "std must be at least 0")
-    return normal_(draw, out, 0.0, 1.0).mul_(std).add_(mean)
+    shift = mean if isinstance(mean, Tensor) else rounded(mean, out.dtype)
+    return normal_(draw, out, 0.0, 1.0).mul_(std).add_(shift)
 
 
 def poisson(draw: Draw, rate: Tensor) -> Tensor:
-    return draw.new(rate, torch.int64, "poisson", lam=rate.double()).to(rate.dtype)
+    rates = rate.double()
+    # Such a count would not fit 64 bits, and would differ from its rate by a part in 10^9.
+    is_huge = rates > MAX_COUNT
+    counts = draw.new(rate, torch.int64, "poisson", lam=rates.masked_fill(is_huge, 0))
+    return rate.where(is_huge, counts.to(rate.dtype)).contiguous()
 
 
 def binomial(draw: Draw, count: Tensor, prob: Tensor) -> Tensor:
     count, prob = torch.broadcast_tensors(count, prob.to(count.device))
-    n, p = count.nan_to_num(0).clamp(min=0).long(), prob.nan_to_num(0).clamp(0, 1).double()
+    trials, p = count.double().nan_to_num(0, math.inf), prob.nan_to_num(0).clamp(0, 1).double()
+    is_huge = trials >= 2**63
+    n = trials.clamp(min=0).masked_fill_(is_huge, 0).long()
     counts = draw.new(count, torch.int64, "binomial", n=n, p=p).to(count.dtype)
+    counts = (trials * p).to(count.dtype).where(is_huge & (p > 0), counts).contiguous()
     return counts.masked_fill_((count + prob).isnan(), math.nan)
 
 
 def standard_gamma(draw: Draw, shape: Tensor) -> Tensor:
     # PyTorch checks no shape, and keeps its results above 0, whose logarithm is then finite.
     tiny, dtype = torch.finfo(shape.dtype).tiny, wide(shape.dtype)
-    is_valid = (shape >= 0) & (shape < math.inf)
+    is_valid, is_infinite = (shape >= 0) & (shape < math.inf), shape == math.inf
     gammas = draw.new(
-        shape, dtype, "gamma", shape=shape.clamp(min=tiny).where(is_valid, 1).to(dtype)
+        shape, dtype, "gamma", shape=shape.clamp(min=tiny).where(is_valid, 0).to(dtype)
     )
-    return gammas.to(shape.dtype).clamp_(min=tiny).masked_fill_(~is_valid, math.nan)
+    return gammas.to(shape.dtype).clamp_(min=tiny).masked_fill_(is_infinite, math.inf)
 
 
 def dirichlet(draw: Draw, alpha: Tensor) -> Tensor:
     lists, limits = torch.atleast_1d(alpha).to(wide(alpha.dtype)), torch.finfo(alpha.dtype)
     shares = lists.new_empty(lists.shape)
     if lists.shape[-1] > 0:
-        draw.fill(shares, "dirichlet", {"alpha": lists}, vectors=True)
+        # PyTorch checks no shape. One that is NaN or negative gives the least gamma, as 0 does.
+        lists = lists.where(lists > 0, 0)
+        largest = lists.amax(-1, keepdim=True)
+        # With no shape above 0 the shares are equal. Beside an infinite one, all are the least.
+        is_fixed = (largest == 0) | (largest == math.inf)
+        lists = lists.where(largest <= MAX_ALPHA, lists / largest * (MAX_ALPHA / 2))
+        draw.fill(shares, "dirichlet", {"alpha": lists.masked_fill_(is_fixed, 1)}, vectors=True)
+        shares.masked_fill_(largest == 0, 1 / lists.shape[-1]).masked_fill_(largest == math.inf, 0)
     return shares.to(alpha.dtype).clamp_(limits.tiny, 1 - limits.eps / 2).view(alpha.shape)
 
 
@@ -176,7 +216,17 @@ def fused_dropout(draw: Draw, values: Tensor, keep: float) -> tuple[Tensor, Tens
 def dropout(draw: Draw, values: Tensor, keep: float) -> tuple[Tensor, Tensor]:
     mask = torch.empty_like(values, dtype=torch.bool)
     mask = mask.fill_(keep > 0) if draw.key is None else draw.fill(mask, "bernoulli", {"p": keep})
-    return (values * mask.view(torch.uint8)).mul_(1 / keep if keep else 0), mask
+    return masked(values, mask.view(torch.uint8), 1 / keep if keep else 0), mask
+
+
+def masked(values: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """The result of a dropout, or its gradient, as `F.dropout` has it on the CPU.
+
+    That divides its mask by 1 - p in the values' dtype, or in float32 if they are narrower.
+    """
+    if scale and values.dtype in NATIVE_FLOATS[:3]:
+        scale = rounded(1 / rounded(1 / scale, torch.float32), values.dtype)
+    return values * mask * scale
 
 
 def rrelu(
