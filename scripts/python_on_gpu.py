@@ -1,6 +1,6 @@
 """Fills real GPU arrays with the Python package, and compares each with the CPU's values.
 
-usage: python scripts/python_on_gpu.py [--peer torch|model|fused|cupy|jax]
+usage: python scripts/python_on_gpu.py [--peer torch|model|seeds|dropout|fused|cupy|jax|numba]
 """
 
 import os
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from peers import Unavailable, attempt, each_in_a_process
+from peers import Unavailable, attempt, each_in_a_process, prepare_for_numba_cuda
 
 import isorand
 
@@ -45,6 +45,22 @@ def with_torch() -> Checks:
         logits, seeds = torch.tensor(normals("float32")[:32] * 100), list(range(32))
         tokens = torch.from_dlpack(isorand.sample_logits(logits.cuda(), seeds, 7))
         yield "tokens", tokens.cpu(), isorand.sample_logits(logits, seeds, 7)
+
+        # Every 200th of these makes its element degenerate.
+        sizes = (np.arange(SHAPE[1]) % 200).astype("float32")
+        for name, first in (("uniform", -sizes), ("gamma", sizes)):
+            on_gpu = (torch.tensor(each, device="cuda") for each in (first, sizes))
+            found = getattr(isorand.Rng(42), name)(*on_gpu, SHAPE, dtype="float32").numpy()
+            expected = getattr(isorand.Rng(42), name)(first, sizes, SHAPE, dtype="float32")
+            yield f"degenerate {name}", found.view("u4"), expected.view("u4")
+
+    graph, total = torch.cuda.CUDAGraph(), torch.zeros(1, device="cuda")
+    unexported = isorand.Rng(42).normal(size=SHAPE, device="cuda")
+    with torch.cuda.graph(graph):
+        total += 1
+        del unexported
+    graph.replay()
+    yield "a capture during which an array is dropped", total.cpu(), [1]
 
 
 def with_a_model() -> Checks:
@@ -85,6 +101,73 @@ def with_a_model() -> Checks:
     with torch.cuda.stream(torch.cuda.Stream()):
         for name, found in draws("cuda").items():
             yield name, found.detach().cpu().double(), expected[name].detach().double()
+
+
+def with_seeds() -> Checks:
+    """`isorand.torch`: which generator gives the keys on a card, and how much of its seed."""
+    import torch
+    from torch.utils.checkpoint import checkpoint
+
+    if not torch.cuda.is_available():
+        raise Unavailable("PyTorch sees no GPU")
+    isorand.torch.enable()
+
+    def noise(device: str, seed: int, apart: int | None = None) -> Any:
+        torch.manual_seed(seed)
+        if apart is not None:
+            torch.cuda.manual_seed(apart)
+        return torch.stack([torch.randn(1000, device=device) for _ in "ab"]).cpu()
+
+    for seed in (1, 1 + 42 * 2**32, -1):
+        yield f"seed {seed}", noise("cuda", seed), noise("cpu", seed)
+        yield f"a GPU seeded apart with {seed}", noise("cuda", 1234, seed), noise("cpu", seed)
+    yield "the high half of a seed", (noise("cuda", 1) == noise("cuda", 1 + 2**32)).any(), False
+
+    # The gradient of ones is the forward pass's result only if its mask was replayed.
+    for apart in (None, 5):
+        noise("cuda", 0, apart)
+        ones = torch.ones(1000, device="cuda", requires_grad=True)
+        kept = checkpoint(torch.nn.functional.dropout, ones, use_reentrant=False)
+        gradient = torch.autograd.grad(kept.sum(), ones)[0]
+        yield f"a checkpoint, with the GPU's own seed {apart}", gradient.cpu(), kept.detach().cpu()
+
+    try:
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            torch.randn(4, device="cuda")
+        refusal = ""
+    except RuntimeError as error:
+        refusal = str(error)
+    yield f"a captured draw ({refusal})", "isorand" in refusal, True
+
+
+def with_dropout() -> Checks:
+    """`isorand.torch`: the arithmetic of each dropout and of `normal`, beside the CPU's."""
+    import torch
+
+    if not torch.cuda.is_available():
+        raise Unavailable("PyTorch sees no GPU")
+    isorand.torch.enable()
+    functional = torch.nn.functional
+    routes: dict[str, Callable[[Any, float], Any]] = {
+        "dropout": functional.dropout,
+        "in place": lambda x, p: functional.dropout(x.clone(), p, inplace=True),
+        "native": lambda x, p: torch.native_dropout(x, p, True)[0],
+        "feature": functional.dropout1d,
+        "alpha": lambda x, p: functional.alpha_dropout(x, p, True),
+        "feature alpha": lambda x, p: functional.feature_alpha_dropout(x, p, True),
+        "normal": lambda x, p: torch.normal(p, x.abs()),
+    }
+
+    def results(route: Callable[[Any, float], Any], dtype: Any, device: str) -> Any:
+        torch.manual_seed(0)
+        x = torch.randn(8, 16, 64, dtype=dtype, device=device, requires_grad=True)
+        values = [route(x, p / 20) for p in range(1, 20)]
+        gradients = [torch.autograd.grad(y, x, x)[0] for y in values]
+        return torch.stack(values + gradients).detach().cpu().double()
+
+    for name, route in routes.items():
+        for dtype in (torch.float64, torch.float32, torch.float16, torch.bfloat16):
+            yield f"{name}, {dtype}", results(route, dtype, "cuda"), results(route, dtype, "cpu")
 
 
 def with_fused_kernels() -> Checks:
@@ -141,17 +224,45 @@ def with_jax() -> Checks:
         raise Unavailable("JAX sees no GPU")
     ours = isorand.Rng(42).normal(0, 0.02, SHAPE, dtype="float32", device="cuda:0")
     yield "from_dlpack", jax.numpy.from_dlpack(ours), normals("float32")
+    # The array that JAX was given is dropped, and its memory would be the next one's.
+    taken = jax.numpy.asarray(isorand.Rng(42).normal(0, 0.02, SHAPE, dtype="f4", device="cuda"))
+    isorand.Rng(1).normal(size=SHAPE, dtype="float32", device="cuda").numpy()
+    yield "asarray", taken, normals("float32")
     rates = RATES.astype("float32")
     counts = isorand.Rng(42).poisson(jax.numpy.asarray(rates), SHAPE)
     yield "rates", counts.numpy(), isorand.Rng(42).poisson(rates, SHAPE)
 
 
+def with_numba() -> Checks:
+    prepare_for_numba_cuda()
+    from numba import cuda
+
+    if not cuda.is_available():
+        raise Unavailable("Numba sees no GPU")
+
+    def count(out: Any) -> None:
+        for step in range(10**6):
+            out[cuda.grid(1)] = out[cuda.grid(1)] * 0.5 + step
+
+    stream = cuda.stream()
+    for make in (cuda.managed_array, cuda.mapped_array):
+        out = make(64, np.float64, stream=stream)
+        # A fill that did not wait for this kernel would be written over.
+        cuda.jit(count)[1, 64, stream](out)
+        isorand.Rng(42).normal(out=out)
+        stream.synchronize()
+        yield make.__name__, out, isorand.Rng(42).normal(size=64)
+
+
 PEERS: dict[str, Callable[[], Checks]] = {
     "torch": with_torch,
     "model": with_a_model,
+    "seeds": with_seeds,
+    "dropout": with_dropout,
     "fused": with_fused_kernels,
     "cupy": with_cupy,
     "jax": with_jax,
+    "numba": with_numba,
 }
 
 

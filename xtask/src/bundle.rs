@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::shell::{Run, cargo, command, root, target};
 use crate::{python, sim};
 
-const MAX_BYTES: u64 = 60_000_000;
+/// The bundle and the 10 MB of the source tree then fit in 64 MB together.
+const MAX_BYTES: u64 = 52_000_000;
 
 pub fn pack() -> Result<()> {
     let (home, name) = (target("bundle")?, "isorand-gpu-bundle");
