@@ -123,6 +123,7 @@ impl<F: Ieee> MultivariateNormal<F> {
     /// is 1e-8, as in NumPy. Such a matrix is made a covariance by a small addition to its diagonal. At 0, each variance
     /// may only be off by its own rounding.
     ///
+    /// It shrinks for a matrix whose entries are all below 2e-7, and grows for one with entries above 1e5.
     /// The tolerance only decides which matrices are refused, and changes no value. Infinity takes any that is finite.
     ///
     /// # Errors

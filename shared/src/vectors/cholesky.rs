@@ -31,13 +31,17 @@ pub fn factor<F: Ieee, L: Lanes>(
     };
     require_each(matrix, "covariance", "finite", F::is_finite)?;
 
-    // A matrix that was held in f32 has that rounding, whatever its type is now.
-    let was_single = matrix.iter().map(|&x| x.into()).all(|x: f64| f64::from(x as f32) == x);
+    // A matrix that was held in f32 has that rounding, whatever its type is now. Round numbers are no sign of that.
+    let entries = || matrix.iter().map(|&x| Into::<f64>::into(x));
+    let was_single = size_of::<F>() == 4
+        || tolerance > 0.0
+            && entries().all(|x| f64::from(x as f32) == x)
+            && entries().any(|x| (x as f32).to_bits() & 0xf != 0);
     let rounding = Float::sqrt(if was_single { f32::EPSILON.into() } else { f64::EPSILON });
-    let largest = matrix.iter().fold(0.0, |largest: f64, &x| largest.max(x.abs().into()));
+    let largest = entries().fold(0.0, |largest: f64, x| largest.max(x.abs()));
     // The tolerance shrinks with a tiny matrix, which it would otherwise pass whatever its entries, and it grows
     // with the rounding errors of a huge one.
-    let scale = (largest * two_to(22)).clamp(f64::MIN_POSITIVE, 1.0) + largest * two_to(-17);
+    let scale = (largest * two_to(22)).clamp(two_to(-20), 1.0) + largest * two_to(-17);
     let slack = tolerance * scale;
     // A common jitter starts where the least variance's own has ended, so that it swamps none without need.
     let variances =
@@ -77,7 +81,7 @@ pub fn factor<F: Ieee, L: Lanes>(
                 Jitter::Own(LEAST_JITTER.max(16.0 * share))
             }
             (Jitter::Own(_), _) if slack == f64::INFINITY => first_common,
-            (Jitter::Own(_), _) => Jitter::Trial,
+            (Jitter::Own(_), _) if tolerance > 0.0 => Jitter::Trial,
             // Past `len` times the largest entry the diagonal dominates, and only an overflow can fail.
             (Jitter::Common(amount), _) if amount / (len as f64 + 1.0) <= largest => {
                 Jitter::Common(16.0 * amount)

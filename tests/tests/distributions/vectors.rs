@@ -346,4 +346,8 @@ fn what_is_no_covariance_is_refused() {
     }
     check::<f32>(1e-3);
     check::<f64>(1e-7);
+    // Each entry of these is an f32, but has not been rounded to one.
+    for covariance in [[4096.0, 4097.0, 4097.0, 4096.0], [1e4, 5003.0, 5000.0, 1e4]] {
+        assert_eq!(blamed(MultivariateNormal::<f64>::new(&[0.0; 2], &covariance)), "covariance");
+    }
 }
