@@ -145,13 +145,12 @@ def lend(name: str, tensor: Array) -> Memory:
     import torch
 
     # FSDP frees the storage under its views, whose addresses then look ordinary.
-    reach = sum(
-        (length - 1) * step for length, step in zip(tensor.shape, tensor.stride(), strict=True)
-    )
-    if (
-        tensor.numel()
-        and (tensor.storage_offset() + reach) * tensor.itemsize >= tensor.untyped_storage().nbytes()
-    ):
+    count = reach = tensor.numel()
+    if not tensor.is_contiguous():
+        axes = zip(tensor.shape, tensor.stride(), strict=True)
+        reach = 1 + sum((length - 1) * step for length, step in axes)
+    needed = (tensor.storage_offset() + reach) * tensor.itemsize
+    if count and needed > tensor.untyped_storage().nbytes():
         raise ValueError(f"{name} reaches past its storage, which may have been freed")
     stream = torch.cuda.current_stream(tensor.device).cuda_stream if tensor.is_cuda else None
     # Unlike `__dlpack__`, this waits for nothing, and takes a tensor on any of the GPUs.

@@ -13,7 +13,7 @@ from isorand._native import State
 Index = tuple[slice, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Draw:
     # Without a key, as on the meta device, nothing is filled.
     key: Sequence[int] | None

@@ -1,7 +1,7 @@
 """Puts the samplers in place of PyTorch's kernels, and refuses every other kernel that draws."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import torch
@@ -52,21 +52,30 @@ def gate(
     operator = _stock.operator(name)
 
     def kernel(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
-        below, device = keys.remove(GATE), kwargs.get("device")
-        key = key_of(device.type) if factory and device else below.highestPriorityTypeId().name
+        device = kwargs.get("device") if factory else None
+        key = key_of_device(device) if device else key_below_gate(keys.raw_repr())
         if key in kernels and not factory:
             return kernels[key](*args, **kwargs)
         if key in OTHERS and _stock.has_kernel(name, key):
             require_no_draw(name, key, _stock.bind(name, args, kwargs))
         if factory:
             return factory(keys, *args, **kwargs)
-        return operator.redispatch(below, *args, **kwargs)
+        return operator.redispatch(keys.remove(GATE), *args, **kwargs)
 
     return kernel
 
 
-def key_of(device_type: str) -> str:
-    return str(torch._C._dispatch_key_for_device(device_type))
+@cache
+def key_of_device(device: torch.device) -> str:
+    return str(torch._C._dispatch_key_for_device(device.type))
+
+
+@cache
+def key_below_gate(keys: int) -> str:
+    """The name of the next of these dispatch keys, which PyTorch takes microseconds to find."""
+    return str(
+        torch._C.DispatchKeySet.from_raw_repr(keys).remove(GATE).highestPriorityTypeId().name
+    )
 
 
 def alike(tensor: Tensor, *others: Any, **options: Any) -> Tensor:
