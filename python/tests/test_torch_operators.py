@@ -1,5 +1,6 @@
 """`isorand.torch`, an operator at a time."""
 
+import pickle
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -581,3 +582,16 @@ def test_compiled_code_with_its_own_generator_is_refused() -> None:
         torch.compile(lambda x: x + torch.rand(8), options={"fallback_random": False})(
             torch.ones(8)
         )
+
+
+def test_a_scale_that_overflows_leaves_what_is_dropped_at_zero() -> None:
+    x, results = torch.ones(300_000, dtype=torch.float16), []
+    for route in (F.dropout, lambda x, p: torch.native_dropout(x, p, True)[0]):
+        torch.manual_seed(0)
+        results.append(route(x, 0.99999))
+    assert torch.equal(*results) and results[0].isinf().any()
+
+
+def test_the_functions_of_the_state_can_be_pickled() -> None:
+    for function in (torch.get_rng_state, torch.set_rng_state):
+        assert pickle.loads(pickle.dumps(function)) is function

@@ -226,6 +226,8 @@ def masked(values: Tensor, mask: Tensor, scale: float) -> Tensor:
     """
     if scale and values.dtype in NATIVE_FLOATS[:3]:
         scale = rounded(1 / rounded(1 / scale, torch.float32), values.dtype)
+    if scale == math.inf:
+        return values * mask.to(values.dtype).masked_fill(mask != 0, scale)
     return values * mask * scale
 
 

@@ -39,6 +39,8 @@ def watched(function: Callable[..., T], moves: bool) -> Callable[..., T]:
             see(moves)
             return function(*args, **kwargs)
 
+    # Pickle looks a function up by this name.
+    call.__module__ = "torch"
     return call
 
 
