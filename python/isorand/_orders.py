@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -118,11 +118,9 @@ def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
         return reorder_list(x, np.asarray(permutation(len(x)), np.int64))
     if isinstance(x, memoryview | ctypes.Array):
         x = np.asarray(x)
-    if hasattr(x, "__setitem__") and not hasattr(x, "shape") and axis == 0:
-        items = [x[place] for place in range(len(x))]
-        for place, source in enumerate(np.asarray(permutation(len(items))).tolist()):
-            x[place] = items[source]
-        return
+    is_sequence = hasattr(x, "__setitem__") and not (hasattr(x, "shape") or isinstance(x, Mapping))
+    if is_sequence and axis == 0:
+        return reorder_items(x, permutation)
     if not (hasattr(x, "shape") and hasattr(x, "__setitem__")):
         raise TypeError(f"x must be an array, or a list with axis 0, got {type(x).__name__}")
     if isinstance(x, np.ndarray) and not x.flags.writeable:
@@ -141,6 +139,13 @@ def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
     finally:
         if is_hard:
             x.harden_mask()
+
+
+def reorder_items(x: Any, permutation: Callable[[int], Array]) -> None:
+    """Reorders `x[0]`, `x[1]` and so on, which must not be views of `x`."""
+    items = [x[place] for place in range(len(x))]
+    for place, source in enumerate(np.asarray(permutation(len(items))).tolist()):
+        x[place] = items[source]
 
 
 def reorder_table(table: Any, reordered: Any) -> None:

@@ -9,14 +9,14 @@ Examples
 from __future__ import annotations
 
 import operator
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Mapping, MutableSequence, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from isorand._generator import as_bytes
 from isorand._native import Mersenne
-from isorand._orders import reorder
+from isorand._orders import reorder, reorder_items
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -82,7 +82,11 @@ class Random(Mersenne):
         >>> items
         ['a', 'd', 'b', 'c']
         """
-        reorder(x, 0, self._order)
+        # Python goes by the labels of a dict or a `Series`, and needs them to count from 0.
+        if isinstance(x, Mapping) or hasattr(x, "iloc") and np.ndim(x) == 1 and 0 in x:
+            reorder_items(x, self._order)
+        else:
+            reorder(x, 0, self._order)
 
     def sample(self, population: Sequence[T], k: int) -> list[T]:
         """Members at different places of a sequence.
