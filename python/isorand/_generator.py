@@ -36,6 +36,13 @@ class Key(Pair):
     __module__ = "isorand"
     _generator = "philox4x32"
 
+    def _replace(self, /, **fields: int) -> Self:
+        key = super()._replace(**fields)
+        key._generator = self._generator
+        return key
+
+    __replace__ = _replace
+
 
 def seeded(seed: Any, stream: SupportsIndex, generator: str | None) -> State:
     if generator is None:
@@ -224,6 +231,17 @@ class Generator:
         self, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]
     ) -> Array:
         return self._state.draw(name, values, size, options)
+
+    def _draw_by(
+        self,
+        draw: Callable[..., Array],
+        name: str,
+        values: Mapping[str, Any],
+        size: Size,
+        options: Mapping[str, Any],
+    ) -> Array:
+        """`_draw`, with `draw` in place of `State.draw`."""
+        return draw(self._state, name, values, size, options)
 
     def _map(self, function: Callable[[Parameter], Array], value: Parameter, rank: int) -> Array:
         """`function` of a parameter, whose last `rank` axes it needs whole."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from isorand._foreign import not_a_column
 from isorand._generator import Generator
-from isorand._native import describe, to_numpy
+from isorand._native import State, describe, to_numpy
 from isorand._types import Array, Options, Parameter, Size
 
 if TYPE_CHECKING:
@@ -93,7 +94,8 @@ class Vectors(Generator):
             What to do with a matrix that is no covariance: "warn", "raise" or "ignore". Unless
             it raises, the matrix's lower triangle is made one by an addition to its diagonal.
         tol : float
-            How far below 0 an eigenvalue of a covariance may be.
+            How far below 0 an eigenvalue of a covariance may be. It is scaled for a matrix whose
+            entries are all below 2e-7, or that has any above 1e5.
         method : str
             NumPy's choice of algorithm, which changes nothing here. The factor is always isorand's
             own Cholesky.
@@ -108,16 +110,9 @@ class Vectors(Generator):
         """
         if check_valid not in ("warn", "raise", "ignore"):
             raise ValueError(f"check_valid must be warn, raise or ignore, got {check_valid!r}")
-        values = {"mean": mean, "cov": cov}
-        if check_valid != "ignore":
-            try:
-                return self._draw("multivariate_normal", {**values, "tol": tol}, size, options)
-            except np.linalg.LinAlgError as error:
-                if check_valid == "raise":
-                    raise
-                message = f"covariance is not symmetric positive-semidefinite: {error}"
-                warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return self._draw("multivariate_normal", {**values, "tol": math.inf}, size, options)
+        values = {"mean": mean, "cov": cov, "tol": math.inf if check_valid == "ignore" else tol}
+        draw = draw_or_warn if check_valid == "warn" else State.draw
+        return self._draw_by(draw, "multivariate_normal", values, size, options)
 
     def sphere(
         self, dimensions: SupportsIndex = 3, size: Size = None, **options: Unpack[Options]
@@ -220,12 +215,26 @@ class Vectors(Generator):
         return self._draw(name, values, size, options)
 
 
+def draw_or_warn(
+    state: State, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]
+) -> Array:
+    """`State.draw`, which only warns of a matrix that is no covariance."""
+    try:
+        return state.draw(name, values, size, options)
+    except np.linalg.LinAlgError as error:
+        message = f"covariance is not symmetric positive-semidefinite: {error}"
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
+    return state.draw(name, {**values, "tol": math.inf}, size, options)
+
+
 def completed(pvals: Parameter) -> NDArray[Any]:
     """The chances, where the last is what the others leave. `docs/streams.md` has the rule."""
     weights, dtype = to_numpy("pvals", pvals)
     if weights.ndim == 0 or weights.size == 0:
         return weights
     weights = weights.astype(np.float64, copy=False)
+    if weights.shape[-1] == 1 and (weights < 1 - CLOSE).any():
+        not_a_column("pvals", weights)
     # Each chance has been rounded to its dtype, and divided by a sum in at least float32.
     epsilon = EPSILONS.get(dtype, 2**-52)
     slack = max(CLOSE, epsilon + min(weights.shape[-1] * min(epsilon, 2**-23), 2**-7))

@@ -44,6 +44,16 @@ class Rng(isorand.Rng):
     def _draw(
         self, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]
     ) -> Array:
+        return self._draw_by(State.draw, name, values, size, options)
+
+    def _draw_by(
+        self,
+        draw: Callable[..., Array],
+        name: str,
+        values: Mapping[str, Any],
+        size: Size,
+        options: Mapping[str, Any],
+    ) -> Array:
         if unknown := [
             key for key in options if key not in ("dtype", "chunks") and options[key] is not None
         ]:
@@ -54,10 +64,7 @@ class Rng(isorand.Rng):
             if isinstance(value, int | float):
                 fixed[key] = value
             elif (array := as_array(key, value)).ndim > rank or isinstance(array, da.Array):
-                # Dask cannot choose chunks for Python's integers, whose size it does not know.
-                own = -1 if array.dtype == object else "auto"
-                lazy = array if isinstance(array, da.Array) else da.from_array(array, own)
-                batched[key] = lazy, array.ndim - rank
+                batched[key] = as_lazy(array), array.ndim - rank
             else:
                 # The caller may change its array before the tasks run. Dask copies those above.
                 fixed[key] = array.copy()
@@ -68,7 +75,7 @@ class Rng(isorand.Rng):
             key: np.ones((0, *array.shape[axes:]), array.dtype)
             for key, (array, axes) in batched.items()
         }
-        sample = probe.draw(name, fixed | empty, 0, {"dtype": dtype})
+        sample = draw(probe, name, fixed | empty, 0, {"dtype": dtype})
         batch = whole_shape(
             size, {key: array.shape[:axes] for key, (array, axes) in batched.items()}
         )
@@ -100,6 +107,7 @@ class Rng(isorand.Rng):
             tuple(range(len(shape))),
             *inputs,
             call=(start.save(), name, fixed, list(batched), batch, sample.dtype),
+            draw=draw,
             token=f"isorand-{name}",
             adjust_chunks=dict(enumerate(chunks)),
             align_arrays=False,
@@ -116,13 +124,19 @@ class Rng(isorand.Rng):
         return whole.map_blocks(exactly, meta=np.empty((0,) * value.ndim))
 
     def _take(self, members: Array, indices: Array, axis: int) -> Array:
-        members, axis = da.asarray(members), axis % members.ndim
+        members, axis = as_lazy(members), axis % members.ndim
         shape = members.shape[:axis] + indices.shape + members.shape[axis + 1 :]
         return da.take(members, indices.ravel(), axis).reshape(shape)
 
 
 def as_array(name: str, value: Parameter) -> Array:
     return value if isinstance(value, da.Array | np.ndarray) else to_numpy(name, value)[0]
+
+
+def as_lazy(array: Array) -> Array:
+    # Dask cannot choose chunks for Python's objects, whose size it does not know.
+    is_opaque = isinstance(array, np.ndarray) and array.dtype == object
+    return da.from_array(array, -1) if is_opaque else da.asarray(array)
 
 
 def whole_shape(size: Any, shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
@@ -137,9 +151,11 @@ def whole_shape(size: Any, shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, 
     raise ValueError(f"these shapes do not broadcast: {given | dict(shapes)}")
 
 
-def chunk(*blocks: NDArray[Any], call: tuple[Any, ...]) -> Array:
+def chunk(
+    *blocks: NDArray[Any], call: tuple[Any, ...], draw: Callable[..., Array] = State.draw
+) -> Array:
     saved, name, fixed, keys, size, dtype = call
     rank = len(blocks) - len(keys)
     part = tuple(slice(*bounds[0].tolist()) for bounds in blocks[:rank])
     values = fixed | dict(zip(keys, blocks[rank:], strict=True))
-    return State.restore(saved).draw(name, values, size, {"dtype": dtype, "part": part})
+    return draw(State.restore(saved), name, values, size, {"dtype": dtype, "part": part})

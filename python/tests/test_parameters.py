@@ -1,12 +1,16 @@
 """Parameters mean what they were given as: whatever their type, size or the thread's rounding."""
 
+import collections
 import ctypes
+import pickle
+import random
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from calls import assert_same
@@ -280,3 +284,48 @@ def test_a_long_softmax_is_a_list_of_chances(dtype: torch.dtype) -> None:
     # The last category keeps its chance, though the others add up to more than 1.
     chances = np.full(50_000, 1.0001 / 50_000, "f4")
     assert Rng(1).multinomial(10**9, chances)[-1] > 19_000
+
+
+def test_a_posterior_at_the_points_that_were_seen_is_a_covariance() -> None:
+    points = np.random.default_rng(0).uniform(0, 10, 8)
+    prior = kernel(points, points, 1)
+    nothing = prior - prior @ np.linalg.solve(prior, prior)
+    values = Rng(1).multivariate_normal(np.zeros(8), nothing, 100, check_valid="raise")
+    assert abs(values).max() < 1e-6
+
+
+def test_a_lazy_covariance_is_warned_of_when_it_is_computed() -> None:
+    matrices = [[[1, 2], [2, 1]]] * 2
+    lazy = isorand.dask.Rng(1).multivariate_normal([0, 0], matrices)
+    with pytest.warns(RuntimeWarning, match="positive-semidefinite"):
+        found = pickle.loads(pickle.dumps(lazy)).compute(scheduler="synchronous")
+    assert_same(found, Rng(1).multivariate_normal([0, 0], matrices, check_valid="ignore"))
+
+
+def test_lazy_members_that_no_dtype_holds_stay_exact() -> None:
+    members = [2**63 + 1, -1]
+    assert set(isorand.dask.Rng(1).choice(members, 30).compute()) == set(members)
+
+
+def test_a_column_of_chances_is_refused() -> None:
+    with pytest.raises(ValueError, match="column"):
+        Rng(1).multinomial(5, [[0.2], [0.3], [0.5]])
+    assert Rng(1).multinomial(5, np.ones((3, 1))).tolist() == [[5]] * 3
+
+
+def test_a_changed_key_keeps_its_generator() -> None:
+    key = Rng(1, 2, "threefry4x64").key._replace(stream=3)
+    assert Rng(key).random() == Rng(1, 3, "threefry4x64").random()
+
+
+def test_a_mapping_is_shuffled_only_where_python_would() -> None:
+    counts = collections.Counter("aab")
+    with pytest.raises(TypeError, match="Counter"):
+        Rng(1).shuffle(counts)
+    assert dict(counts) == {"a": 2, "b": 1}
+    labelled = dict(zip([3, 2, 1, 0], [5, 6, 7, 8], strict=True))
+    for kind in (dict, pd.Series):
+        ours, theirs = kind(labelled), kind(labelled)
+        isorand.like.python.Random(1).shuffle(ours)
+        random.Random(1).shuffle(theirs)
+        assert dict(ours) == dict(theirs)
