@@ -21,7 +21,7 @@ from torch.overrides import TorchFunctionMode
 
 import isorand
 import isorand.torch
-from isorand.torch import _kernels, _keys, _routes, _samplers, _stock
+from isorand.torch import _kernels, _keys, _routes, _samplers, _scaling, _stock
 from isorand.torch._draw import Draw
 
 pytestmark = pytest.mark.usefixtures("enabled")
@@ -395,12 +395,24 @@ def test_a_dropout_has_one_result_on_every_route(dtype: torch.dtype) -> None:
             assert_same(found[-1], found[0])
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32, torch.float64])
+@pytest.mark.parametrize("name", _routes.DROPOUTS)
+def test_the_dropouts_of_a_gpu_have_the_cpus_arithmetic(name: str, dtype: torch.dtype) -> None:
+    x, upstream = torch.randn(2, 5, 7, 3, dtype=dtype).unbind()
+    x.requires_grad_()
+    for p in [0.99999, *np.linspace(0.01, 0.99, 40).tolist()]:
+        torch.manual_seed(0)
+        theirs = getattr(torch, name)(x * 1, p, True)
+        torch.manual_seed(0)
+        ours = _scaling.composed(name, x * 1, p)
+        both = [(y.detach(), *torch.autograd.grad(y, x, upstream)) for y in (ours, theirs)]
+        assert_same(*(torch.stack(each).double() for each in both))
+
+
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32])
 def test_a_scalar_mean_is_rounded_as_the_cpu_does(dtype: torch.dtype) -> None:
     for x in (0.3, -1e-7, 1 + 2**-8, 1 + 3 * 2**-8, 65520.0, 3.4e38, 1e39, -np.inf):
-        assert (
-            _samplers.rounded(x, dtype) == tensor(x, dtype=torch.float64).float().to(dtype).item()
-        )
+        assert _scaling.rounded(x, dtype) == tensor(x, dtype=torch.float64).float().to(dtype).item()
 
     class AsOnGpu(TorchFunctionMode):
         """Adds a scalar in float32, as CUDA's kernel does."""

@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from isorand._native import with_ieee_defaults
 from isorand.torch import _keys, _stock
-from isorand.torch._samplers import masked
+from isorand.torch._scaling import NATIVE_FLOATS, composed, masked
 
 DROPOUTS = [
     f"{kind}dropout{in_place}"
@@ -62,10 +62,19 @@ def register(library: Any, undo: ExitStack) -> None:
 
 
 def dropout(name: str, values: torch.Tensor, p: float, train: bool) -> Any:
-    # PyTorch returns an empty tensor at once, which would put its rank out of step.
-    if train and 0 < p < 1 and not (values.is_meta or is_fake(values)) and values.numel() == 0:
-        _keys.take(None, values.device)
+    if train and 0 < p < 1:
+        # PyTorch returns an empty tensor at once, which would put its rank out of step.
+        if not (values.is_meta or is_fake(values)) and values.numel() == 0:
+            _keys.take(None, values.device)
+        elif values.is_cuda and is_composed(name, values):
+            return with_ieee_defaults(composed, name, values, p)
     return with_ieee_defaults(_stock.kernel(name, "CPU"), values, p, train)
+
+
+def is_composed(name: str, values: torch.Tensor) -> bool:
+    """Whether a GPU would make this dropout of plain arithmetic, and not by `native_dropout`."""
+    is_valid = values.dim() >= 2 or not name.startswith("feature")
+    return name != "dropout" and is_valid and values.dtype in NATIVE_FLOATS and not values.is_nested
 
 
 def unfused(name: str, /, *args: Any, **kwargs: Any) -> Any:

@@ -9,34 +9,18 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from isorand.torch._draw import Draw
+from isorand.torch._scaling import NATIVE_FLOATS, masked, rounded
 
-NATIVE_FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 # The largest rate of a Poisson, and shape of a Dirichlet, that isorand takes.
 MAX_COUNT, MAX_ALPHA = 9e18, 1e28
 
 
 def wide(dtype: torch.dtype) -> torch.dtype:
     return torch.float64 if dtype == torch.float64 else torch.float32
-
-
-def rounded(x: float, dtype: torch.dtype) -> float:
-    """`x` as the CPU rounds a scalar to `dtype`, by way of float32. A GPU would keep more of it.
-
-    It makes no tensor, since it is also called while a graph is traced.
-    """
-    if dtype not in NATIVE_FLOATS[:3]:
-        return x
-    with np.errstate(over="ignore"):
-        single = np.float32(x)
-        if dtype != torch.bfloat16 or math.isnan(x):
-            return float(np.float16(single) if dtype == torch.float16 else single)
-    bits = int(single.view(np.uint32))
-    return float(np.uint32(bits + 0x7FFF + (bits >> 16 & 1) & 0xFFFF0000).view(np.float32))
 
 
 def floats(draw: Draw, out: Tensor, name: str, **values: float) -> Tensor:
@@ -217,18 +201,6 @@ def dropout(draw: Draw, values: Tensor, keep: float) -> tuple[Tensor, Tensor]:
     mask = torch.empty_like(values, dtype=torch.bool)
     mask = mask.fill_(keep > 0) if draw.key is None else draw.fill(mask, "bernoulli", {"p": keep})
     return masked(values, mask.view(torch.uint8), 1 / keep if keep else 0), mask
-
-
-def masked(values: Tensor, mask: Tensor, scale: float) -> Tensor:
-    """The result of a dropout, or its gradient, as `F.dropout` has it on the CPU.
-
-    That divides its mask by 1 - p in the values' dtype, or in float32 if they are narrower.
-    """
-    if scale and values.dtype in NATIVE_FLOATS[:3]:
-        scale = rounded(1 / rounded(1 / scale, torch.float32), values.dtype)
-    if scale == math.inf:
-        return values * mask.to(values.dtype).masked_fill(mask != 0, scale)
-    return values * mask * scale
 
 
 def rrelu(
