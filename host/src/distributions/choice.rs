@@ -168,7 +168,9 @@ fn ranking(
     noise: &dyn Fn(u64, &mut [f64]) -> Result<()>,
 ) -> Result<Vec<u32>> {
     const PIECE: usize = 1 << 18;
-    let (cpu, room) = (Cpu::new()?, weights.len().min(2 * count + 256));
+    // With little room to spare, the candidates would have to be thinned out often.
+    let spare = count.saturating_mul(14).clamp(256, PIECE);
+    let (cpu, room) = (Cpu::new()?, weights.len().min(2 * count + spare));
     let mut scores = vec![0.0; weights.len().min(PIECE).next_multiple_of(MAX_LANES)];
     // The candidates so far, by rank and index. None from `bar` up can be among the first `count`.
     let (mut ranked, mut bar) = (crate::reserve::<(u64, u32)>(room)?, u64::MAX);
