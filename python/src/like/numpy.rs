@@ -41,14 +41,21 @@ pub fn call<'py>(
     request: Request<'py>,
 ) -> Result<Bound<'py, PyAny>> {
     let (py, dtype) = (values.0.py(), request.dtype);
+    let change = |work: &(dyn Fn(&mut Generator) + Sync)| {
+        let done = shared.update(py, |g| {
+            work(g);
+            PyResult::Ok(())
+        });
+        Ok(done?.into_bound_py_any(py)?)
+    };
     match function {
         "advance" => {
             let delta = values.get("delta")?;
-            Ok(shared.update(py, |g| PyResult::Ok(g.advance_wide(delta)))?.into_bound_py_any(py)?)
+            change(&|g| g.advance_wide(delta))
         }
         "jump" => {
             let jumps = values.get("jumps")?;
-            Ok(shared.update(py, |g| PyResult::Ok(*g = g.jumped(jumps)))?.into_bound_py_any(py)?)
+            change(&|g| *g = g.jumped(jumps))
         }
         "random_raw" => {
             request.dtype(DType::U64, &[DType::U64])?;
