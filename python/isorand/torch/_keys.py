@@ -34,7 +34,11 @@ def seeded_apart(device: torch.device) -> torch.Generator | None:
     if device.type != "cuda":
         return None
     own = torch.cuda.default_generators[device.index]
-    return None if own.initial_seed() == torch.default_generator.initial_seed() else own
+    try:
+        return None if own.initial_seed() == torch.default_generator.initial_seed() else own
+    except RuntimeError:
+        # PyTorch may hide the seed while a graph is captured. The fill refuses that in our words.
+        return None
 
 
 def next_words(generator: torch.Generator | None) -> list[int]:
