@@ -131,13 +131,13 @@ def with_seeds() -> Checks:
         gradient = torch.autograd.grad(kept.sum(), ones)[0]
         yield f"a checkpoint, with the GPU's own seed {apart}", gradient.cpu(), kept.detach().cpu()
 
-    try:
-        with torch.cuda.graph(torch.cuda.CUDAGraph()):
-            torch.randn(4, device="cuda")
-        refusal = ""
-    except RuntimeError as error:
-        refusal = str(error)
-    yield f"a captured draw ({refusal})", "isorand" in refusal, True
+        try:
+            with torch.cuda.graph(torch.cuda.CUDAGraph()):
+                torch.randn(4, device="cuda")
+            refusal = ""
+        except RuntimeError as error:
+            refusal = str(error)
+        yield f"a captured draw ({refusal})", "isorand" in refusal, True
 
 
 def with_dropout() -> Checks:

@@ -51,7 +51,11 @@ def next_words(generator: torch.Generator | None) -> list[int]:
             _stock.kernel("random_.from", "CPU")(key, -(2**63), None, generator=generator)
         return list(key.tolist())
     with _threads.lock:
-        offset = generator.get_offset()
+        try:
+            offset = generator.get_offset()
+        except RuntimeError as error:
+            why = "as in a captured graph; draw outside the capture"
+            raise RuntimeError(f"isorand cannot read this generator's offset, {why}") from error
         if offset >= MAX_OFFSET:
             raise RuntimeError(f"isorand needs a generator's offset to be below 2^30, got {offset}")
         generator.set_offset(offset + WORDS)
