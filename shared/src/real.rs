@@ -181,16 +181,7 @@ impl Real for f16 {
 
     #[inline(always)]
     fn round_lanes<L: Lanes>(x: L::F32) -> L::U32 {
-        // From 65536 up, everything rounds to infinity.
-        let magnitude = x.abs().lesser(Float::constant(65536.0));
-        let rebiased = magnitude.to_bits().wrapping_sub(Word::constant((127 - 15) << 23));
-        // The ULP of one half is that of a subnormal f16, so the sum does the rounding.
-        let half = L::F32::constant(0.5);
-        let subnormal = (magnitude + half).to_bits() ^ half.to_bits();
-        let is_subnormal = magnitude.below(Float::constant(Self::MIN_POSITIVE.to_f64_const()));
-        let bits = Vector::select(is_subnormal, subnormal, shift_rounding(rebiased, 13));
-        let sign = x.to_bits() >> 31 << 15;
-        Vector::select(x.equals(x), sign | bits, Word::constant(Self::NAN.to_pattern()))
+        Vector::select(x.equals(x), round_to_half::<L>(x), Word::constant(Self::NAN.to_pattern()))
     }
 
     #[inline(always)]
@@ -234,6 +225,26 @@ impl Real for bf16 {
     fn to_wide(self) -> f32 {
         Self::widen_lanes::<Scalar>(self.to_bits().into())
     }
+}
+
+/// The bits of the nearest f16, in each lane that is no NaN.
+#[cfg(not(target_arch = "nvptx64"))]
+#[inline(always)]
+fn round_to_half<L: Lanes>(x: L::F32) -> L::U32 {
+    // From 65536 up, everything rounds to infinity.
+    let magnitude = x.abs().lesser(Float::constant(65536.0));
+    let rebiased = magnitude.to_bits().wrapping_sub(Word::constant((127 - 15) << 23));
+    // The ULP of one half is that of a subnormal f16, so the sum does the rounding.
+    let half = L::F32::constant(0.5);
+    let subnormal = (magnitude + half).to_bits() ^ half.to_bits();
+    let is_subnormal = magnitude.below(Float::constant(f16::MIN_POSITIVE.to_f64_const()));
+    x.to_bits() >> 31 << 15 | Vector::select(is_subnormal, subnormal, shift_rounding(rebiased, 13))
+}
+
+#[cfg(target_arch = "nvptx64")]
+#[inline(always)]
+fn round_to_half<L: Lanes>(x: L::F32) -> L::U32 {
+    Vector::from_fn(|i| crate::lanes::single::round_to_half(x.to_array()[i]))
 }
 
 /// [`Real::within`] for a type of 16 bits.

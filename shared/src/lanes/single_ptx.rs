@@ -41,3 +41,14 @@ pub fn shl_by(word: u32, count: u32) -> u32 {
     }
     shifted
 }
+
+/// The bits of the f16 that is nearest to `x`, which is no NaN. The steps that vectors take cost ten instructions more.
+#[inline(always)]
+pub fn round_to_half(x: f32) -> u32 {
+    let bits: u16;
+    // SAFETY: it only computes, in the registers named.
+    unsafe {
+        asm!("cvt.rn.f16.f32 {}, {};", out(reg16) bits, in(reg32) x, options(pure, nomem, nostack));
+    }
+    bits.into()
+}
