@@ -97,13 +97,18 @@ kernel!(
 /// Calls `visit` with the operands of each of this thread's elements.
 #[inline(always)]
 fn elements(work: &Work, visit: impl Fn([u64; OPERANDS])) {
-    let [per_row, items] = work.items;
+    let ([per_row, items], first_row) = (work.items, work.rows.start_of(0));
     thread::stride(
         items,
         #[inline(always)]
         |item| {
-            let row = item / per_row.max(1);
-            visit(work.rows.row.advance(work.rows.start_of(row), item - row * per_row));
+            // Contiguous arrays are one row, and need none of the divisions that find another.
+            let (mut start, mut column) = (first_row, item);
+            if item >= per_row {
+                let row = item / per_row.max(1);
+                (start, column) = (work.rows.start_of(row), item - row * per_row);
+            }
+            visit(work.rows.row.advance(start, column));
         },
     );
 }
