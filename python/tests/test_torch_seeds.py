@@ -66,9 +66,10 @@ def test_threads_that_checkpoint_at_once_are_refused(reentrant: bool) -> None:
         x = torch.ones(99, requires_grad=True)
         return x, checkpoint(function, x, use_reentrant=reentrant)
 
+    with ThreadPoolExecutor(2) as pool, pytest.raises(RuntimeError, match="DistributedDataP"):
+        list(pool.map(forward, [replica] * 2))
+    # After any error in a checkpoint, PyTorch 2.11 leaves its hooks on that thread.
     with ThreadPoolExecutor(2) as pool:
-        with pytest.raises(RuntimeError, match="DistributedDataParallel"):
-            list(pool.map(forward, [replica] * 2))
         # Threads may take turns, and may draw at once outside a checkpoint.
         list(pool.map(replica, torch.ones(2, 9)))
         results = [pool.submit(forward, F.dropout).result(), forward(F.dropout)]
