@@ -3,11 +3,7 @@
 use std::ops::Range;
 
 use isorand::array::Part;
-
-/// The number of elements in `shape`, or `u64::MAX` if that is more.
-pub fn count(shape: &[u64]) -> u64 {
-    shape.iter().fold(1, |count, &len| count.saturating_mul(len))
-}
+pub use isorand_dynamic::count;
 
 /// The shape of large pieces that `fit`, or else of single elements. It has ones, any length, and then
 /// whole axes, so that the pieces follow each other in row-major order.

@@ -40,6 +40,8 @@ pub use error::{Error, Result};
 pub use family::Family;
 pub use foreign::Foreign;
 pub use generator::Generator;
+#[doc(hidden)]
+pub use pieces::count;
 pub use selection::Selection;
 pub use stream::{AnyStream, Bytes, Later};
 

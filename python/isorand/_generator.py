@@ -225,7 +225,7 @@ class Generator:
         rng._state = state
         return rng
 
-    # Dask's generator replaces these three with lazy ones.
+    # Dask's generator replaces these four with lazy ones.
 
     def _draw(
         self, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]

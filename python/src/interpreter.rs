@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use isorand::internal::interruptible;
-use isorand_dynamic::Foreign;
+use isorand_dynamic::{Foreign, count};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -31,7 +31,7 @@ pub fn run<R: Send>(py: Python, is_long: bool, work: impl FnOnce() -> R + Send) 
 
 /// Whether work on `array` is long, or may wait for a GPU.
 pub fn is_long(array: &Foreign) -> bool {
-    array.gpu().is_some() || array.shape().iter().fold(1, |n, &len| len.saturating_mul(n)) >= LONG
+    array.gpu().is_some() || count(array.shape()) >= LONG
 }
 
 fn has_handler_raised() -> bool {
