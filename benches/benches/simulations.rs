@@ -4,8 +4,9 @@
 
 use std::hint::black_box;
 
-use isorand::cpu::{Cpu, Vectorized};
+use isorand::cpu::Cpu;
 use isorand::distributions::Normal;
+use isorand::internal::{Vectorized, run};
 use isorand::lanes::{Float, Lanes, Vector};
 use isorand::{Device, Rng, math};
 use rand::SeedableRng;
@@ -69,12 +70,12 @@ fn main() {
             simulation.run(&Device::Cpu(cpu), 0..PATHS as u64, (&mut Rng::new(42), strike));
         payoffs.unwrap().finish(0..PATHS as u64).unwrap().sum
     };
-    for sum in [plain_loop(100.0)[0], cpu.run(ByHand(100.0))[0]] {
+    for sum in [plain_loop(100.0)[0], run(cpu, ByHand(100.0))[0]] {
         assert!((sum / fused(100.0) - 1.0).abs() < 0.01, "the entries price different options");
     }
     criterion
         .benchmark_group("European call, 2^20 paths")
         .bench_function("isorand", |b| b.iter(|| fused(black_box(100.0))))
         .bench_function("rand_distr", |b| b.iter(|| plain_loop(black_box(100.0))))
-        .bench_function("fused by hand", |b| b.iter(|| cpu.run(ByHand(black_box(100.0)))));
+        .bench_function("fused by hand", |b| b.iter(|| run(cpu, ByHand(black_box(100.0)))));
 }

@@ -1,13 +1,13 @@
 //! `isorand block`: one block of a Random123 generator.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
+use bytemuck::{Pod, cast_slice};
 use clap::{Args, ValueEnum};
-use isorand::generators::{
-    PHILOX_MAX_ROUNDS, PHILOX_ROUNDS, THREEFRY_ROUNDS, philox, threefry, threefry_max_rounds,
-};
+use isorand::Element;
+use isorand::generators::{PHILOX_MAX_ROUNDS, PHILOX_ROUNDS, philox};
+use isorand::generators::{THREEFRY_ROUNDS, threefry, threefry_max_rounds};
 use isorand::lanes::Word;
 
-use crate::format::Print;
 use crate::job::Job;
 use crate::number::{List, integer, integers};
 use crate::options::Output;
@@ -19,7 +19,7 @@ use crate::options::Output;
 )]
 pub struct Block {
     /// The family, the number of words and their width
-    generator: Generator,
+    generator: BlockFunction,
 
     /// The key's words, word 0 first. Philox takes half as many as its counter has
     #[arg(long, value_name = "W,..", value_parser = integers::<u64>)]
@@ -38,7 +38,7 @@ pub struct Block {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Generator {
+enum BlockFunction {
     Philox2x32,
     Philox4x32,
     Philox2x64,
@@ -52,27 +52,27 @@ enum Generator {
 impl Block {
     pub fn job(&self) -> Result<Job> {
         match self.generator {
-            Generator::Philox2x32 => self.philox::<u32, 2, 1>(),
-            Generator::Philox4x32 => self.philox::<u32, 4, 2>(),
-            Generator::Philox2x64 => self.philox::<u64, 2, 1>(),
-            Generator::Philox4x64 => self.philox::<u64, 4, 2>(),
-            Generator::Threefry2x32 => self.threefry::<u32, 2>(),
-            Generator::Threefry4x32 => self.threefry::<u32, 4>(),
-            Generator::Threefry2x64 => self.threefry::<u64, 2>(),
-            Generator::Threefry4x64 => self.threefry::<u64, 4>(),
+            BlockFunction::Philox2x32 => self.philox::<u32, 2, 1>(),
+            BlockFunction::Philox4x32 => self.philox::<u32, 4, 2>(),
+            BlockFunction::Philox2x64 => self.philox::<u64, 2, 1>(),
+            BlockFunction::Philox4x64 => self.philox::<u64, 4, 2>(),
+            BlockFunction::Threefry2x32 => self.threefry::<u32, 2>(),
+            BlockFunction::Threefry4x32 => self.threefry::<u32, 4>(),
+            BlockFunction::Threefry2x64 => self.threefry::<u64, 2>(),
+            BlockFunction::Threefry4x64 => self.threefry::<u64, 4>(),
         }
     }
 
-    fn philox<W: Word + Print, const N: usize, const K: usize>(&self) -> Result<Job> {
+    fn philox<W: Word + Element + Pod, const N: usize, const K: usize>(&self) -> Result<Job> {
         let rounds = self.rounds(PHILOX_ROUNDS, PHILOX_MAX_ROUNDS)?;
         let (counter, key) = (words("--counter", &self.counter)?, words("--key", &self.key)?);
-        Job::values(None, philox::<W, N, K>(counter, key, rounds).into())
+        Job::known(W::DTYPE, cast_slice(&philox::<W, N, K>(counter, key, rounds)).into())
     }
 
-    fn threefry<W: Word + Print, const N: usize>(&self) -> Result<Job> {
+    fn threefry<W: Word + Element + Pod, const N: usize>(&self) -> Result<Job> {
         let rounds = self.rounds(THREEFRY_ROUNDS, threefry_max_rounds(N))?;
         let (counter, key) = (words("--counter", &self.counter)?, words("--key", &self.key)?);
-        Job::values(None, threefry::<W, N>(counter, key, rounds).into())
+        Job::known(W::DTYPE, cast_slice(&threefry::<W, N>(counter, key, rounds)).into())
     }
 
     fn rounds(&self, usual: u32, most: u32) -> Result<u32> {
@@ -82,13 +82,12 @@ impl Block {
     }
 }
 
-fn words<W: Print, const N: usize>(option: &str, List(list): &List<u64>) -> Result<[W; N]> {
-    let words = <[u64; N]>::try_from(&list[..]).map_err(|_| {
-        anyhow!("{option} must have {N} words for this generator, got {}", list.len())
-    })?;
-    for word in words {
+fn words<W: Element, const N: usize>(option: &str, List(list): &List<u64>) -> Result<[W; N]> {
+    let len = list.len();
+    ensure!(len == N, "{option} must have {N} words for this generator, got {len}");
+    for &word in list {
         let fits = W::from_pattern(word).to_pattern() == word;
         ensure!(fits, "the words of {option} must fit {}, got {word:#x}", W::DTYPE);
     }
-    Ok(words.map(W::from_pattern))
+    Ok(std::array::from_fn(|i| W::from_pattern(list[i])))
 }

@@ -7,15 +7,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use atomic_write_file::AtomicWriteFile;
-use tempfile::SpooledTempFile;
+pub use tempfile::SpooledTempFile as Spool;
+
+pub type Sink<'a> = &'a mut dyn Write;
 
 /// Room for bytes that must wait: memory at first, and then a temporary file that has no name.
-pub fn spool() -> SpooledTempFile {
-    SpooledTempFile::new(1 << 22)
+pub fn spool() -> Spool {
+    Spool::new(1 << 22)
 }
 
 /// Runs `print` on the file at `path`, or on standard output.
-pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub fn write(path: Option<&Path>, print: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
     let (name, outcome) = match path {
         None => ("the output".into(), to_stdout(print)),
         Some(path) => (format!("{path:?}"), to_file(path, print)),
@@ -26,7 +28,7 @@ pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> Result<(
     }
 }
 
-fn to_stdout(print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+fn to_stdout(print: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
     // `Stdout` searches all that it is given for a newline, which is slower than making it.
     let mut stdout = cfg_select! {
         unix => { File::from(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?) }
@@ -36,7 +38,7 @@ fn to_stdout(print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     Ok(stdout.flush()?)
 }
 
-fn to_file(path: &Path, print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+fn to_file(path: &Path, print: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
     // Opening what is there changes nothing, and refuses a folder or a file that may not be written.
     match File::options().append(true).open(path) {
         Ok(mut existing) if is_stream(path, &existing)? => return print(&mut existing),
@@ -50,7 +52,7 @@ fn to_file(path: &Path, print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
 }
 
 /// Puts a new file at `path`, with the owner and permissions of any old one.
-fn replace(path: &Path, print: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+fn replace(path: &Path, print: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
     // The last rename is ours. `AtomicWriteFile`'s own goes by way of a longer name than the file's,
     // which may be too long, and leaves that behind if it is refused.
     let staged = path.with_file_name(format!(".isorand-{:x}", RandomState::new().hash_one(path)));

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use isorand::lanes::Precision;
 use num_bigint::BigInt;
 
@@ -9,13 +10,11 @@ use num_bigint::BigInt;
 const MAX_DIGITS: usize = 10_000;
 
 /// An integer that must fit `T`.
-pub fn integer<T: TryFrom<BigInt>>(text: &str) -> Result<T, String> {
-    let expected = "expected a whole number, such as 1000, 1e3 or 0x3e8";
-    let value = any_integer(text).ok_or(expected)?;
-    let name = std::any::type_name::<T>();
-    T::try_from(value).map_err(|_| match name.rsplit_once("::") {
-        Some(_) => "it must not be negative".into(),
-        None => format!("it is outside the range of {name}"),
+pub fn integer<T: TryFrom<BigInt>>(text: &str) -> Result<T> {
+    let value = any_integer(text).context("expected a whole number, such as 1000, 1e3 or 0x3e8")?;
+    T::try_from(value).map_err(|_| match std::any::type_name::<T>() {
+        path if path.contains("::") => anyhow!("it must not be negative"),
+        name => anyhow!("it is outside the range of {name}"),
     })
 }
 
@@ -65,20 +64,13 @@ impl Float {
     }
 }
 
-impl From<f64> for Float {
-    fn from(double: f64) -> Self {
-        Self { single: double as f32, double }
-    }
-}
-
 impl FromStr for Float {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let read =
-            |text: &str| Some(Self { single: text.parse().ok()?, double: text.parse().ok()? });
+    fn from_str(text: &str) -> Result<Self> {
+        let read = |it: &str| Some(Self { single: it.parse().ok()?, double: it.parse().ok()? });
         (read(&text.trim().replace('_', "")).or_else(|| read(&any_integer(text)?.to_string())))
-            .ok_or_else(|| "expected a number, such as 0.5, -2 or 1e-3".into())
+            .context("expected a number, such as 0.5, -2 or 1e-3")
     }
 }
 
@@ -86,79 +78,79 @@ impl FromStr for Float {
 #[derive(Clone, Debug, Default)]
 pub struct List<T>(pub Vec<T>);
 
-/// A list of whatever `item` reads. Spaces, brackets around it and a last comma are allowed.
-pub fn list<T>(text: &str, item: impl Fn(&str) -> Result<T, String>) -> Result<List<T>, String> {
+/// `text` without the spaces and brackets around it, and without a last comma.
+pub fn bare(text: &str) -> &str {
     let text = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']).trim();
-    let items: Vec<&str> = if text.contains(',') || text.is_empty() {
-        text.strip_suffix(',').unwrap_or(text).split(',').map(str::trim).collect()
-    } else {
-        text.split_whitespace().collect()
-    };
+    text.strip_suffix(',').unwrap_or(text)
+}
+
+/// What `read` makes of each of the `items`.
+pub fn each<T>(items: Vec<&str>, read: impl Fn(&str) -> Result<T>) -> Result<List<T>> {
+    let read = |text: &str| read(text).map_err(|why| anyhow!("at {text:?}, {why}"));
+    items.into_iter().map(str::trim).map(read).collect::<Result<_>>().map(List)
+}
+
+/// The items of a list, which has commas or else spaces between them.
+fn items(list: &str) -> Result<Vec<&str>> {
+    let (text, has_commas) = (bare(list), list.contains(',') || bare(list).is_empty());
+    let is_gap = |letter: char| if has_commas { letter == ',' } else { letter.is_whitespace() };
+    let items = Vec::from_iter(text.split(is_gap).filter(|item| has_commas || !item.is_empty()));
     // `1,000` and `1 000` are far more likely to mean a thousand than a 1 and a 0. So is `1,500` in
     // a list whose other commas have a space after them.
     let has_three_digits = |part: &&str| part.bytes().take_while(u8::is_ascii_digit).count() == 3;
-    let padded = items.iter().skip(1).copied().filter(|item| item.starts_with('0'));
+    let padded = items.iter().skip(1).map(|item| item.trim()).filter(|item| item.starts_with('0'));
     let tight = text.split(',').skip(1).filter(|_| text.contains(", "));
     if let Some(part) = padded.chain(tight).find(has_three_digits) {
-        return Err(format!(
-            "at {part:?}, a comma separates items, as a space does; write 1000 or 1_000"
-        ));
+        bail!("at {part:?}, a comma separates items, as a space does; write 1000 or 1_000");
     }
-    let read = |text| item(text).map_err(|why| format!("at {text:?}, {why}"));
-    items.into_iter().map(read).collect::<Result<_, _>>().map(List)
+    Ok(items)
+}
+
+/// A list of whatever `item` reads.
+pub fn list<T>(text: &str, item: impl Fn(&str) -> Result<T>) -> Result<List<T>> {
+    each(items(text)?, item)
 }
 
 /// A list of integers that must each fit `T`.
-pub fn integers<T: TryFrom<BigInt>>(text: &str) -> Result<List<T>, String> {
+pub fn integers<T: TryFrom<BigInt>>(text: &str) -> Result<List<T>> {
     list(text, integer)
 }
 
 /// A list of real numbers.
-pub fn floats(text: &str) -> Result<List<Float>, String> {
-    match (list(text, str::parse), decimal_comma(text)) {
-        (Err(why), _) if why.contains("a comma separates") => Err(why),
-        (_, Some(number)) => Err(format!(
-            "{number:?} looks like a number with a decimal comma; write {:?}, or for two numbers {:?}",
-            number.replace(',', "."),
-            number.replace(',', ", ")
-        )),
-        (list, None) => list,
-    }
+pub fn floats(text: &str) -> Result<List<Float>> {
+    let list = each(items(text)?, str::parse);
+    let Some(number) = decimal_comma(text, list.is_ok()) else { return list };
+    let (one, two) = (number.replace(',', "."), number.replace(',', ", "));
+    let hint = format!("write {one:?}, or for two numbers {two:?}");
+    bail!("{number:?} looks like a number with a decimal comma; {hint}")
 }
 
-/// The first number that seems to have a decimal comma, in a list such as `0,25, 0,75` or `1,5; 2`.
-fn decimal_comma(text: &str) -> Option<&str> {
+/// The first number that seems to have a decimal comma, in a list such as `0,25, 0,75` or `1,5; 2`. One that `is_plain`,
+/// and is only wrapped after a comma or lacks just one space, is taken as it stands.
+fn decimal_comma(text: &str, is_plain: bool) -> Option<&str> {
     let is_gap = |letter: char| letter.is_whitespace() || "[]();".contains(letter);
-    let words =
-        text.split(is_gap).map(|word| word.trim_matches(',')).filter(|word| !word.is_empty());
-    let (count, with_commas) = (words.clone().count(), words.filter(|word| word.contains(',')));
-    let reads = |word: &str| word.replace(',', ".").parse::<f64>().is_ok();
-    // A list that is wrapped after a comma, or that lacks just one space, is taken as it stands.
-    let is_plain = list(text, str::parse::<Float>).is_ok();
+    let words = text.split(is_gap).map(|word| word.trim_matches(',')).filter(|it| !it.is_empty());
+    let suspects = Vec::from_iter(words.clone().filter(|word| word.contains(',')));
+    let all_read = suspects.iter().all(|word| word.replace(',', ".").parse::<f64>().is_ok());
+    let has_others = words.count() > 1;
     let is_telling = |word: &&str| {
         let starts_with_zero = word.trim_start_matches(['-', '+']).starts_with("0,");
-        let is_padded =
-            word.split_once(",0").is_some_and(|(_, rest)| rest.starts_with(char::is_numeric));
-        let is_spaced =
-            text.contains(", ") && (starts_with_zero || with_commas.clone().count() > 1);
-        is_padded || count > 1 && (is_spaced || !is_plain)
+        let is_padded = word.split_once(",0").is_some_and(|it| it.1.starts_with(char::is_numeric));
+        let is_spaced = text.contains(", ") && (starts_with_zero || suspects.len() > 1);
+        is_padded || has_others && (is_spaced || !is_plain)
     };
-    with_commas
-        .clone()
-        .find(is_telling)
-        .filter(|_| !text.contains('.') && with_commas.clone().all(reads))
+    suspects.iter().copied().find(is_telling).filter(|_| all_read && !text.contains('.'))
 }
 
 /// Lists of one length, with `;` between them or with brackets around each.
-pub fn rows(text: &str) -> Result<Vec<List<Float>>, String> {
+pub fn rows(text: &str) -> Result<Vec<List<Float>>> {
     let text = text.replace("],", ";");
     // Decimal commas need no check of their own here, since they leave no square.
     let rows = text.trim_end().split_terminator(';').map(|row| list(row, str::parse));
-    let rows = rows.collect::<Result<Vec<_>, _>>()?;
-    match &rows[..] {
-        [first, rest @ ..] if rest.iter().all(|row| row.0.len() == first.0.len()) => Ok(rows),
-        _ => Err("expected rows of one length, such as \"2,1;1,2\"".into()),
-    }
+    let rows = rows.collect::<Result<Vec<_>>>()?;
+    let are_even = !rows.is_empty() && rows.iter().all(|row| row.0.len() == rows[0].0.len());
+    ensure!(are_even, "expected rows of one length, such as \"2,1;1,2\"");
+    Ok(rows)
 }
 
 #[cfg(test)]
@@ -170,10 +162,10 @@ mod tests {
         let spellings =
             "1500000 1_500_000 1.5e6 15E5 +1500000 0x16E360 0X16e360 1500000.0 150000000e-2";
         for text in spellings.split(' ') {
-            assert_eq!(integer::<u64>(text), Ok(1_500_000), "{text}");
+            assert_eq!(integer::<u64>(text).unwrap(), 1_500_000, "{text}");
         }
-        assert_eq!(integer::<i64>("-0x10"), Ok(-16));
-        assert_eq!(integer::<u64>("1.8446744073709551615e19"), Ok(u64::MAX));
+        assert_eq!(integer::<i64>("-0x10").unwrap(), -16);
+        assert_eq!(integer::<u64>("1.8446744073709551615e19").unwrap(), u64::MAX);
     }
 
     #[test]
@@ -183,7 +175,7 @@ mod tests {
         for text in texts {
             assert!(integer::<i128>(text).is_err(), "{text}");
         }
-        assert_eq!(integer::<u64>("-1").unwrap_err(), "it is outside the range of u64");
+        assert_eq!(integer::<u64>("-1").unwrap_err().to_string(), "it is outside the range of u64");
     }
 
     #[test]
@@ -209,7 +201,7 @@ mod tests {
         let texts =
             ["0,25, 0,75", "0,25; 0,75", "0,25 0,75", "1,5\n2", "[1,5, -2,5]", "1, 0,5", "0,05"];
         for text in texts {
-            assert!(floats(text).unwrap_err().contains("decimal comma"), "{text}");
+            assert!(floats(text).unwrap_err().to_string().contains("decimal comma"), "{text}");
         }
         for text in ["0,25,75", "0, 25, 75", "1,2, 3", "0,1,\n2", "0.5,1, 2", "0 1 2"] {
             assert_eq!(floats(text).unwrap().0.len(), 3, "{text}");
@@ -223,12 +215,13 @@ mod tests {
         for text in
             ["1,000, 2,000", "10 000", "1, 000", "1,000.5", "2,050", "1,500, 2,500", "[7, 1,250.5]"]
         {
-            assert!(len(text).unwrap_err().contains("a comma separates items"), "{text}");
+            let why = len(text).unwrap_err().to_string();
+            assert!(why.contains("a comma separates items"), "{text}");
         }
         for text in
             ["1,500,250", "1, 500, 250", "100,0.125,0", "1,2, 3", "1,500,\n250", "1,500,250, "]
         {
-            assert_eq!(len(text), Ok(3), "{text}");
+            assert_eq!(len(text).unwrap(), 3, "{text}");
         }
     }
 }

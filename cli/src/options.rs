@@ -7,11 +7,11 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use isorand::array::Part;
 use isorand::{DType, Device, RangeError};
-use isorand_dynamic::Selection;
+use isorand_dynamic::{Place, Selection, Slice, numpy_name};
 
 use crate::format::Format;
 use crate::number::{List, integer, integers};
-use crate::part::Slices;
+use crate::part::slices;
 
 /// The most dimensions that every version of NumPy loads.
 const MAX_DIMS: usize = 32;
@@ -30,8 +30,8 @@ pub struct Draw {
     dims: Option<List<u64>>,
 
     /// Print only this part of the array, in NumPy's slices less the step, such as 2:6,:
-    #[arg(long, global = true, value_name = "A:B,..")]
-    part: Option<Slices>,
+    #[arg(long, global = true, value_name = "A:B,..", value_parser = slices)]
+    part: Option<List<Slice>>,
 
     /// How many values to pass over before the whole array
     #[arg(long, global = true, value_name = "K", default_value = "0", value_parser = integer::<u64>)]
@@ -76,14 +76,13 @@ impl Draw {
             (Some(_), Some(_)) => bail!("--count and --dims cannot be used together"),
         };
         ensure!(shape.len() <= MAX_DIMS, "--dims takes at most {MAX_DIMS} dimensions");
-        Part::whole(shape)
-            .ok()
-            .with_context(|| format!("the product of --dims {shape:?} passes 2^64 - 1"))
+        Part::whole(shape).map_err(|_| anyhow!("the product of --dims {shape:?} passes 2^64 - 1"))
     }
 
-    /// What is printed of it.
+    /// What is printed of it. Unlike NumPy this clamps no slice, since a shard that is silently short is a fault that hides.
     pub fn selection(&self) -> Result<Selection> {
-        self.part.clone().unwrap_or_default().select(self.whole()?)
+        let slices = self.part.as_ref().map_or(&[][..], |slices| &slices.0);
+        Ok(Selection::new(self.whole()?, slices, false)?)
     }
 
     /// The number of values in the whole array.
@@ -101,10 +100,8 @@ impl Draw {
     pub fn of_vectors(&self, len: u64) -> Result<Self> {
         let mut shape = self.whole()?.shape();
         shape.extend(self.count.map(|_| len));
-        ensure!(
-            shape.last() == Some(&len),
-            "--dims must end with {len}, the length of a vector, got {shape:?}"
-        );
+        let suits = shape.last() == Some(&len);
+        ensure!(suits, "--dims must end with {len}, the length of a vector, got {shape:?}");
         let skip = RangeError::check(self.skip, (len - self.skip % len) % len, u64::MAX)?;
         Ok(Self { count: None, dims: Some(List(shape)), skip, ..self.clone() })
     }
@@ -125,7 +122,7 @@ impl Draw {
         }
         Ok(match self.device {
             Place::Cpu => Device::cpu()?,
-            Place::Cuda(ordinal) => Device::cuda(ordinal)?,
+            Place::Gpu(ordinal) => Device::cuda(ordinal.unwrap_or(0))?,
         })
     }
 
@@ -135,62 +132,26 @@ impl Draw {
     }
 }
 
-/// Words the run-time layer's refusal of a dtype as one of `--dtype`.
-pub fn by_option(error: anyhow::Error) -> anyhow::Error {
-    match error.downcast_ref() {
-        Some(&isorand_dynamic::Error::DType { found, offered }) => not_offered(found, offered),
-        _ => error,
-    }
-}
-
-pub fn not_offered(dtype: DType, offered: &[DType]) -> anyhow::Error {
-    let offered: Vec<&str> = offered.iter().map(|dtype| dtype.name()).collect();
-    anyhow!("--dtype must be {} here, got {dtype}", offered.join(" or "))
-}
-
-/// A dtype by its Rust name, or by NumPy's.
+/// A dtype by its Rust name, or by either of NumPy's.
 fn dtype() -> impl TypedValueParser<Value = DType> {
-    const ALIASES: [&[&str]; 13] = [
-        &["boolean"],
-        &["int8", "byte"],
-        &["int16", "short"],
-        &["int32", "intc"],
-        &["int64", "longlong"],
-        &["uint8", "ubyte"],
-        &["uint16", "ushort"],
-        &["uint32", "uintc"],
-        &["uint64", "ulonglong"],
-        &["float16", "half"],
-        &["bfloat16"],
-        &["float32", "single"],
-        &["float64", "double"],
-    ];
-    let names = |dtype: DType| PossibleValue::new(dtype.name()).aliases(ALIASES[dtype as usize]);
+    const AS_IN_C: &str =
+        "boolean byte short intc longlong ubyte ushort uintc ulonglong half bfloat16 single double";
+    let names = |dtype: DType| {
+        let value = PossibleValue::new(dtype.name()).alias(numpy_name(dtype));
+        value.aliases(AS_IN_C.split(' ').nth(dtype as usize))
+    };
     PossibleValuesParser::new(DType::ALL.map(names)).try_map(move |name| {
         DType::ALL.into_iter().find(|&dtype| names(dtype).matches(&name, true)).ok_or("no dtype")
     })
 }
 
-fn threads(text: &str) -> Result<usize, String> {
+fn threads(text: &str) -> Result<usize> {
     let count = integer(text).ok().filter(|count| (1..=MAX_THREADS).contains(count));
-    count.ok_or_else(|| format!("expected 1 to {MAX_THREADS}"))
+    count.with_context(|| format!("expected 1 to {MAX_THREADS}"))
 }
 
-/// A device, before it is opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    Cpu,
-    Cuda(u32),
-}
-
-fn place(text: &str) -> Result<Place, String> {
-    match text.trim().to_ascii_lowercase().as_str() {
-        "cpu" => Ok(Place::Cpu),
-        "cuda" => Ok(Place::Cuda(0)),
-        other => (other.strip_prefix("cuda:").and_then(|ordinal| integer(ordinal).ok()))
-            .map(Place::Cuda)
-            .ok_or_else(|| "expected cpu, cuda or cuda:N".into()),
-    }
+fn place(text: &str) -> Result<Place> {
+    Place::named(text).context("expected cpu, cuda or cuda:N")
 }
 
 // How to print, and where.
@@ -218,9 +179,8 @@ impl Output {
             (Some(format), _) => Ok(format),
             (None, "npy") => Ok(Format::Npy),
             (None, binary) if BINARY_EXTENSIONS.split_whitespace().any(|own| own == binary) => {
-                bail!(
-                    "a .{binary} file is binary, and would be given text; name it *.npy, or give --format"
-                )
+                let hint = "name it *.npy, or give --format";
+                bail!("a .{binary} file is binary, and would be given text; {hint}")
             }
             _ => Ok(Format::Text),
         }

@@ -7,15 +7,15 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, CommandFactory, FromArgMatches};
 
-use crate::Command;
+use crate::command::{Command, Parsed};
 
 /// Prints and exits if help or the version is asked for.
-pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Command> {
+pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Parsed> {
     let mut arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
     let mut command = lenient(Command::command()).no_binary_name(true).bin_name("isorand");
     let known = tidy(&command, &mut arguments)?;
     match command.try_get_matches_from_mut(&arguments) {
-        Ok(matches) => Ok(Command::from_arg_matches(&matches)?),
+        Ok(matches) => Ok(Parsed(Command::from_arg_matches(&matches)?, matches)),
         Err(text) if !text.use_stderr() => {
             text.print().context("cannot write the output")?;
             std::process::exit(0)

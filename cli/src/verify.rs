@@ -8,7 +8,7 @@ use isorand::gpu::GpuError;
 use isorand::{Device, Error};
 use sha2::{Digest, Sha256};
 
-use crate::like::CpuOnly;
+use crate::usage;
 
 /// Each line is the SHA-256 of a command's raw output, and that command.
 const PINNED: &str =
@@ -19,8 +19,10 @@ pub fn run() -> Result<()> {
     let mut check = |device: Device| {
         let (mut faults, mut total) = (Vec::new(), 0);
         for (digest, command) in PINNED.lines().filter_map(|line| line.split_once(' ')) {
-            match crate::raw_output(command.split(' '), &device).map(Sha256::digest) {
-                Err(error) if error.is::<CpuOnly>() => continue,
+            match usage::parse(command.split(' '))?.raw_output(&device).map(Sha256::digest) {
+                Err(error) if error.downcast_ref() == Some(&isorand_dynamic::Error::Sequential) => {
+                    continue;
+                }
                 Err(error) => faults.push(format!("  {command}: {error:#}")),
                 Ok(found) if format!("{found:x}") == digest => {}
                 Ok(found) => faults.push(format!("  {command}: the digest is {found:x}")),

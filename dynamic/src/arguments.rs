@@ -1,64 +1,18 @@
-//! A distribution's parameters, and the arguments that are given for them.
+//! The values that are given for parameters.
 
-use std::ops::Range;
-
+use isorand::array::Part;
 use isorand::gpu::Gpu;
 use isorand::internal::collect;
-use isorand::{Number, ParameterError};
+use isorand::math::with_ieee_defaults;
+use isorand::{DType, Element, Number, Real, bf16, f16};
 
-use crate::error::{Error, Result, same_name};
+use self::Numbers::{Floats, Integers};
+use crate::dtypes::with_dtype;
+use crate::error::{Error, Result};
 use crate::foreign::Foreign;
-use crate::pieces::{Piece, count};
+use crate::pieces::span;
 
-/// A parameter of a [`Family`](crate::Family).
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Parameter {
-    /// Its name.
-    pub name: &'static str,
-    /// Other names for it.
-    pub aliases: &'static [&'static str],
-    /// What it is, in a few words.
-    pub summary: &'static str,
-    /// What it takes.
-    pub kind: Kind,
-    /// Its value if none is given.
-    pub default: Option<f64>,
-}
-
-impl Parameter {
-    pub(crate) fn is_called(&self, name: &str) -> bool {
-        self.aliases.iter().chain([&self.name]).any(|own| same_name(name, own))
-    }
-}
-
-/// What a [`Parameter`] takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// A number, which is rounded once to the type that the distribution computes in. It may be an array.
-    Real,
-    /// A whole number. It may be an array, unless it gives a size.
-    Integer,
-    /// Yes or no, as 1 or 0.
-    Flag,
-    /// A list of numbers, or an array with such a list along its last axis.
-    Reals,
-    /// A square matrix, as a list of its rows end to end, or an array with it along the last two axes.
-    Matrix,
-}
-
-impl Kind {
-    /// The number of an array's last axes that make one value of this kind.
-    pub fn list_rank(self) -> usize {
-        match self {
-            Self::Reals => 1,
-            Self::Matrix => 2,
-            _ => 0,
-        }
-    }
-}
-
-/// The value of a [`Parameter`]. Make it with `into`, from a number, a `bool`, a `Vec<f64>`, an [`Array`] or a [`Foreign`].
+/// The value of a [`Parameter`](crate::Parameter). Make it with `into`, from a number, a `bool`, a `Vec<f64>`, an [`Array`] or a [`Foreign`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Argument {
@@ -81,6 +35,14 @@ pub struct Array {
     pub numbers: Numbers,
 }
 
+impl Array {
+    /// Itself, or its one number if it has no axes.
+    pub fn into_argument(self) -> Argument {
+        let is_number = self.shape.is_empty() && self.numbers.len() == 1;
+        if is_number { Argument::Number(self.numbers.nth(0)) } else { self.into() }
+    }
+}
+
 /// The elements of an [`Array`], in a type that holds any dtype of their kind.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Numbers {
@@ -91,6 +53,31 @@ pub enum Numbers {
 }
 
 impl Numbers {
+    /// The values of `dtype` that `bytes` hold, in this machine's byte order. Any byte but 0 is a true bool.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room for them.
+    pub fn of_bytes(dtype: DType, bytes: &[u8]) -> Result<Self> {
+        fn widen<T: Element, U>(bytes: &[u8], wide: impl Fn(T) -> U) -> Result<Vec<U>> {
+            let first = if cfg!(target_endian = "big") { 8 - size_of::<T>() } else { 0 };
+            Ok(collect(bytes.chunks_exact(size_of::<T>()).map(|bytes| {
+                let mut pattern = [0; 8];
+                pattern[first..][..size_of::<T>()].copy_from_slice(bytes);
+                wide(T::from_pattern(u64::from_ne_bytes(pattern)))
+            }))?)
+        }
+        // The caller's floating-point environment might take a subnormal `f32` for 0.
+        with_ieee_defaults(|| match dtype {
+            DType::Bool => widen::<u8, _>(bytes, |byte| (byte != 0).into()).map(Integers),
+            DType::F64 => widen::<f64, _>(bytes, f64::from).map(Floats),
+            _ if dtype.is_float() => with_dtype!(dtype, T in [f32, f16, bf16] =>
+                widen(bytes, |x: T| f64::from(x.to_wide())).map(Floats)),
+            _ => with_dtype!(dtype, T in [i8, i16, i32, i64, u8, u16, u32, u64] =>
+                widen::<T, _>(bytes, i128::from).map(Integers)),
+        })
+    }
+
     /// How many there are.
     pub(crate) fn len(&self) -> usize {
         match self {
@@ -143,137 +130,67 @@ impl Argument {
         }
     }
 
-    /// What this array gives to a row-major `piece` of a shape that it is broadcast to. Its last `list_rank` axes stay
-    /// whole.
-    pub(crate) fn within(&self, piece: &Piece, list_rank: usize) -> Result<Self> {
-        let mut ranges: Vec<Range<u64>> = self.shape().iter().map(|&len| 0..len).collect();
-        for (own, range) in ranges.iter_mut().rev().skip(list_rank).zip(piece.iter().rev()) {
-            if own.end != 1 {
-                *own = range.clone();
-            }
+    /// A `block` of this array whose elements follow each other in row-major order.
+    pub(crate) fn within(&self, block: &Part) -> Result<Self> {
+        fn cut<T: Copy>(all: &[T], block: &Part) -> Result<Vec<T>> {
+            let own = all.get(span(block).start as usize..span(block).end as usize);
+            let missing = Error::Kind { name: "an array", expected: "as long as its shape says" };
+            Ok(collect(own.ok_or(missing)?.iter().copied())?)
         }
-        let Self::Array(Array { shape: whole, numbers }) = self else {
-            let Self::Foreign(array) = self else { return Ok(self.clone()) };
-            return Ok(array.within(&ranges).into());
+        let numbers = match self {
+            Self::Array(Array { numbers: Floats(all), .. }) => Floats(cut(all, block)?),
+            Self::Array(Array { numbers: Integers(all), .. }) => Integers(cut(all, block)?),
+            Self::Foreign(array) => return Ok(array.within(block.ranges()).into()),
+            _ => return Ok(self.clone()),
         };
-        // Those elements follow each other, as the piece's do.
-        let shape: Vec<_> = ranges.iter().map(|range| range.end - range.start).collect();
-        let first = ranges.iter().zip(whole).fold(0, |n, (range, len)| n * len + range.start);
-        let span = first as usize..(first + count(&shape)) as usize;
-        let missing = || Error::Kind { name: "an array", expected: "as long as its shape says" };
-        let numbers = match numbers {
-            Numbers::Floats(all) => {
-                Numbers::Floats(collect(all.get(span).ok_or_else(missing)?.iter().copied())?)
-            }
-            Numbers::Integers(all) => {
-                Numbers::Integers(collect(all.get(span).ok_or_else(missing)?.iter().copied())?)
-            }
+        Ok(Array { shape: block.shape(), numbers }.into())
+    }
+
+    /// A copy of its numbers in host memory.
+    pub(crate) fn to_array(&self) -> Result<Array> {
+        let (shape, numbers) = match *self {
+            Self::Number(Number::Integer(n)) => (Vec::new(), Numbers::Integers(vec![n])),
+            Self::Number(Number::Single(x)) => (Vec::new(), Numbers::Floats(vec![x.into()])),
+            Self::Number(Number::Double(x)) => (Vec::new(), Numbers::Floats(vec![x])),
+            Self::List(ref list) => (vec![list.len() as u64], Numbers::Floats(list.clone())),
+            Self::Array(ref array) => return Ok(array.clone()),
+            Self::Foreign(ref array) => return array.to_array(),
         };
-        Ok(Array { shape, numbers }.into())
+        Ok(Array { shape, numbers })
     }
 }
 
-impl From<Array> for Argument {
-    fn from(array: Array) -> Self {
-        Self::Array(array)
+impl Foreign {
+    /// A copy of its numbers, which a GPU is waited for.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room for them, or the GPU fails.
+    pub fn to_array(&self) -> Result<Array> {
+        let numbers = self.with_bytes(|bytes| Numbers::of_bytes(self.dtype(), bytes))?;
+        Ok(Array { shape: self.shape().into(), numbers })
     }
 }
 
-impl From<Foreign> for Argument {
-    fn from(array: Foreign) -> Self {
-        Self::Foreign(array)
-    }
-}
-
-impl From<bool> for Argument {
-    fn from(flag: bool) -> Self {
-        u32::from(flag).into()
-    }
-}
-
-macro_rules! from_numbers {
-    ($($number:ty),*) => {$(
-        impl From<$number> for Argument {
-            fn from(number: $number) -> Self {
-                Self::Number(number.into())
-            }
-        }
-    )*};
-}
-
-from_numbers!(i32, i64, i128, u32, u64, usize, f32, f64);
-
-impl From<Vec<f64>> for Argument {
-    fn from(list: Vec<f64>) -> Self {
-        Self::List(list)
-    }
-}
-
-/// A type that a constructor takes one of.
-pub trait FromNumber: Sized {
-    fn from_number(name: &'static str, number: Number) -> Result<Self>;
-}
-
-macro_rules! floats {
-    ($($float:ty),*) => {$(
-        impl FromNumber for $float {
-            fn from_number(_: &'static str, number: Number) -> Result<Self> {
-                Ok(match number {
-                    Number::Integer(n) => n as Self,
-                    Number::Single(x) => x as Self,
-                    Number::Double(x) => x as Self,
-                })
-            }
-        }
-    )*};
-}
-
-floats!(f32, f64);
-
-impl FromNumber for i128 {
-    fn from_number(name: &'static str, number: Number) -> Result<Self> {
-        if let Number::Integer(n) = number {
-            return Ok(n);
-        }
-        // An infinity or a NaN has a NaN for its fraction.
-        let whole = f64::from_number(name, number).ok().filter(|x| x.fract() == 0.0);
-        whole.map(|x| x as Self).ok_or(Error::Kind { name, expected: "a whole number" })
-    }
-}
-
-macro_rules! integers {
-    ($($($integer:ty),*: $expected:literal;)*) => {$($(
-        impl FromNumber for $integer {
-            fn from_number(name: &'static str, number: Number) -> Result<Self> {
-                let n = i128::from_number(name, number)?;
-                Ok(n.try_into().map_err(|_| ParameterError { name, expected: $expected, found: n.into() })?)
+macro_rules! from {
+    ($($variant:ident: $($type:ty),*;)*) => {$($(
+        impl From<$type> for Argument {
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
             }
         }
     )*)*};
 }
 
-integers! {
-    u64: "from 0 to 2^64 - 1";
-    i8, i16, i32, i64, u8, u16, u32: "within the dtype's range";
+from! {
+    Number: i32, i64, i128, u32, u64, usize, f32, f64;
+    List: Vec<f64>;
+    Array: Array;
+    Foreign: Foreign;
 }
 
-impl FromNumber for bool {
-    fn from_number(name: &'static str, number: Number) -> Result<Self> {
-        let flag = i128::from_number(name, number).ok().and_then(|n| n.try_into().ok());
-        flag.ok_or(Error::Kind { name, expected: "true or false" })
-    }
-}
-
-/// A type that a constructor takes.
-pub(crate) trait FromArgument: Sized {
-    fn from_argument(name: &'static str, argument: Argument) -> Result<Self>;
-}
-
-impl<T: FromNumber> FromArgument for T {
-    fn from_argument(name: &'static str, argument: Argument) -> Result<Self> {
-        match argument {
-            Argument::Number(number) => T::from_number(name, number),
-            _ => Err(Error::Kind { name, expected: "a number" }),
-        }
+impl From<bool> for Argument {
+    fn from(flag: bool) -> Self {
+        u32::from(flag).into()
     }
 }

@@ -1,126 +1,151 @@
 //! The core's catalogue, as data.
 
 use isorand::distributions::*;
+use isorand::internal::{Erased, Packed, Sampler, allocate, write_any};
 use isorand::native::Native;
-use isorand::{Element, ParameterError, bf16, f16};
+use isorand::{DType, Ieee, ParameterError, bf16, f16};
+use isorand_core::internal::degenerate::OrConstant;
+use isorand_core::internal::{AnyKey, from_table};
 
-use crate::arguments::{Argument, FromArgument, Kind, Parameter};
-use crate::column::Column;
-use crate::degenerate;
-use crate::each::Owned;
-use crate::error::{Error, Result, same_name};
-use crate::family::{Constructor, Family};
-use crate::generator::{Generator, with_generator};
+use crate::arguments::Argument;
+use crate::column::FromArgument;
+use crate::dtypes::{dtypes, with_dtype};
+use crate::error::{Error, Result};
+use crate::family::{Family, Make};
+use crate::parameter::{Kind, Parameter, same_name};
+use crate::scalar::{Quirk, Scalar, allow};
+use crate::signature::Given as List;
 use crate::stream::AnyStream;
 
 macro_rules! families {
-    ($(#[doc = $summary:literal] $kind:ident $name:literal: $type:ident $(<$argument:ty>)? in $dtypes:tt {
-        $($parameters:tt => $call:expr $(, each $each:ident<T>)?;)+
+    ($(#[doc = $summary:literal] $kind:ident $name:literal: $type:ident $(<$T:ident $(: $bound:ident)?>)? in $dtypes:tt {
+        $($parameters:tt $(as $variant:ident<$inner:ty>)? $(=> $call:expr)?;)+
     })*) => {
         &[$({
             // A macro and not an alias, since `T` is not yet any one type.
             #[allow(unused_macros)]
-            macro_rules! named { () => { $type $(<$argument>)? }; }
+            macro_rules! named { () => { $type $(<$T>)? }; }
             Family {
                 name: $name,
                 summary: $summary.trim_ascii(),
-                dtypes: families!(@dtypes $dtypes),
-                constructors: &[$(families!(@constructor $kind, named!(), $dtypes, $parameters => $call, [$($each)?])),+],
+                dtypes: dtypes!($dtypes),
+                constructors: &[$((
+                    families!(@parameters $parameters),
+                    families!(@make $kind named!(), $dtypes, $parameters $(as $variant<$inner>)? $(=> $call)?),
+                )),+],
             }
+        }),*]
+    };
+    (@parameters ($(
+        #[doc = $summary:literal] $name:ident $(or $alias:ident)* $(with $related:ident)*: $takes:ident $(= $default:expr)?,
+    )*)) => {
+        &[$(Parameter {
+            name: stringify!($name),
+            aliases: &[$(stringify!($alias)),*],
+            summary: $summary.trim_ascii(),
+            kind: families!(@kind $takes),
+            default: [$(Some($default),)? None][0],
+            is_optional: false,
+            related: &[$(stringify!($related)),*],
         }),*]
     };
     (@kind Integers) => { Kind::Integer };
     (@kind $takes:ident) => { Kind::$takes };
-    (@dtypes [$($dtype:ident),+]) => { &[$(<$dtype>::DTYPE),+] };
-    (@constructor $kind:ident, $type:ty, $dtypes:tt, ($(
-        #[doc = $summary:literal] $name:ident $(or $alias:ident)*: $takes:ident $(= $default:expr)?,
-    )*) => $call:expr, $each:tt) => {
-        Constructor {
-            parameters: &[$(Parameter {
-                name: stringify!($name),
-                aliases: &[$(stringify!($alias)),*],
-                summary: $summary.trim_ascii(),
-                kind: families!(@kind $takes),
-                default: [$(Some($default),)? None][0],
-            }),*],
-            call: |generator, key, dtype, arguments| families!(@for_dtype dtype, $dtypes, {
-                families!(@each $kind $type, $each, [$($name)*], generator, key, arguments);
-                let [$($name),*] = arguments.try_into().expect("there is one for each parameter");
-                $(families!(@take $kind $takes $name);)*
-                families!(@$kind $type, generator, key, $call)
-            }),
-        }
+
+    // Distributions of single values are rows of data, and bring no code of this crate's.
+    (@make hot $type:ty, $dtypes:tt, ()) => {
+        Make::Other(|key, dtype, _| with_dtype!(dtype, T in $dtypes => Ok(AnyStream::packed(Packed::native(key, <$type>::new())))))
     };
-    (@for_dtype $chosen:ident, [$($dtype:ident),+], $body:block) => {
-        match $chosen {
-            $(<$dtype>::DTYPE => {
-                #[allow(dead_code)]
-                type T = $dtype;
-                $body
-            })+
-            _ => unreachable!("the family has checked the dtype"),
-        }
+    (@make counts $type:ty, $dtypes:tt, $parameters:tt) => { families!(@scalars $dtypes, Counts<$type, T>, $type, Quirk::None) };
+    (@make $kind:ident $type:ty, $dtypes:tt, $parameters:tt) => { families!(@scalars $dtypes, $type, $type, Quirk::None) };
+    (@make $kind:ident $type:ty, $dtypes:tt, $parameters:tt as OrConstant<$inner:ty>) => {
+        families!(@scalars $dtypes, OrConstant<$type>, OrConstant<$type>,
+            Quirk::Degenerate(Sampler::of::<$type, OrConstant<$type>>(), allow::<$type>))
     };
-    // If an argument is an array, this returns the stream that has a parameter for each element.
-    (@each hot $($rest:tt)*) => { families!(@each plain $($rest)*) };
-    (@each plain $type:ty, [], [], $($rest:tt)*) => {};
-    (@each plain $type:ty, [], $($rest:tt)*) => { families!(@arrays Owned::<$type>::new, $($rest)*) };
-    (@each plain $type:ty, [IntegersInclusive], $($rest:tt)*) => {
-        families!(@arrays Owned::<IntegersInclusive<T>>::excluding, $($rest)*)
+    (@make $kind:ident $type:ty, $dtypes:tt, $parameters:tt as IntegersInclusive<$inner:ty>) => {
+        families!(@scalars $dtypes, IntegersInclusive<T>, IntegersInclusive<<T as Integer>::Unsigned>,
+            Quirk::Excluded(Sampler::of::<$type, Integers<<T as Integer>::Unsigned>>()))
     };
-    (@each plain $type:ty, [OrConstant], $names:tt, $generator:ident, $key:ident, $arguments:ident) => {
-        families!(@arrays degenerate::each::<$type>, $names, $generator, $key, $arguments);
-        if let Some(constant) = degenerate::constant(&$arguments)? {
-            return families!(@plain $type, $generator, $key, Ok(constant));
-        }
+    (@make $kind:ident $type:ty, $dtypes:tt, $parameters:tt as $variant:ident<$inner:ty>) => {
+        families!(@scalars $dtypes, $variant<$inner>, $variant<$inner>, Quirk::None)
     };
-    (@each plain $type:ty, [$each:ident], $($rest:tt)*) => { families!(@arrays Owned::<$each<T>>::new, $($rest)*) };
-    (@each counts $type:ty, [], $($rest:tt)*) => { families!(@arrays Owned::<Counts<$type, T>>::new, $($rest)*) };
-    (@each $($others:tt)*) => {};
-    (@arrays $new:expr, $names:tt, $generator:ident, $key:ident, $arguments:ident) => {
-        if $arguments.iter().any(|argument| matches!(argument, Argument::Array(_) | Argument::Foreign(_))) {
-            return Ok(AnyStream::each($generator, $key, $new($arguments)?));
-        }
+    (@scalars [$($dtype:ident),+], $constructor:ty, $twin:ty, $quirk:expr) => {
+        Make::Scalars(&[$({
+            #[allow(dead_code)]
+            type T = $dtype;
+            Scalar { sampler: Sampler::of::<$constructor, $twin>(), quirk: $quirk }
+        }),+])
     };
 
-    (@take table $takes:ident $name:ident) => { families!(@take $name); };
-    (@take $kind:ident Reals $name:ident) => { families!(@view $name); };
-    (@take $kind:ident Matrix $name:ident) => { families!(@view $name); };
-    (@take $kind:ident Integers $name:ident) => { families!(@view $name); };
-    (@take $kind:ident $takes:ident $name:ident) => { families!(@take $name); };
-    (@take $name:ident) => { let $name = FromArgument::from_argument(stringify!($name), $name)?; };
-    (@view $name:ident) => {
-        let column = Column::from_argument(stringify!($name), $name)?;
-        let $name = column.view();
+    (@make $kind:ident $type:ty, $dtypes:tt, ($(#[$summary:meta] $name:ident $($word:ident)*: $takes:ident $(= $default:expr)?,)*) => $call:expr) => {
+        Make::Other(|key, dtype, arguments| with_dtype!(dtype, T in $dtypes => {
+            let mut places = 0..;
+            $(families!(@take $kind $takes $name = FromArgument::take(arguments, places.next().unwrap_or_default())?);)*
+            families!(@$kind $type, key, dtype, $call)
+        }))
     };
-
-    (@hot $($rest:tt)*) => { families!(@plain $($rest)*) };
-    (@plain $type:ty, $generator:ident, $key:ident, $call:expr) => {{
-        let made: std::result::Result<$type, ParameterError> = $call;
-        Ok(with_generator!($generator, G => AnyStream::new(Native::<G, _>::new($key, made?))))
-    }};
-    (@counts $type:ty, $generator:ident, $key:ident, $call:expr) => {
-        families!(@plain Counts<$type, T>, $generator, $key, $call.and_then(Counts::new))
+    (@take table $takes:ident $name:ident = $taken:expr) => { let $name = $taken; };
+    (@take $kind:ident Real $name:ident = $taken:expr) => { let $name = $taken; };
+    (@take $kind:ident Integer $name:ident = $taken:expr) => { let $name = $taken; };
+    (@take $kind:ident Flag $name:ident = $taken:expr) => { let $name = $taken; };
+    (@take $kind:ident $lists:ident $name:ident = $taken:expr) => {
+        let mut room = None;
+        let $name = List::view($taken, &mut room)?;
     };
-    (@table $type:ty, $generator:ident, $key:ident, $weights:expr) => {
-        AnyStream::categorical::<T>($generator, $key, $weights)
-    };
-    (@vector $type:ty, $generator:ident, $key:ident, $call:expr) => {{
-        let made: isorand::Result<$type> = $call;
-        Ok(AnyStream::sample($generator, $key, made?))
-    }};
-    (@choice $type:ty, $generator:ident, $key:ident, $call:expr) => {{
+    (@table $type:ty, $key:ident, $dtype:ident, $weights:expr) => { categorical::<T>($key, $weights) };
+    (@vector $type:ty, $key:ident, $dtype:ident, $call:expr) => { Ok(AnyStream::sample::<$type>($key, $call?)) };
+    (@choice $type:ty, $key:ident, $dtype:ident, $call:expr) => {{
         let (choice, replaces): ($type, bool) = $call;
-        Ok(AnyStream::sample($generator, $key, if replaces { choice } else { choice.without_replacement() }))
+        Ok(AnyStream::sample($key, if replaces { choice } else { choice.without_replacement() }))
     }};
-    (@points $type:ty, $generator:ident, $key:ident, $call:expr) => {{
+    (@points $type:ty, $key:ident, $dtype:ident, $call:expr) => {{
         let (points, is_scrambled, position): ($type, bool, u64) = $call;
-        Ok(AnyStream::sobol(points, is_scrambled.then_some(($generator, $key, position))))
+        Ok(sobol(points, is_scrambled.then_some(($key, position))))
     }};
-    (@order $type:ty, $generator:ident, $key:ident, $call:expr) => {{
-        let (size, position) = $call;
-        Ok(with_generator!($generator, G => AnyStream::new(<$type>::new::<G>($key, position, size))))
-    }};
+    (@order $type:ty, $key:ident, $dtype:ident, $call:expr) => { permutation($key, $dtype, $call) };
+}
+
+/// A categorical's stream, which owns its table and lends it to each fill.
+fn categorical<T: WordSized>(key: AnyKey, weights: List) -> Result<AnyStream> {
+    let is_list = matches!(weights.1, Argument::List(_)) || weights.1.shape().len() == 1;
+    let mut room = None;
+    let weights = weights.view(&mut room)?;
+    if !is_list {
+        return Ok(AnyStream::sample(key, Categoricals::<T>::new(weights)?));
+    }
+    let weights = weights.to_vec()?;
+    let mut table = allocate(Categorical::table_len(weights.len()), || 0)?;
+    // The form for arrays refuses the same weights, and can say which is to blame.
+    let blame = |why: ParameterError| Categoricals::<T>::new(&weights).err().unwrap_or(why.into());
+    Categorical::new(&weights, &mut table).map_err(blame)?;
+    Ok(AnyStream::owning(T::DTYPE, move |fill| {
+        let stream = Native::new(key.key, from_table(&table[..]));
+        fill(Erased::native(&stream, key.generator).converted(T::DTYPE))
+    }))
+}
+
+/// Sobol points end to end, under the `scramble` that a key has at one position of its own, or else plain.
+fn sobol<T: Ieee, const NORMAL: bool>(
+    points: SobolPoints<T, NORMAL>,
+    scramble: Option<(AnyKey, u64)>,
+) -> AnyStream {
+    let len = points.dimensions();
+    AnyStream::arrays((vec![len], Some(len)), move |start, part, out| {
+        let expected = "a multiple of the number of dimensions";
+        ParameterError::require(start.is_multiple_of(len), "the start", start, expected)?;
+        let points = points.clone().starting_at(start / len);
+        match scramble {
+            Some((key, position)) => write_any(&points, key, position, part, out),
+            None => points.fill_plain_part(part, out),
+        }
+    })
+}
+
+fn permutation(key: AnyKey, dtype: DType, (size, position): (u64, u64)) -> Result<AnyStream> {
+    let fits = !dtype.is_signed() || size <= 1 << 63;
+    ParameterError::require(fits, "size", size, "at most 2^63 unless the dtype has no sign")?;
+    let order = isorand::internal::permutation(key, position, size);
+    Ok(AnyStream::packed(Packed::new(order).converted(dtype)))
 }
 
 impl Family {
@@ -128,7 +153,7 @@ impl Family {
     // Were this a constant or inline, each crate that names it would compile every constructor again.
     #[inline(never)]
     pub fn all() -> &'static [Self] {
-        const { isorand_core::catalogue!(families) }
+        const { isorand_core::internal::catalogue!(families) }
     }
 
     /// The one of this name, in either case and with `-` or `_`.
@@ -137,9 +162,8 @@ impl Family {
     ///
     /// If there is none.
     pub fn named(name: &str) -> Result<&'static Self> {
-        Self::all().iter().find(|family| same_name(name, family.name)).ok_or_else(|| {
-            let known = Self::all().iter().map(|family| family.name).collect();
-            Error::Unknown { what: "distribution", name: name.into(), known }
-        })
+        let all = || Self::all().iter();
+        let unknown = || Error::unknown("distribution", name, all().map(|family| family.name));
+        all().find(|family| same_name(name, family.name)).ok_or_else(unknown)
     }
 }

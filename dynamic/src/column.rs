@@ -1,119 +1,230 @@
-//! An argument in the type that a constructor takes arrays of.
+//! Arguments in the types that constructors take.
 
-use isorand::array::{ArrayError, Part, View};
-use isorand::internal::reserve;
-use isorand::{Element, Number, ParameterError};
+#![allow(unsafe_code)]
 
-use crate::arguments::{Argument, Array, FromArgument, FromNumber, Numbers};
-use crate::error::{Error, Result};
+use isorand::array::{Part, View};
+use isorand::internal::{RawView, blame, reserve};
+use isorand::{DType, Element, Number, ParameterError};
+
+use crate::arguments::{Argument, Numbers};
+use crate::error::{Error, Result, require};
 use crate::foreign::Foreign;
-use crate::pieces::{self, count};
+use crate::parameter::{Kind, Parameter};
+use crate::pieces;
+use crate::signature::{Arguments, Given};
 
-/// The elements of another library's array that are widened to [`Numbers`] at a time, on their way to a `T`.
+/// The elements of another library's array that are widened to [`Numbers`] at a time, on their way to another dtype.
 const WIDENED: u64 = 1 << 16;
 
-/// An argument of any kind, as `T`s.
-pub struct Column<T> {
-    /// A list has none.
-    shape: Option<Vec<u64>>,
-    values: Vec<T>,
-    /// The array itself, in place of the values.
-    foreign: Option<Foreign>,
+/// Turns a number into the bits of a value.
+pub type Convert<'a> = &'a dyn Fn(Number) -> Result<u64>;
+
+/// The bits of `number` as a `dtype`. It is rounded once to a float, and must fit any other.
+#[inline]
+pub fn pattern(name: &'static str, number: Number, dtype: DType) -> Result<u64> {
+    Ok(match (dtype, number) {
+        (DType::F32, Number::Integer(n)) => (n as f32).to_pattern(),
+        (DType::F32, _) => (double(number) as f32).to_pattern(),
+        (DType::F64, _) => double(number).to_pattern(),
+        _ => {
+            let (n, least) = (whole(name, number)?, -i128::from(dtype.sign_bit()));
+            let fits = (least..=least + i128::from(dtype.mask())).contains(&n);
+            let ranges = ["within the dtype's range", "from 0 to 2^64 - 1"];
+            require(fits, name, n, ranges[usize::from(dtype == DType::U64)])?;
+            n as u64 & dtype.mask()
+        }
+    })
 }
 
-impl<T: FromNumber + Element> Column<T> {
-    /// `argument`, once `adjust` has changed each of its numbers.
-    #[inline(never)]
-    pub fn new(
-        name: &'static str,
-        argument: Argument,
-        adjust: impl Fn(Number) -> Result<Number>,
-    ) -> Result<Self> {
-        let convert = |number| T::from_number(name, adjust(number)?);
-        let (shape, len) = match &argument {
-            &Argument::Number(number) => {
-                let values = vec![convert(number)?];
-                return Ok(Self { shape: Some(Vec::new()), values, foreign: None });
-            }
-            Argument::List(list) => (None, list.len() as u64),
-            array => (Some(array.shape().to_vec()), Part::whole(array.shape())?.whole_len()),
-        };
-        let axes = shape.clone().unwrap_or(vec![len]);
-        if matches!(&argument, Argument::Array(array) if array.numbers.len() as u64 != len) {
-            let expected = "an array with as many numbers as its shape has";
-            return Err(Error::Kind { name, expected });
-        }
-        let mut values = reserve(usize::try_from(len).unwrap_or(usize::MAX))?;
-        let mut append = |numbers: &Numbers| {
-            (0..numbers.len()).map(|n| numbers.nth(n)).try_for_each(|found| {
-                let blame = |error| blame(error, name, found, &axes, values.len());
-                convert(found).map_err(blame).map(|value| values.push(value))
-            })
-        };
-        match argument {
-            Argument::List(list) => append(&Numbers::Floats(list)),
-            Argument::Array(Array { numbers, .. }) => append(&numbers),
-            Argument::Foreign(array) if count(array.shape()) <= WIDENED => {
-                append(&array.to_array()?.numbers)
-            }
-            Argument::Foreign(array) => pieces::for_each(&axes, WIDENED..=WIDENED, &mut |piece| {
-                append(&array.within(piece).to_array()?.numbers)
-            }),
-            Argument::Number(_) => Ok(()),
-        }?;
-        Ok(Self { shape, values, foreign: None })
-    }
-
-    /// Whether it is a copy of an array.
-    pub fn is_converted(&self) -> bool {
-        self.foreign.is_none() && self.shape.as_ref().is_none_or(|shape| !shape.is_empty())
-    }
-
-    /// Whether it has just one axis.
-    pub fn is_list(&self) -> bool {
-        self.shape.as_ref().is_none_or(|shape| shape.len() == 1)
-    }
-
-    /// Its values in row-major order.
-    pub fn into_values(self) -> Result<Vec<T>> {
-        Ok(if self.foreign.is_some() { self.view().to_vec()? } else { self.values })
-    }
-
-    #[inline(never)]
-    pub fn view(&self) -> View<'_, T> {
-        if let Some(array) = &self.foreign {
-            return array.view().expect("it has been viewed before");
-        }
-        match &self.shape {
-            Some(shape) if shape.is_empty() => self.values[0].into(),
-            Some(shape) => View::from(&self.values).shaped(shape).expect("it has that many"),
-            None => View::from(&self.values),
-        }
+/// The nearest `f64`.
+#[inline]
+pub fn double(number: Number) -> f64 {
+    match number {
+        Number::Integer(n) => n as f64,
+        Number::Single(x) => x.into(),
+        Number::Double(x) => x,
     }
 }
 
-/// It is read where it is, if it is another library's array of `T`.
-impl<T: FromNumber + Element> FromArgument for Column<T> {
-    #[inline(never)]
-    fn from_argument(name: &'static str, argument: Argument) -> Result<Self> {
-        match argument {
-            Argument::Foreign(array) if array.dtype() == T::DTYPE && array.view::<T>().is_ok() => {
-                let shape = Some(array.shape().into());
-                Ok(Self { shape, values: Vec::new(), foreign: Some(array) })
+/// `number`, which may be a float if that is whole.
+#[inline]
+pub fn whole(name: &'static str, number: Number) -> Result<i128> {
+    match number {
+        Number::Integer(n) => Ok(n),
+        // An infinity or a NaN has a NaN for its fraction.
+        float if double(float).fract() == 0.0 => Ok(double(float) as i128),
+        _ => Err(Error::Kind { name, expected: "a whole number" }),
+    }
+}
+
+/// An argument of any kind, in one dtype.
+pub enum Column {
+    /// The bits of a single value, and its size.
+    Value(u64, usize),
+    /// Another library's array that has the dtype already.
+    Borrowed(Foreign),
+    /// A copy in host memory.
+    Converted(Foreign),
+}
+
+impl Column {
+    /// The argument `given` as a `dtype`. Any `convert` is used in place of [`pattern`].
+    pub fn new(given: Given, dtype: DType, convert: Option<Convert>) -> Result<Self> {
+        let plain = |number| pattern(given.0.name, number, dtype);
+        let copy =
+            [copy::<u8>, copy::<u16>, copy::<u32>, copy::<u64>][dtype.size().ilog2() as usize];
+        match (given.1, convert.unwrap_or(&plain)) {
+            (&Argument::Number(number), convert) => Ok(Self::Value(convert(number)?, dtype.size())),
+            (Argument::Foreign(array), _) if array.dtype() == dtype && convert.is_none() => {
+                array.raw().map(|_| Self::Borrowed(array.clone()))
             }
-            other => Self::new(name, other, Ok),
+            (_, convert) => copy(given, dtype, convert).map(Self::Converted),
         }
     }
+
+    pub fn shape(&self) -> &[u64] {
+        match self {
+            Self::Value(..) => &[],
+            Self::Borrowed(array) | Self::Converted(array) => array.shape(),
+        }
+    }
+
+    /// Its elements, without their type.
+    pub fn raw(&self) -> Result<RawView<'_>> {
+        match self {
+            &Self::Value(pattern, size) => Ok(RawView::value(pattern, size)),
+            Self::Borrowed(array) | Self::Converted(array) => array.raw(),
+        }
+    }
+}
+
+/// A copy of the argument `given` in `dtype`. `T` is the unsigned integer of that size.
+fn copy<T: Element>(given: Given, dtype: DType, convert: Convert) -> Result<Foreign> {
+    let Given(&Parameter { name, kind, .. }, argument) = given;
+    let shape = match argument {
+        Argument::List(list) => match (list.len() as u64, list.len().isqrt() as u64) {
+            (len, side) if kind == Kind::Matrix && side * side == len => vec![side; 2],
+            (len, _) => vec![len],
+        },
+        _ => argument.shape().into(),
+    };
+    let len = Part::whole(&shape)?.whole_len();
+    if matches!(argument, Argument::Array(array) if array.numbers.len() as u64 != len) {
+        return Err(Error::Kind { name, expected: "as long as its shape says" });
+    }
+    let mut values = reserve::<T>(usize::try_from(len).unwrap_or(usize::MAX))?;
+    let single = |&x: &f64| T::from_pattern((x as f32).to_pattern());
+    let double = |&x: &f64| T::from_pattern(x.to_pattern());
+    let mut append = |numbers: &Numbers| {
+        match (numbers, dtype) {
+            (Numbers::Floats(all), DType::F32) => values.extend(all.iter().map(single)),
+            (Numbers::Floats(all), DType::F64) => values.extend(all.iter().map(double)),
+            _ => {
+                for found in (0..numbers.len()).map(|n| numbers.nth(n)) {
+                    let at = |error| point_at(error, name, found, &shape, values.len());
+                    values.push(T::from_pattern(convert(found).map_err(at)?));
+                }
+            }
+        }
+        Ok(())
+    };
+    match argument {
+        Argument::Array(array) => append(&array.numbers),
+        Argument::Foreign(array) if len > WIDENED => {
+            let each = &mut |piece: &_| append(&array.within(piece).to_array()?.numbers);
+            pieces::for_each(&shape, WIDENED..=WIDENED, each)
+        }
+        other => append(&other.to_array()?.numbers),
+    }?;
+    Foreign::of_vec(dtype, &shape, values)
 }
 
 /// Points a failure to convert the number `found` at element `n` of an array of this `shape`.
 #[cold]
-fn blame(error: Error, name: &'static str, found: Number, shape: &[u64], n: usize) -> Error {
-    match error {
-        Error::Kind { expected, .. }
-        | Error::Typed(isorand::Error::Parameter(ParameterError { expected, .. })) => {
-            ArrayError::at(shape, n as u64, ParameterError { name, expected, found }).into()
+fn point_at(error: Error, name: &'static str, found: Number, shape: &[u64], n: usize) -> Error {
+    let expected = match (error.refusal(), error) {
+        (Some(ParameterError { expected, .. }), _) | (_, Error::Kind { expected, .. }) => expected,
+        (_, other) => return other,
+    };
+    blame(shape, n as u64, ParameterError { name, expected, found }).into()
+}
+
+/// A type that a constructor or a framework's function takes.
+pub trait FromArgument<'a>: Sized {
+    const KIND: Kind;
+    const IS_OPTIONAL: bool = false;
+
+    /// Argument `k` of `arguments`.
+    fn take(arguments: &'a Arguments, k: usize) -> Result<Self>;
+}
+
+/// Argument `k`, which must be a single number, and its name.
+#[inline]
+pub fn number(arguments: &Arguments, k: usize) -> Result<(&'static str, Number)> {
+    match arguments.get(k)? {
+        Given(parameter, &Argument::Number(number)) => Ok((parameter.name, number)),
+        Given(parameter, _) => Err(Error::Kind { name: parameter.name, expected: "a number" }),
+    }
+}
+
+impl FromArgument<'_> for f64 {
+    const KIND: Kind = Kind::Real;
+
+    fn take(arguments: &Arguments, k: usize) -> Result<Self> {
+        Ok(double(number(arguments, k)?.1))
+    }
+}
+
+macro_rules! integers {
+    ($($type:ty: $kind:ident, $expected:literal;)*) => {$(
+        impl FromArgument<'_> for $type {
+            const KIND: Kind = Kind::$kind;
+
+            fn take(arguments: &Arguments, k: usize) -> Result<Self> {
+                let (name, found) = number(arguments, k)?;
+                Ok(whole(name, found)?.try_into().or(Err(ParameterError { name, expected: $expected, found }))?)
+            }
         }
-        other => other,
+    )*};
+}
+
+integers! {
+    i128: Integer, "whole";
+    u32: Integer, "from 0 to 2^32 - 1";
+    u64: Integer, "from 0 to 2^64 - 1";
+    i64: Integer, "from -2^63 to 2^63 - 1";
+    bool: Flag, "true or false";
+}
+
+impl<'a, T: FromArgument<'a>> FromArgument<'a> for Option<T> {
+    const KIND: Kind = T::KIND;
+    const IS_OPTIONAL: bool = true;
+
+    fn take(arguments: &'a Arguments, k: usize) -> Result<Self> {
+        arguments.values[k].is_some().then(|| T::take(arguments, k)).transpose()
+    }
+}
+
+/// A list, or an array of lists, is taken as it is, since its dtype is chosen later.
+impl<'a> FromArgument<'a> for Given<'a> {
+    const KIND: Kind = Kind::Reals;
+
+    fn take(arguments: &'a Arguments, k: usize) -> Result<Self> {
+        arguments.get(k)
+    }
+}
+
+impl Given<'_> {
+    /// Its numbers as `T`s, which are read where they are if they have that type. `room` keeps them.
+    pub fn view<T: Element>(self, room: &mut Option<Column>) -> Result<View<'_, T>> {
+        const { assert!(T::DTYPE as u8 != DType::Bool as u8) };
+        let column = room.insert(Column::new(self, T::DTYPE, None)?);
+        // SAFETY: its elements have that dtype, in which any bits are valid.
+        Ok(unsafe { column.raw()?.typed() })
+    }
+
+    /// A copy of its numbers as `T`s, in row-major order.
+    pub fn to_vec<T: Element>(self) -> Result<Vec<T>> {
+        Ok(self.view(&mut None)?.to_vec()?)
     }
 }

@@ -1,15 +1,21 @@
 //! A distribution whose parameters and dtype are yet to be chosen.
 
-use isorand::math::with_ieee_defaults;
-use isorand::{DType, Key};
+use std::fmt;
 
-use crate::arguments::{Argument, Parameter};
+use isorand::math::with_ieee_defaults;
+use isorand::native::AnyGenerator;
+use isorand::{DType, Key};
+use isorand_core::internal::AnyKey;
+
+use crate::arguments::Argument;
+use crate::dtypes;
 use crate::error::{Error, Result};
-use crate::generator::Generator;
+use crate::parameter::Parameter;
+use crate::scalar::Scalar;
+use crate::signature::{Arguments, Signature};
 use crate::stream::AnyStream;
 
 /// A distribution of the catalogue, such as the normal, with any parameters and in any of its dtypes.
-#[derive(Debug)]
 pub struct Family {
     /// Its name, such as `log_normal`.
     pub name: &'static str,
@@ -17,48 +23,69 @@ pub struct Family {
     pub summary: &'static str,
     /// The dtypes that it comes in. The first is the usual one.
     pub dtypes: &'static [DType],
-    pub(crate) constructors: &'static [Constructor],
+    /// The ways to give its parameters.
+    pub(crate) constructors: &'static [(&'static [Parameter], Make)],
 }
 
-/// One way to give a family's parameters.
-#[derive(Debug)]
-pub(crate) struct Constructor {
-    pub parameters: &'static [Parameter],
-    /// Takes an argument for each parameter, and one of the family's dtypes.
-    pub call: fn(Generator, Key, DType, Vec<Argument>) -> Result<AnyStream>,
+/// What makes a stream from the arguments of one constructor.
+pub(crate) enum Make {
+    /// A distribution of single values, in each of the family's dtypes.
+    Scalars(&'static [Scalar]),
+    Other(fn(AnyKey, DType, &Arguments) -> Result<AnyStream>),
 }
 
-impl Constructor {
-    fn parameter(&self, name: &str) -> Option<&'static Parameter> {
-        self.parameters.iter().find(|own| own.is_called(name))
-    }
+/// A [`Family`] whose constructor has been chosen, and whose parameters have been matched with a caller's names.
+///
+/// With single numbers for arguments, a [`Call`](crate::Call) of it into host memory looks up no name and allocates nothing.
+#[derive(Clone, Copy)]
+pub struct Handle {
+    /// The parameters that the caller gives.
+    pub signature: Signature,
+    /// The dtypes that it comes in.
+    pub dtypes: &'static [DType],
+    make: &'static Make,
+    /// The place of the parameter `position`, if the caller leaves that to a generator.
+    pub(crate) position: Option<usize>,
 }
 
 impl Family {
     /// The parameter that has this name, or this other name.
     pub fn parameter(&self, name: &str) -> Option<&'static Parameter> {
-        self.constructors.iter().find_map(|constructor| constructor.parameter(name))
+        self.parameters().find(|own| own.called(name).is_some())
     }
 
     /// Every parameter that it has. Some are alternatives, as an exponential's rate and scale are.
     pub fn parameters(&self) -> impl Iterator<Item = &'static Parameter> {
-        let all = self.constructors.iter().flat_map(|constructor| constructor.parameters);
-        all.clone()
-            .enumerate()
-            .filter(move |&(i, own)| all.clone().take(i).all(|other| other != own))
-            .map(|(_, own)| own)
-    }
-
-    /// Whether any of its parameters is a list.
-    pub fn has_lists(&self) -> bool {
-        let mut all = self.constructors.iter().flat_map(|constructor| constructor.parameters);
-        all.any(|parameter| parameter.kind.list_rank() > 0)
+        let (first, others) = (self.constructors[0].0, &self.constructors[1..]);
+        let others = others.iter().flat_map(|constructor| constructor.0);
+        first.iter().chain(others.filter(|own| !first.contains(own)))
     }
 
     /// Whether no stream can be made without `parameter`.
     pub fn requires(&self, parameter: &Parameter) -> bool {
-        let has_it = |constructor: &Constructor| constructor.parameters.contains(parameter);
-        parameter.default.is_none() && self.constructors.iter().all(has_it)
+        parameter.default.is_none() && self.constructors.iter().all(|own| own.0.contains(parameter))
+    }
+
+    /// The handle of a caller who gives the parameters of these `names`, in this order.
+    ///
+    /// # Errors
+    ///
+    /// If a name is unknown or repeated, two are alternatives, or one that is needed is missing.
+    pub fn resolve(&self, names: &[&str]) -> Result<Handle> {
+        let unknown = |name| Error::unknown("parameter", name, self.parameters().map(|p| p.name));
+        let mut suiting = Vec::from_iter(self.constructors);
+        for name in names {
+            let parameter = self.parameter(name).ok_or_else(|| unknown(name))?;
+            suiting.retain(|constructor| constructor.0.contains(parameter));
+            if suiting.is_empty() {
+                return Err(Error::Conflict(names[0].into(), name.to_string()));
+            }
+        }
+        let (parameters, make) = suiting[0];
+        let signature = Signature::new(parameters, names)?;
+        let is_given = signature.given().any(|(name, _)| name == "position");
+        let position = parameters.iter().position(|own| own.name == "position" && !is_given);
+        Ok(Handle { signature, dtypes: self.dtypes, make, position })
     }
 
     /// Its stream under `key`, with these `arguments`, which are named and in any order.
@@ -68,54 +95,39 @@ impl Family {
     /// If it does not come in `dtype`, or an argument is unknown, missing or outside its domain.
     pub fn stream(
         &self,
-        generator: Generator,
+        generator: AnyGenerator,
         key: Key,
         dtype: DType,
         arguments: &[(&str, Argument)],
     ) -> Result<AnyStream> {
-        let stream = self.unchecked((generator, key, dtype), arguments)?;
+        dtypes::require(dtype, self.dtypes)?;
+        let (names, values): (Vec<_>, Vec<_>) = arguments.iter().cloned().unzip();
+        let (handle, key) = (self.resolve(&names)?, AnyKey { key, generator });
+        let stream = handle.stream(key, dtype, &handle.signature.bind(values))?;
         stream.check().map(|()| stream)
     }
+}
 
-    /// The same, except that a parameter for each element is left for [`AnyStream::check`] or a fill to refuse.
-    pub(crate) fn unchecked(
-        &self,
-        (generator, key, dtype): (Generator, Key, DType),
-        arguments: &[(&str, Argument)],
-    ) -> Result<AnyStream> {
-        if !self.dtypes.contains(&dtype) {
-            return Err(Error::DType { found: dtype, offered: self.dtypes });
-        }
-        let constructor = self.constructor_for(arguments)?;
-        let argument = |parameter: &Parameter| {
-            let mut given = arguments.iter().filter(|(name, _)| parameter.is_called(name));
-            match (given.next(), given.next()) {
-                (Some((a, _)), Some((b, _))) => Err(Error::Conflict(a.to_string(), b.to_string())),
-                (Some((_, argument)), None) => Ok(argument.clone()),
-                (None, _) => {
-                    parameter.default.map(Argument::from).ok_or(Error::Missing(parameter.name))
-                }
-            }
-        };
-        let arguments = constructor.parameters.iter().map(argument).collect::<Result<_>>()?;
-        with_ieee_defaults(|| (constructor.call)(generator, key, dtype, arguments))
-    }
-
-    /// The first constructor that has a parameter for each of `arguments`.
-    fn constructor_for(&self, arguments: &[(&str, Argument)]) -> Result<&Constructor> {
-        let suiting = |arguments: &[(&str, Argument)]| {
-            self.constructors.iter().find(|constructor| {
-                arguments.iter().all(|(name, _)| constructor.parameter(name).is_some())
-            })
-        };
-        suiting(arguments).ok_or_else(|| {
-            let first_misfit = (0..arguments.len()).find(|&i| suiting(&arguments[..=i]).is_none());
-            let name = arguments[first_misfit.expect("the last is one, if no other is")].0;
-            if self.parameter(name).is_some() {
-                return Error::Conflict(arguments[0].0.into(), name.into());
-            }
-            let known = self.parameters().map(|parameter| parameter.name).collect();
-            Error::Unknown { what: "parameter", name: name.into(), known }
+impl Handle {
+    /// Its stream under `key`. A parameter for each element is left for [`AnyStream::check`] or a fill to refuse.
+    #[inline]
+    pub(crate) fn stream(&self, key: AnyKey, dtype: DType, of: &Arguments) -> Result<AnyStream> {
+        let place = dtypes::require(dtype, self.dtypes)?;
+        with_ieee_defaults(|| match self.make {
+            Make::Scalars(scalars) => scalars[place].stream(key, of),
+            Make::Other(make) => make(key, dtype, of),
         })
+    }
+}
+
+impl fmt::Debug for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Family").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.signature.fmt(f)
     }
 }

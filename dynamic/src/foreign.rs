@@ -3,19 +3,17 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use std::{fmt, ptr};
 
 use isorand::array::{View, ViewMut};
 use isorand::gpu::{Buffer, Gpu};
-use isorand::internal::collect;
-use isorand::math::with_ieee_defaults;
-use isorand::{DType, Element, Real, bf16, f16};
+use isorand::internal::{RawView, private_address};
+use isorand::{DType, Element};
 
-use crate::arguments::{Array, Numbers};
 use crate::error::{Error, Result};
-use crate::pieces::{Piece, count};
+use crate::pieces::{Piece, count, strides};
 
 /// Another library's array, with any dtype and strides and on either device. It is cheap to clone.
 ///
@@ -31,12 +29,14 @@ pub struct Foreign {
     owner: Owner,
 }
 
+type SharedBuffer = Arc<dyn AsRef<Buffer<u8>> + Send + Sync>;
+
 /// What keeps an array's memory allocated.
 #[derive(Clone)]
 enum Owner {
     Other(#[expect(dead_code)] Arc<dyn Any + Send + Sync>),
     /// isorand keeps track of the uses of its own memory, so that freeing it need not wait.
-    Ours(Arc<dyn AsRef<Buffer<u8>> + Send + Sync>),
+    Ours(SharedBuffer),
 }
 
 impl Foreign {
@@ -58,9 +58,8 @@ impl Foreign {
         owner: impl Any + Send + Sync,
     ) -> Result<Self> {
         let strides = strides.unwrap_or_else(|| dense(&shape));
-        if strides.len() != shape.len()
-            || !(shape.contains(&0) || address.is_multiple_of(dtype.size() as u64))
-        {
+        let is_aligned = shape.contains(&0) || address.is_multiple_of(dtype.size() as u64);
+        if strides.len() != shape.len() || !is_aligned {
             return Err(Error::Memory(dtype));
         }
         Ok(Self { dtype, gpu, address, shape, strides, owner: Owner::Other(Arc::new(owner)) })
@@ -75,17 +74,21 @@ impl Foreign {
     /// # Errors
     ///
     /// Unless the buffer has exactly that many bytes.
-    pub unsafe fn of_buffer(
-        buffer: Arc<dyn AsRef<Buffer<u8>> + Send + Sync>,
-        dtype: DType,
-        shape: Vec<u64>,
-    ) -> Result<Self> {
-        let bytes = (*buffer).as_ref().as_slice();
+    pub unsafe fn of_buffer(buffer: SharedBuffer, dtype: DType, shape: Vec<u64>) -> Result<Self> {
+        let bytes = (*buffer).as_ref();
         if count(&shape).checked_mul(dtype.size() as u64) != Some(bytes.len() as u64) {
             return Err(Error::Memory(dtype));
         }
-        let (gpu, address) = (Some(bytes.gpu().clone()), bytes.private_address());
+        let (gpu, address) = (Some(bytes.gpu().clone()), private_address(bytes));
         Ok(Self { dtype, gpu, address, strides: dense(&shape), shape, owner: Owner::Ours(buffer) })
+    }
+
+    /// The array of this `dtype` and `shape` whose elements have the bits of `all`, of which there are that many.
+    pub(crate) fn of_vec<T: Element>(dtype: DType, shape: &[u64], mut all: Vec<T>) -> Result<Self> {
+        assert!(size_of::<T>() == dtype.size() && count(shape) == all.len() as u64);
+        let place = (dtype, None, all.as_mut_ptr().expose_provenance() as u64);
+        // SAFETY: those are the elements of `all`, which nothing else holds.
+        unsafe { Self::new(place, shape.into(), None, all) }
     }
 
     /// The type of its elements.
@@ -110,17 +113,8 @@ impl Foreign {
 
     /// Whether its elements follow each other in row-major order.
     pub fn is_dense(&self) -> bool {
-        let mut axes = self.shape.iter().zip(&self.strides).rev().filter(|(len, _)| **len != 1);
-        axes.try_fold(1isize, |dense, (&len, &stride)| {
-            (stride == dense).then(|| dense.wrapping_mul(len as isize))
-        })
-        .is_some()
-    }
-
-    /// The same memory as integers of the same size without a sign.
-    #[must_use]
-    pub fn unsigned(self) -> Self {
-        Self { dtype: self.dtype.unsigned(), ..self }
+        let mut axes = self.shape.iter().zip(&self.strides).zip(dense(&self.shape));
+        axes.all(|((&len, &own), dense)| len == 1 || own == dense)
     }
 
     /// Keeps only this `range` of an axis.
@@ -129,10 +123,7 @@ impl Foreign {
     ///
     /// As slicing does, unless it has that range.
     pub fn narrow(&mut self, axis: usize, range: Range<u64>) {
-        assert!(
-            range.start <= range.end && range.end <= self.shape[axis],
-            "the array has no such range"
-        );
+        assert!(range.start <= range.end && range.end <= self.shape[axis], "it has no such range");
         let step = (self.strides[axis] as u64).wrapping_mul(self.dtype.size() as u64);
         (self.address, self.shape[axis]) =
             (self.address.wrapping_add(step.wrapping_mul(range.start)), range.end - range.start);
@@ -163,14 +154,11 @@ impl Foreign {
 
     fn span(&self) -> Range<i128> {
         let (size, first) = (self.dtype.size() as i128, i128::from(self.address));
-        let reaches = self
-            .shape
-            .iter()
-            .zip(&self.strides)
-            .map(|(&len, &stride)| (i128::from(len) - 1) * stride as i128 * size);
-        let span = reaches.fold(first..first + size, |span, reach| {
-            span.start + reach.min(0)..span.end + reach.max(0)
-        });
+        let mut span = first..first + size;
+        for (&len, &stride) in self.shape.iter().zip(&self.strides) {
+            let reach = (i128::from(len) - 1) * stride as i128 * size;
+            span = span.start + reach.min(0)..span.end + reach.max(0);
+        }
         if self.shape.contains(&0) { 0..0 } else { span }
     }
 
@@ -184,9 +172,8 @@ impl Foreign {
         if T::DTYPE == DType::Bool && self.view::<u8>()?.to_vec()?.iter().any(|&byte| byte > 1) {
             return Err(Error::Kind { name: "a bool", expected: "0 or 1" });
         }
-        // SAFETY: its memory was promised when it was made, and any bits are a valid number.
-        let view = unsafe { View::from_raw(self.gpu(), self.address, &self.shape, &self.strides) }?;
-        Ok(self.buffer().into_iter().fold(view, View::within))
+        // SAFETY: its elements are as large as a `T`, any bits are a valid number, and bools have been checked.
+        Ok(unsafe { self.raw()?.typed() })
     }
 
     /// The same, to fill.
@@ -200,14 +187,43 @@ impl Foreign {
     /// Also if two of its elements are one.
     pub unsafe fn view_mut<T: Element>(&self) -> Result<ViewMut<'_, T>> {
         self.require::<T>()?;
-        // SAFETY: the caller's promise completes the one that it was made with.
-        let view =
-            unsafe { ViewMut::from_raw(self.gpu(), self.address, &self.shape, &self.strides) }?;
-        Ok(self.buffer().into_iter().fold(view, ViewMut::within))
+        // SAFETY: its elements all differ, and the caller lets them be written as `T`s.
+        Ok(unsafe { self.raw()?.distinct()?.typed_mut() })
     }
 
-    fn buffer(&self) -> Option<&Buffer<u8>> {
-        if let Owner::Ours(buffer) = &self.owner { Some((**buffer).as_ref()) } else { None }
+    /// A view of it without its type.
+    pub(crate) fn raw(&self) -> Result<RawView<'_>> {
+        let (Self { address, shape, strides, .. }, size) = (self, self.dtype.size());
+        // SAFETY: its owner keeps each element allocated and initialised, which `new` required.
+        let view = unsafe { RawView::from_raw(self.gpu(), *address, size, shape, strides) }?;
+        let Owner::Ours(buffer) = &self.owner else { return Ok(view) };
+        Ok(view.within((**buffer).as_ref()))
+    }
+
+    /// Its bytes, if they follow each other in host memory.
+    ///
+    /// # Safety
+    ///
+    /// Its owner lets it be written, and nothing else uses it while the slice lives.
+    #[expect(clippy::mut_from_ref, reason = "the memory is not this handle's own")]
+    pub unsafe fn bytes_mut(&self) -> Option<&mut [u8]> {
+        // SAFETY: those are the bytes of its elements, which the caller lets us write.
+        self.bytes().map(|bytes| unsafe { &mut *bytes })
+    }
+
+    fn bytes(&self) -> Option<*mut [u8]> {
+        let len = count(&self.shape) as usize * self.dtype.size();
+        // An empty array may have any address, but an empty slice may not be null.
+        let first = ptr::with_exposed_provenance_mut((self.address as usize).max(1));
+        let is_dense = self.gpu.is_none() && (len == 0 || self.is_dense());
+        is_dense.then_some(ptr::slice_from_raw_parts_mut(first, len))
+    }
+
+    /// Calls `read` with its bytes in row-major order, which are copied to the host if need be.
+    pub(crate) fn with_bytes<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
+        let copy = self.bytes().is_none().then(|| self.to_host()).transpose()?;
+        // SAFETY: those are the bytes of its elements, which nothing writes during a call that reads it.
+        read(unsafe { &*copy.as_ref().unwrap_or(self).bytes().expect("a copy is dense") })
     }
 
     /// Refuses an array in which two elements are one.
@@ -216,26 +232,14 @@ impl Foreign {
     ///
     /// If it is such an array.
     pub fn require_distinct(&self) -> Result<()> {
-        // SAFETY: the views are dropped unused.
-        unsafe {
-            match self.dtype.size() {
-                _ if self.is_dense() => Ok(()),
-                1 => self.view_mut::<u8>().map(drop),
-                2 => self.view_mut::<u16>().map(drop),
-                4 => self.view_mut::<u32>().map(drop),
-                _ => self.view_mut::<u64>().map(drop),
-            }
-        }
+        if self.is_dense() { Ok(()) } else { Ok(self.raw()?.distinct().map(drop)?) }
     }
 
     fn require<T: Element>(&self) -> Result<()> {
         let is_unsigned = matches!(T::DTYPE, DType::U8 | DType::U16 | DType::U32 | DType::U64);
+        let offered = const { &[T::DTYPE] };
         let suits = T::DTYPE == self.dtype || is_unsigned && size_of::<T>() == self.dtype.size();
-        if suits {
-            Ok(())
-        } else {
-            Err(Error::DType { found: self.dtype, offered: const { &[T::DTYPE] } })
-        }
+        suits.then_some(()).ok_or(Error::DType { found: self.dtype, offered })
     }
 
     /// A copy in host memory and in row-major order, which a GPU is waited for.
@@ -245,60 +249,16 @@ impl Foreign {
     /// If there is no room for it, or the GPU fails.
     pub fn to_host(&self) -> Result<Self> {
         fn copy<T: Element>(array: &Foreign) -> Result<Foreign> {
-            let mut values = array.view::<T>()?.to_vec()?;
-            let place = (array.dtype, None, values.as_mut_ptr().expose_provenance() as u64);
-            // SAFETY: those are the elements of `values`, which nothing else holds.
-            unsafe { Foreign::new(place, array.shape.clone(), None, values) }
+            Foreign::of_vec(array.dtype, &array.shape, array.view::<T>()?.to_vec()?)
         }
-        match self.dtype.size() {
-            1 => copy::<u8>(self),
-            2 => copy::<u16>(self),
-            4 => copy::<u32>(self),
-            _ => copy::<u64>(self),
-        }
-    }
-
-    /// A copy of its numbers, which a GPU is waited for.
-    ///
-    /// # Errors
-    ///
-    /// If there is no room for them, or the GPU fails.
-    pub fn to_array(&self) -> Result<Array> {
-        use Numbers::{Floats, Integers};
-
-        // The caller's floating-point environment might take a subnormal `f32` for 0.
-        let numbers = with_ieee_defaults(|| {
-            Ok::<_, Error>(match self.dtype {
-                DType::F64 => Floats(self.view()?.to_vec()?),
-                DType::F32 => Floats(self.map(|x: f32| x.into())?),
-                DType::F16 => Floats(self.map(|x: f16| x.to_wide().into())?),
-                DType::Bf16 => Floats(self.map(|x: bf16| x.to_wide().into())?),
-                DType::Bool => Integers(self.map(|byte: u8| (byte != 0).into())?),
-                DType::I8 => Integers(self.map(|n: i8| n.into())?),
-                DType::I16 => Integers(self.map(|n: i16| n.into())?),
-                DType::I32 => Integers(self.map(|n: i32| n.into())?),
-                DType::I64 => Integers(self.map(|n: i64| n.into())?),
-                DType::U8 => Integers(self.map(|n: u8| n.into())?),
-                DType::U16 => Integers(self.map(|n: u16| n.into())?),
-                DType::U32 => Integers(self.map(|n: u32| n.into())?),
-                DType::U64 => Integers(self.map(|n: u64| n.into())?),
-            })
-        })?;
-        Ok(Array { shape: self.shape.clone(), numbers })
-    }
-
-    fn map<T: Element, U>(&self, widen: impl Fn(T) -> U) -> Result<Vec<U>> {
-        Ok(collect(self.view::<T>()?.to_vec()?.into_iter().map(widen))?)
+        let by_size = [copy::<u8>, copy::<u16>, copy::<u32>, copy::<u64>];
+        by_size[self.dtype.size().ilog2() as usize](self)
     }
 }
 
 /// The strides of row-major order.
 fn dense(shape: &[u64]) -> Vec<isize> {
-    let mut strides = vec![1isize; shape.len()];
-    for axis in (1..shape.len()).rev() {
-        strides[axis - 1] = strides[axis].wrapping_mul(shape[axis] as isize);
-    }
-    strides
+    strides(shape).into_iter().map(|step| step as isize).collect()
 }
 
 impl PartialEq for Foreign {
@@ -310,9 +270,6 @@ impl PartialEq for Foreign {
 
 impl fmt::Debug for Foreign {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Foreign")
-            .field("dtype", &self.dtype)
-            .field("shape", &self.shape)
-            .finish_non_exhaustive()
+        write!(f, "Foreign({}, {:?})", self.dtype, self.shape)
     }
 }

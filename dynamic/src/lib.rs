@@ -23,41 +23,32 @@ mod arguments;
 mod call;
 mod catalogue;
 mod column;
-mod degenerate;
-mod each;
+mod dtypes;
 mod error;
 mod family;
 mod foreign;
-mod generator;
 pub mod like;
-mod pieces;
+mod logits;
+mod parameter;
+pub mod pieces;
+mod place;
+mod rng;
+mod scalar;
 mod selection;
+mod signature;
 mod stream;
 
-pub use arguments::{Argument, Array, Kind, Numbers, Parameter};
+pub use arguments::{Argument, Array, Numbers};
 pub use call::Call;
-pub use error::{Error, Result};
-pub use family::Family;
+pub use dtypes::numpy_name;
+pub use error::{Cause, Error, Result};
+pub use family::{Family, Handle};
 pub use foreign::Foreign;
-pub use generator::Generator;
-#[doc(hidden)]
-pub use pieces::count;
-pub use selection::Selection;
-pub use stream::{AnyStream, Bytes, Later};
-
-/// Evaluates `$body`, a `Result`, with `$T` as the type that an `Option<DType>` names. The first listed is the
-/// default, and a dtype that is not listed is an [`Error::DType`].
-#[doc(hidden)]
-#[macro_export]
-macro_rules! with_dtype {
-    ($dtype:expr, $T:ident in [$($type:ty),+] => $body:expr) => {{
-        const OFFERED: &[isorand::DType] = &[$(<$type as isorand::Element>::DTYPE),+];
-        match $dtype.unwrap_or(OFFERED[0]) {
-            $(found if found == <$type as isorand::Element>::DTYPE => {
-                type $T = $type;
-                $body
-            })+
-            found => Err($crate::Error::DType { found, offered: OFFERED }.into()),
-        }
-    }};
-}
+pub use isorand::native::AnyGenerator as Generator;
+pub use logits::{LOGIT_DTYPES, TOKEN_DTYPES, sample_logits};
+pub use parameter::{Kind, Parameter};
+pub use place::Place;
+pub use rng::{AnyRng, Taken};
+pub use selection::{Layout, Selection, Slice};
+pub use signature::{Arguments, MAX_ARGUMENTS, Signature};
+pub use stream::{AnyStream, Output};

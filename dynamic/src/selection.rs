@@ -1,8 +1,99 @@
 //! The part of an array that a call makes, and how parameters are broadcast against it.
 
-use isorand::array::Part;
+use std::fmt;
+use std::ops::Range;
+
+use isorand::array::{ArrayError::Mismatch, Part};
+use isorand::internal::broadcast;
 
 use crate::error::{Error, Result};
+use crate::pieces::{Piece, count};
+
+/// What NumPy takes between brackets for one axis, less steps and new axes. Negative places count from the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slice {
+    /// One place, whose axis the result lacks.
+    Index(i128),
+    /// The places from one bound up to another.
+    Between(Option<i128>, Option<i128>),
+    /// All of as many axes as the others leave.
+    Ellipsis,
+}
+
+impl Slice {
+    /// Its range along an axis of length `len`, or else what is wrong.
+    fn range(self, len: u64, clamps: bool) -> std::result::Result<Range<u64>, String> {
+        let len = i128::from(len);
+        let place = |bound: i128, most, clamps| match bound + if bound < 0 { len } else { 0 } {
+            place if clamps || (0..=most).contains(&place) => Ok(place.clamp(0, most) as u64),
+            _ => Err(format!("{bound} is out of bounds")),
+        };
+        let (start, end) = match self {
+            Self::Index(index) => return place(index, len - 1, false).map(|at| at..at + 1),
+            Self::Between(start, end) => (start.unwrap_or(0), end.unwrap_or(len)),
+            Self::Ellipsis => (0, len),
+        };
+        let (start, end) = (place(start, len, clamps)?, place(end, len, clamps)?);
+        let range = (start <= end || clamps).then_some(start..end.max(start));
+        range.ok_or_else(|| "the range is reversed".into())
+    }
+}
+
+impl fmt::Display for Slice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bound = |bound: &Option<i128>| bound.map_or(String::new(), |bound| bound.to_string());
+        match self {
+            Self::Index(index) => write!(f, "{index}"),
+            Self::Between(start, end) => write!(f, "{}:{}", bound(start), bound(end)),
+            Self::Ellipsis => f.write_str("..."),
+        }
+    }
+}
+
+/// How the array of one parameter is broadcast.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// The parameter.
+    pub name: &'static str,
+    /// The array's shape.
+    pub shape: Vec<u64>,
+    /// The last axes, which are never cut or broadcast: 1 for a list, and 2 for a matrix.
+    pub list_rank: usize,
+}
+
+impl Layout {
+    /// The axes that are broadcast.
+    pub fn batch(&self) -> &[u64] {
+        &self.shape[..self.shape.len().saturating_sub(self.list_rank)]
+    }
+
+    /// The number of values at each place of the batch.
+    pub fn list_len(&self) -> u64 {
+        count(&self.shape[self.batch().len()..])
+    }
+
+    /// What it gives to a `piece` of a shape that its batch broadcasts to.
+    ///
+    /// # Errors
+    ///
+    /// If it does not.
+    pub fn block(&self, piece: &Piece) -> Result<Part> {
+        let axes = self.batch().iter().enumerate().rev().zip(piece.iter().rev());
+        let mut own = axes.filter(|&((_, &len), _)| len != 1);
+        Ok(own.try_fold(Part::whole(&self.shape)?, |block, ((axis, _), range)| {
+            block.along(axis, range.clone())
+        })?)
+    }
+
+    /// The shape that the batches of `layouts` broadcast to, by NumPy's rules.
+    ///
+    /// # Errors
+    ///
+    /// If there is none.
+    pub fn broadcast<'a>(layouts: impl IntoIterator<Item = &'a Self>) -> Result<Vec<u64>> {
+        Ok(broadcast(layouts.into_iter().map(|layout| (layout.name, layout.batch())))?)
+    }
+}
 
 /// What slices and integer indices pick from an array.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +111,30 @@ impl From<Part> for Selection {
 }
 
 impl Selection {
+    /// What `slices` pick from the whole array `part`. If it `clamps`, as NumPy does, a range may pass the end of its axis.
+    ///
+    /// # Errors
+    ///
+    /// If there are too many slices or ellipses, or one does not suit its axis.
+    pub fn new(mut part: Part, slices: &[Slice], clamps: bool) -> Result<Self> {
+        let (shape, mut dropped) = (part.shape(), Vec::new());
+        let mut around = slices.split(|&slice| slice == Slice::Ellipsis);
+        let (first, last) = (around.next().unwrap_or_default(), around.next().unwrap_or_default());
+        if around.next().is_some() {
+            return Err(Error::Part("can have only one ...".into()));
+        } else if first.len() + last.len() > shape.len() {
+            return Err(Error::Part(format!("has too many slices for the shape {shape:?}")));
+        }
+        for (axis, slice) in (0..).zip(first).chain((shape.len() - last.len()..).zip(last)) {
+            let len = shape[axis];
+            let what = || format!("has {slice} for axis {axis}, whose length is {len}");
+            let refuse = |why| Error::Part(format!("{}: {why}", what()));
+            part = part.along(axis, slice.range(len, clamps).map_err(refuse)?)?;
+            dropped.extend(matches!(slice, Slice::Index(_)).then_some(axis));
+        }
+        Ok(Self { part, dropped })
+    }
+
     /// The shape of the result.
     pub fn shape(&self) -> Vec<u64> {
         let mut shape = self.part.shape();
@@ -27,26 +142,20 @@ impl Selection {
         shape
     }
 
-    /// The shape of each parameter, with a length of 1 for each dropped axis that falls among its own. It then
-    /// broadcasts against the part as it did against the result.
-    ///
-    /// A parameter is given as its name, its shape and the rank of its list. That list is not broadcast, and nor is the
-    /// array's last axis if it `has_vectors`.
+    /// The shape of each of `layouts`, with a length of 1 for each dropped axis that falls among its own. It then
+    /// broadcasts against the part as it did against the result. The array's last axis is left out if it `has_vectors`.
     ///
     /// # Errors
     ///
     /// If one does not broadcast to the result, or if they would all broadcast to the whole array too, along other axes.
-    pub fn align(
-        &self,
-        parameters: &[(&'static str, &[u64], usize)],
-        has_vectors: bool,
-    ) -> Result<Vec<Vec<u64>>> {
+    pub fn align(&self, layouts: &[&Layout], has_vectors: bool) -> Result<Vec<Vec<u64>>> {
         let whole = self.part.whole_shape();
         let rank = whole.len().saturating_sub(has_vectors.into());
         let (mut shapes, mut moved, mut fit_the_whole) = (Vec::new(), None, true);
-        for &(name, shape, list_rank) in parameters {
-            let (batch, list) = shape.split_at(shape.len() - list_rank);
-            let mismatch = || Error::Broadcast { name, shape: shape.into(), result: self.shape() };
+        for layout @ &Layout { name, ref shape, list_rank } in layouts.iter().copied() {
+            let (batch, list) = shape.split_at(layout.batch().len());
+            let (found, rule) = (|| shape.clone(), "broadcast to the output's");
+            let mismatch = || Mismatch { name, found: found(), rule, expected: self.shape() };
             let mut axes = self.part.ranges()[..rank].iter().enumerate();
             let mut aligned = list.to_vec();
             for (before, &own) in batch.iter().rev().enumerate() {
@@ -57,7 +166,7 @@ impl Selection {
                     }
                 };
                 if own != 1 && own != range.end - range.start {
-                    return Err(mismatch());
+                    return Err(mismatch().into());
                 }
                 if own != 1 && aligned.len() > list_rank + before {
                     moved = moved.or(Some((name, shape)));
@@ -69,7 +178,7 @@ impl Selection {
         }
         match moved {
             Some((name, shape)) if fit_the_whole => {
-                Err(Error::Ambiguous { name, shape: shape.into(), whole: whole.into() })
+                Err(Error::Ambiguous { name, shape: shape.clone(), whole: whole.into() })
             }
             _ => Ok(shapes),
         }

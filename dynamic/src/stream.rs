@@ -3,215 +3,196 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use bytemuck::{CheckedBitPattern, NoUninit};
-use isorand::array::{self, Part, Sample, ViewMut};
-use isorand::distributions::{Categorical, Categoricals, Counts, SobolPoints, WordSized};
+use isorand::array::{Part, Sample, ViewMut};
 use isorand::gpu::SliceMut;
-use isorand::internal::allocate;
-use isorand::native::Native;
-use isorand::{
-    DType, Destination, Device, Element, Ieee, Key, OnDevice, ParameterError, RangeError, Stream,
-};
+use isorand::internal::{Erased, Packed, RawView, fill_state_words, write_any};
+use isorand::like::numba::{self, StateWords};
+use isorand::{DType, Device, Element, Stream};
+use isorand_core::internal::AnyKey;
 
-use crate::column::Column;
-use crate::each::Unchecked;
+use crate::dtypes;
 use crate::error::{Error, Result};
 use crate::foreign::Foreign;
-use crate::generator::{Generator, with_generator};
-use crate::pieces::{self, FIRST, Piece, count};
+use crate::pieces::{self, FIRST, Lens, Piece, count};
+use crate::selection::Selection;
 
 /// A [`Stream`] whose type is known only at run time, or anything else that fills arrays. It is cheap to clone.
 #[derive(Clone)]
 pub struct AnyStream {
     dtype: DType,
     end: Option<u64>,
-    /// Unless it is a plain stream: the shape that its parameters give, and the length of any vector.
-    array: Option<(Vec<u64>, Option<u64>)>,
-    /// Its parameters, if there are some for each element.
-    each: Option<Arc<dyn Unchecked>>,
-    fill: Arc<Fill>,
+    filler: Filler,
 }
 
-/// Fills a part of the array that starts at a position, or else consecutive values.
-type Fill = dyn Fn(u64, Option<&Part>, Memory) -> Result<()> + Send + Sync;
-
-/// Memory that is known to be aligned for the dtype, and to be a whole number of values.
-enum Memory<'a, 'b> {
-    Host(&'a Device, &'a mut [u8]),
-    Gpu(&'a mut SliceMut<'b, u8>),
-    /// An array that may be written, and the device that computes it if it is in host memory.
-    Foreign(&'a Device, &'a Foreign),
+#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "holding a stream by value spares an allocation")]
+enum Filler {
+    Packed(Packed),
+    /// A plain stream that owns more than its parameters.
+    Owning(Arc<dyn Lends>),
+    /// Numba's states, which the CPU makes far faster in turn than each from the first.
+    States(StateWords),
+    Arrays(Arc<Arrays>),
 }
 
-/// The output that [`AnyStream::of_call`] lends. It has no memory, and keeps what it was to be filled from.
+/// What lends a plain stream to a function.
+pub(crate) trait Lends: Fn(Borrower) -> Result<()> + Send + Sync + 'static {}
+
+impl<F: Fn(Borrower) -> Result<()> + Send + Sync + 'static> Lends for F {}
+
+type Borrower<'a> = &'a mut dyn FnMut(Erased) -> Result<()>;
+
+/// Fills a part of the array that starts at a position. It is given only a view that may be written, in its dtype.
+type Write = dyn Fn(u64, &Part, RawView) -> Result<()> + Send + Sync;
+
+/// What fills only whole arrays and their parts.
+pub(crate) struct Arrays {
+    /// The shape that its parameters give, and the length of any vector.
+    pub shape: Vec<u64>,
+    pub vector_len: Option<u64>,
+    /// Whether it has copied a parameter for each element, to convert it.
+    pub converts: bool,
+    /// Refuses the first element whose parameters are bad.
+    pub check: Box<dyn Fn() -> Result<()> + Send + Sync>,
+    pub write: Box<Write>,
+}
+
+/// Where the values of one call go.
 #[derive(Debug)]
-pub struct Later {
-    len: u64,
-    fill: Option<(AnyStream, u64)>,
+pub enum Output<'a> {
+    /// Host memory for a whole array of this shape, in row-major order.
+    Whole(&'a [u64], &'a mut [u8]),
+    /// A selection from an array, and memory with an axis for each of that array's.
+    Part(&'a Selection, &'a Foreign),
 }
 
-impl<S: Stream<Value: Bytes> + Clone + Send + Sync + 'static> Destination<S> for Later {
-    fn count(&self) -> u64 {
-        self.len
+impl Output<'_> {
+    /// The number of values in the whole array.
+    #[inline]
+    pub fn whole_len(&self) -> u64 {
+        match self {
+            Self::Whole(shape, _) => count(shape),
+            Self::Part(selection, _) => selection.part.whole_len(),
+        }
     }
 
-    fn write(&mut self, stream: &S, start: u64) -> isorand::Result<()> {
-        RangeError::check(start, self.len, stream.end())?;
-        self.fill = Some((AnyStream::new(stream.clone()), start));
-        Ok(())
+    /// The same memory as a selection and an array of `dtype`.
+    ///
+    /// # Safety
+    ///
+    /// The array is dropped before the borrow of this output ends.
+    pub(crate) unsafe fn as_part(&mut self, dtype: DType) -> Result<(Selection, Foreign)> {
+        let (shape, bytes) = match self {
+            Self::Part(selection, out) => return Ok(((*selection).clone(), (*out).clone())),
+            Self::Whole(shape, bytes) => (*shape, bytes),
+        };
+        if dtypes::count(dtype, bytes)? as u64 != count(shape) {
+            return Err(Error::Memory(dtype));
+        }
+        let place = (dtype, None, bytes.as_mut_ptr().expose_provenance() as u64);
+        // SAFETY: those are its elements, which are borrowed for as long as the array lives.
+        Ok((Part::whole(shape)?.into(), unsafe { Foreign::new(place, shape.into(), None, ()) }?))
     }
 }
-
-/// A dtype whose memory can be given as bytes.
-pub trait Bytes: Element + NoUninit + CheckedBitPattern {}
-
-impl<T: Element + NoUninit + CheckedBitPattern> Bytes for T {}
 
 impl AnyStream {
     /// Any typed stream, such as one of `isorand::like`.
-    pub fn new<S>(stream: S) -> Self
-    where
-        S: Stream<Value: NoUninit + CheckedBitPattern> + Send + Sync + 'static,
-    {
-        let end = (S::IS_ARRAY || stream.end() < u64::MAX).then(|| stream.end());
-        let fill =
-            move |start, part: Option<&Part>, memory: Memory| memory.fill(&stream, start, part);
-        Self { dtype: S::Value::DTYPE, end, array: None, each: None, fill: Arc::new(fill) }
+    pub fn new<S: Stream + Send + Sync + 'static>(stream: S) -> Self {
+        let (dtype, end) = (S::Value::DTYPE, Erased::new(&stream).end());
+        Self { end, ..Self::owning(dtype, move |fill| fill(Erased::new(&stream))) }
     }
 
-    /// The stream and the start that a framework's generator would fill `len` values from. It moves on as if it had.
-    ///
-    /// # Errors
-    ///
-    /// Those of `call`.
-    ///
-    /// # Panics
-    ///
-    /// If `call` fills nothing.
-    pub fn of_call(
-        len: u64,
-        call: impl FnOnce(&mut Later) -> isorand::Result<()>,
-    ) -> Result<(Self, u64)> {
-        let mut later = Later { len, fill: None };
-        call(&mut later)?;
-        Ok(later.fill.expect("the call fills its output"))
+    /// A built-in one that reads no table, with no allocation.
+    #[inline]
+    pub(crate) fn packed(stream: Packed) -> Self {
+        let (dtype, end) = (stream.erased().dtype(), stream.erased().end());
+        Self { dtype, end, filler: Filler::Packed(stream) }
+    }
+
+    pub(crate) fn states(first: numba::State) -> Self {
+        Self { dtype: DType::U64, end: None, filler: Filler::States(StateWords(first)) }
+    }
+
+    pub(crate) fn owning(dtype: DType, lend: impl Lends) -> Self {
+        Self { dtype, end: None, filler: Filler::Owning(Arc::new(lend)) }
+    }
+
+    pub(crate) fn of_arrays(dtype: DType, arrays: Arrays) -> Self {
+        Self { dtype, end: None, filler: Filler::Arrays(Arc::new(arrays)) }
+    }
+
+    /// The arrays that `write` fills, whose parameters give them this `shape`.
+    pub(crate) fn arrays<T: Element>(
+        (shape, vector_len): (Vec<u64>, Option<u64>),
+        write: impl Fn(u64, &Part, ViewMut<T>) -> isorand::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let write: Box<Write> = Box::new(move |start, part, out| {
+            // SAFETY: it is given only a view of `T`s that may be written.
+            Ok(write(start, part, unsafe { out.typed_mut() })?)
+        });
+        let check = Box::new(|| Ok(()));
+        Self::of_arrays(T::DTYPE, Arrays { shape, vector_len, converts: false, check, write })
     }
 
     /// The arrays of `distribution` under `key`.
-    pub(crate) fn sample<D>(generator: Generator, key: Key, distribution: D) -> Self
-    where
-        D: Sample<Value: Bytes> + Send + Sync + 'static,
-    {
-        let array = Some((distribution.shape(), distribution.vector_len()));
-        let fill = move |start, part: Option<&Part>, memory: Memory| {
-            memory.lend(&|out| {
-                let out = out.into_view();
-                let part = part.cloned().map_or_else(|| out.whole(&distribution), Ok)?;
-                with_generator!(generator, G => distribution.write::<G>(key, start, &part, out))
-            })
-        };
-        Self { dtype: D::Value::DTYPE, end: None, array, each: None, fill: Arc::new(fill) }
+    pub(crate) fn sample<D: Sample + Send + Sync + 'static>(key: AnyKey, distribution: D) -> Self {
+        let shape = (distribution.shape(), distribution.vector_len());
+        Self::arrays(shape, move |start, part, out| write_any(&distribution, key, start, part, out))
     }
 
-    /// The same, for a distribution with parameters for each element.
-    pub(crate) fn each<D>(generator: Generator, key: Key, distribution: D) -> Self
-    where
-        D: Sample<Value: Bytes> + Unchecked + Clone + 'static,
-    {
-        let each = Arc::new(distribution.clone());
-        Self { each: Some(each), ..Self::sample(generator, key, distribution) }
+    #[inline]
+    pub(crate) fn as_arrays(&self) -> Option<&Arrays> {
+        if let Filler::Arrays(arrays) = &self.filler { Some(arrays) } else { None }
     }
 
     /// Refuses the first element whose parameters are bad, if there are some for each.
     pub(crate) fn check(&self) -> Result<()> {
-        self.each.as_ref().map_or(Ok(()), |each| each.check())
-    }
-
-    /// Whether it has copied a parameter for each element, to convert it.
-    pub(crate) fn converts(&self) -> bool {
-        self.each.as_ref().is_some_and(|each| each.is_converted())
-    }
-
-    /// Sobol points end to end, under the `scramble` that a key has at one position of its own, or else plain.
-    pub(crate) fn sobol<T: Ieee + Bytes, const NORMAL: bool>(
-        points: SobolPoints<T, NORMAL>,
-        scramble: Option<(Generator, Key, u64)>,
-    ) -> Self {
-        let len = points.dimensions();
-        let fill = move |start: u64, part: Option<&Part>, memory: Memory| {
-            let expected = "a multiple of the number of dimensions";
-            ParameterError::require(start.is_multiple_of(len), "the start", start, expected)?;
-            let points = points.clone().starting_at(start / len);
-            memory.lend(&|out| {
-                let out = out.into_view();
-                let part = part.cloned().map_or_else(|| out.whole(&points), Ok)?;
-                match scramble {
-                    Some((generator, key, position)) => {
-                        with_generator!(generator, G => points.write::<G>(key, position, &part, out))
-                    }
-                    None => points.fill_plain_part(&part, out),
-                }
-            })
-        };
-        let array = Some((vec![len], Some(len)));
-        Self { dtype: T::DTYPE, end: None, array, each: None, fill: Arc::new(fill) }
-    }
-
-    /// A categorical's stream, which owns its table and lends it to each fill.
-    pub(crate) fn categorical<T: WordSized + Bytes>(
-        generator: Generator,
-        key: Key,
-        weights: Column<f64>,
-    ) -> Result<Self> {
-        if !weights.is_list() {
-            return Ok(Self::sample(generator, key, Categoricals::<T>::new(weights.view())?));
-        }
-        let weights = weights.into_values()?;
-        let mut table = allocate(Categorical::table_len(weights.len()), || 0)?;
-        // The form for arrays refuses the same weights, and can say which is to blame.
-        Categorical::new(&weights, &mut table)
-            .map_err(|error| Categoricals::<T>::new(&weights).err().unwrap_or(error.into()))?;
-        let fill = move |start, part: Option<&Part>, memory: Memory| {
-            let categorical = Counts::<_, T>::new(Categorical::from_table(&table[..]))?;
-            with_generator!(generator, G => memory.fill(&Native::<G, _>::new(key, categorical), start, part))
-        };
-        Ok(Self { dtype: T::DTYPE, end: None, array: None, each: None, fill: Arc::new(fill) })
+        self.as_arrays().map_or(Ok(()), |arrays| (arrays.check)())
     }
 
     /// `None` if it is a plain stream, whose values may be filled in any number of consecutive pieces. Otherwise
     /// each fill is one array, and this is the shape that its parameters give that: empty for a choice, and ending
     /// with the length of any vector.
+    #[inline]
     pub fn shape(&self) -> Option<&[u64]> {
-        self.array.as_ref().map(|(shape, _)| &shape[..])
+        self.as_arrays().map(|arrays| &arrays.shape[..])
     }
 
     /// If it draws vectors, their length. An array then starts at a multiple of that.
+    #[inline]
     pub fn vector_len(&self) -> Option<u64> {
-        self.array.as_ref()?.1
+        self.as_arrays()?.vector_len
     }
 
     /// The type of its values.
+    #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype
     }
 
     /// The number of its values, if it has a size of its own as a permutation does.
+    #[inline]
     pub fn end(&self) -> Option<u64> {
         self.end
     }
 
     /// Fills `bytes` with the values from position `start` on, in this machine's byte order. They
-    /// are computed on `device`.
+    /// are computed `on` that device.
     ///
     /// # Errors
     ///
     /// If the bytes do not suit the dtype, the values pass the stream's end, or the device fails.
-    pub fn fill(&self, device: &Device, start: u64, bytes: &mut [u8]) -> Result<()> {
-        self.require_room(start, bytes.as_ptr().addr() as u64, bytes.len())?;
-        (self.fill)(start, None, Memory::Host(device, bytes))
+    pub fn fill(&self, on: &Device, start: u64, bytes: &mut [u8]) -> Result<()> {
+        dtypes::count(self.dtype, bytes)?;
+        match (&self.filler, on) {
+            (Filler::Arrays(_), _) => self.write_bytes(start, None, ViewMut::from(bytes).on(on)),
+            (Filler::States(words), Device::Cpu(_)) => {
+                dtypes::lend(bytes, &mut |out| Ok(fill_state_words(words.0, start, out)?))
+            }
+            _ => self.lend(&mut |stream| Ok(stream.fill(on, start, bytes)?)),
+        }
     }
 
     /// Fills `bytes` with `part` of the array that starts at position `start`, in row-major order.
@@ -219,41 +200,30 @@ impl AnyStream {
     /// # Errors
     ///
     /// Those of [`fill`](Self::fill), and if the bytes or an argument do not suit the part.
-    pub fn fill_part(
-        &self,
-        device: &Device,
-        start: u64,
-        part: &Part,
-        bytes: &mut [u8],
-    ) -> Result<()> {
-        self.require_room(0, bytes.as_ptr().addr() as u64, bytes.len())?;
-        (self.fill)(start, Some(part), Memory::Host(device, bytes))
+    pub fn fill_part(&self, on: &Device, start: u64, part: &Part, bytes: &mut [u8]) -> Result<()> {
+        self.write_bytes(start, Some(part), ViewMut::from(bytes).on(on))
     }
 
-    /// The same for device memory. It is queued on that memory's CUDA stream, and does not wait.
+    /// [`fill`](Self::fill) for device memory. It is queued on that memory's CUDA stream, and does not wait.
     ///
     /// # Errors
     ///
-    /// If the bytes do not suit the dtype, the values pass the stream's end, or the device fails.
+    /// Those of that.
     pub fn fill_on_gpu(&self, start: u64, bytes: &mut SliceMut<'_, u8>) -> Result<()> {
-        // Asking for the address would hand it out, so the fill checks its alignment.
-        self.require_room(start, 0, bytes.as_slice().len())?;
-        (self.fill)(start, None, Memory::Gpu(bytes))
+        if self.as_arrays().is_some() {
+            return self.write_bytes(start, None, bytes.into());
+        }
+        self.values((&mut *bytes).into())?;
+        self.lend(&mut |stream| Ok(stream.fill_on_gpu(start, bytes)?))
     }
 
     /// [`fill_part`](Self::fill_part) for device memory.
     ///
     /// # Errors
     ///
-    /// Those of [`fill`](Self::fill), and if the bytes or an argument do not suit the part.
-    pub fn fill_part_on_gpu(
-        &self,
-        start: u64,
-        part: &Part,
-        bytes: &mut SliceMut<'_, u8>,
-    ) -> Result<()> {
-        self.require_room(0, 0, bytes.as_slice().len())?;
-        (self.fill)(start, Some(part), Memory::Gpu(bytes))
+    /// Those of that.
+    pub fn fill_part_on_gpu(&self, start: u64, part: &Part, out: &mut SliceMut<u8>) -> Result<()> {
+        self.write_bytes(start, Some(part), out.into())
     }
 
     /// [`fill_part`](Self::fill_part) for another library's array, which has the part's shape. On a GPU it is queued
@@ -273,142 +243,111 @@ impl AnyStream {
         part: &Part,
         out: &Foreign,
     ) -> Result<()> {
-        let lens =
-            (if out.gpu().is_some() { u64::MAX } else { FIRST }..=u64::MAX, self.vector_len());
+        let first = if out.gpu().is_some() { u64::MAX } else { FIRST };
+        let job = Job { device, start, part, out };
         // SAFETY: the caller lets `out` be written.
-        unsafe { Self::fill_pieces(&mut |_| Ok(self.clone()), lens, device, start, part, out) }
+        unsafe { job.run(first..=u64::MAX, self.vector_len(), &|_| Ok(self.clone())) }
     }
 
-    /// [`fill_foreign`](Self::fill_foreign), in pieces of `lens` values that keep any vectors of `vector_len` whole.
-    /// `stream` gives the stream of each piece, or of the whole part if that is one.
+    /// Fills `out` from the array that starts at position `start`. A long fill may be interrupted.
     ///
     /// # Safety
     ///
-    /// As for `fill_foreign`.
-    pub(crate) unsafe fn fill_pieces(
-        stream: &mut dyn FnMut(Option<&Piece>) -> Result<Self>,
-        (lens, vector_len): (RangeInclusive<u64>, Option<u64>),
-        device: &Device,
-        start: u64,
-        part: &Part,
-        out: &Foreign,
-    ) -> Result<()> {
+    /// Any array of `out` is as for [`fill_foreign`](Self::fill_foreign).
+    ///
+    /// # Errors
+    ///
+    /// Those of that.
+    #[inline]
+    pub unsafe fn fill_output(&self, device: &Device, start: u64, mut out: Output) -> Result<()> {
+        let is_short = self.as_arrays().is_none() && out.whole_len() <= FIRST;
+        if let (Output::Whole(_, bytes), true) = (&mut out, is_short) {
+            return self.fill(device, start, bytes);
+        }
+        // SAFETY: the array ends with this call, and the caller lets it be written.
+        unsafe {
+            let (selection, out) = out.as_part(self.dtype)?;
+            self.fill_foreign(device, start, &selection.part, &out)
+        }
+    }
+
+    /// Calls `fill` with this plain stream.
+    #[inline]
+    fn lend(&self, fill: Borrower) -> Result<()> {
+        match &self.filler {
+            Filler::Packed(stream) => fill(stream.erased()),
+            Filler::Owning(lend) => lend(fill),
+            Filler::States(words) => fill(Erased::new(words)),
+            Filler::Arrays(_) => unreachable!("only a plain stream is lent"),
+        }
+    }
+
+    /// Flat `bytes`, as values of its dtype.
+    fn values<'a>(&self, bytes: ViewMut<'a, u8>) -> Result<RawView<'a>> {
+        RawView::of_bytes(bytes, self.dtype.size()).ok_or(Error::Memory(self.dtype))
+    }
+
+    fn write_bytes(&self, start: u64, part: Option<&Part>, bytes: ViewMut<u8>) -> Result<()> {
+        let out = self.values(bytes)?;
+        let (unit, one) = (self.shape().unwrap_or_default(), self.vector_len().unwrap_or(1));
+        let part = part.map_or_else(|| out.whole(unit.into(), one), |part| Ok(part.clone()))?;
+        // SAFETY: the bytes are borrowed mutably, and any value is valid in them.
+        unsafe { self.write(start, &part, out) }
+    }
+
+    /// # Safety
+    ///
+    /// `out` may be written, and its elements all differ and have the stream's dtype.
+    unsafe fn write(&self, start: u64, part: &Part, out: RawView) -> Result<()> {
+        match self.as_arrays() {
+            Some(arrays) => (arrays.write)(start, part, out),
+            // SAFETY: the caller lets `out` be written, and it has that dtype.
+            None => self.lend(&mut |stream| Ok(unsafe { stream.write(start, part, out.clone()) }?)),
+        }
+    }
+}
+
+/// The fill of `out` with `part` of the array that starts at position `start`.
+pub(crate) struct Job<'a> {
+    pub device: &'a Device,
+    pub start: u64,
+    pub part: &'a Part,
+    pub out: &'a Foreign,
+}
+
+/// Gives the stream of a piece, or of the whole part if that is one piece.
+type Streams<'a> = &'a dyn Fn(Option<&Piece>) -> Result<AnyStream>;
+
+impl Job<'_> {
+    /// Goes in pieces of `lens` values, which keep any vectors of this length whole.
+    ///
+    /// # Safety
+    ///
+    /// As for [`AnyStream::fill_foreign`].
+    pub unsafe fn run(&self, lens: Lens, vector: Option<u64>, stream: Streams) -> Result<()> {
+        let &Self { device, start, part, out } = self;
+        let fill = |stream: AnyStream, part: &Part, out: &Foreign| {
+            let is_whole = out.shape() == part.whole_shape() && out.shape() == part.shape();
+            // SAFETY: the caller lets `out` be written, and so any piece of it. Its dtype is checked.
+            unsafe {
+                match out.bytes_mut().filter(|_| is_whole && stream.as_arrays().is_none()) {
+                    _ if out.dtype() != stream.dtype => Err(Error::Memory(stream.dtype)),
+                    // This is the commonest call, and a plain fill has the least to set up.
+                    Some(bytes) => stream.fill(device, start, bytes),
+                    None => stream.write(start, part, out.raw()?.distinct()?.on(device)),
+                }
+            }
+        };
         if count(out.shape()) <= *lens.start() || out.shape() != part.shape() {
-            // SAFETY: the caller lets `out` be written.
-            return unsafe { stream(None)?.fill_piece(device, start, part, out) };
+            return fill(stream(None)?, part, out);
         }
         // No piece alone might show that the whole overlaps itself.
         out.require_distinct()?;
-        let batch = &out.shape()[..out.shape().len() - usize::from(vector_len.is_some())];
-        let vectors = |len: &u64| (len / vector_len.unwrap_or(1)).max(1);
+        let batch = &out.shape()[..out.shape().len() - usize::from(vector.is_some())];
+        let vectors = |len: &u64| (len / vector.unwrap_or(1)).max(1);
         pieces::for_each(batch, vectors(lens.start())..=vectors(lens.end()), &mut |piece| {
-            let mut own = part.clone();
-            for (axis, (range, whole)) in piece.iter().zip(part.ranges()).enumerate() {
-                own = own.along(axis, whole.start + range.start..whole.start + range.end)?;
-            }
-            // SAFETY: the caller lets `out` be written, and so any piece of it.
-            unsafe { stream(Some(piece))?.fill_piece(device, start, &own, &out.within(piece)) }
+            fill(stream(Some(piece))?, &pieces::narrow(part, piece), &out.within(piece))
         })
-    }
-
-    /// # Safety
-    ///
-    /// As for [`fill_foreign`](Self::fill_foreign).
-    unsafe fn fill_piece(
-        &self,
-        device: &Device,
-        start: u64,
-        part: &Part,
-        out: &Foreign,
-    ) -> Result<()> {
-        if out.dtype() != self.dtype {
-            return Err(Error::Memory(self.dtype));
-        }
-        let (len, is_plain) = (count(out.shape()), self.array.is_none() && out.gpu().is_none());
-        let is_whole = part.ranges().iter().cloned().eq(out.shape().iter().map(|&len| 0..len));
-        if is_plain && len > 0 && out.is_dense() && is_whole && out.shape() == part.whole_shape() {
-            // This is the commonest call, and a plain fill has the least to set up.
-            let first = std::ptr::with_exposed_provenance_mut(out.address() as usize);
-            // SAFETY: those are the bytes of its elements, which the caller lets us write.
-            let bytes =
-                unsafe { std::slice::from_raw_parts_mut(first, len as usize * self.dtype.size()) };
-            return self.fill(device, start, bytes);
-        }
-        (self.fill)(start, Some(part), Memory::Foreign(device, out))
-    }
-
-    fn require_room(&self, start: u64, address: u64, len: usize) -> Result<()> {
-        let (size, len) = (self.dtype.size() as u64, len as u64);
-        if len > 0 && !(address | len).is_multiple_of(size) {
-            return Err(Error::Memory(self.dtype));
-        }
-        let in_range = RangeError::check(start, len / size, self.end.unwrap_or(u64::MAX));
-        Ok(in_range.map(drop).map_err(isorand::Error::from)?)
-    }
-}
-
-/// The same memory, as values.
-enum Typed<'a, T> {
-    Host(OnDevice<'a, T>),
-    Gpu(SliceMut<'a, T>),
-    Strided(ViewMut<'a, T>),
-}
-
-impl<'a, T: Element> Typed<'a, T> {
-    #[inline(never)]
-    fn into_view(self) -> ViewMut<'a, T> {
-        match self {
-            Self::Host(values) => values.into(),
-            Self::Gpu(values) => values.into(),
-            Self::Strided(view) => view,
-        }
-    }
-}
-
-impl Memory<'_, '_> {
-    fn fill<S: Stream<Value: Bytes> + Sync>(
-        self,
-        stream: &S,
-        start: u64,
-        part: Option<&Part>,
-    ) -> Result<()> {
-        self.lend(&|out| match (out, part) {
-            (out, Some(part)) => array::fill(stream, start, part, out.into_view()),
-            (Typed::Host(mut out), None) => isorand::fill(stream, start, &mut out),
-            (Typed::Gpu(mut out), None) => isorand::fill(stream, start, &mut out),
-            (Typed::Strided(_), None) => unreachable!("an array comes with its part"),
-        })
-    }
-
-    /// Lends it to `fill`, which only writes it.
-    #[inline(never)]
-    fn lend<T: Bytes>(self, fill: &dyn Fn(Typed<T>) -> isorand::Result<()>) -> Result<()> {
-        let cpu = Device::Cpu(isorand::cpu::Cpu::SCALAR);
-        Ok(match self {
-            Self::Foreign(device, array) => {
-                // SAFETY: whoever made this has promised that it may be written.
-                fill(Typed::Strided(unsafe { array.view_mut() }?.on(device)))
-            }
-            // An empty slice need not be aligned.
-            Self::Host(_, []) => fill(Typed::Host(cpu.output(&mut []))),
-            Self::Gpu(bytes) if bytes.as_slice().is_empty() => {
-                fill(Typed::Host(cpu.output(&mut [])))
-            }
-            Self::Host(device, bytes) => {
-                // Bytes can be seen as bools only if each is 0 or 1.
-                if T::DTYPE == DType::Bool && bytes.iter().fold(0, |all, byte| all | byte) > 1 {
-                    let mut values = allocate(bytes.len(), T::default)?;
-                    fill(Typed::Host(device.output(&mut values)))?;
-                    bytes.copy_from_slice(bytemuck::cast_slice(&values));
-                    return Ok(());
-                }
-                fill(Typed::Host(device.output(bytemuck::checked::cast_slice_mut(bytes))))
-            }
-            Self::Gpu(bytes) => {
-                // SAFETY: it is only written.
-                fill(Typed::Gpu(unsafe { bytes.cast() }.map_err(|_| Error::Memory(T::DTYPE))?))
-            }
-        }?)
     }
 }
 

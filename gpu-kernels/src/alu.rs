@@ -1,7 +1,8 @@
 //! The ALU on buffers, and the library that rendered programs call.
 
 use isorand_core::DType::{self, Bf16, F16, F32, F64, I64, U64};
-use isorand_core::alu::{Instruction, One, Op};
+use isorand_core::alu::{Instruction, Op};
+use isorand_core::internal::One;
 
 use crate::{memory, thread};
 
@@ -9,7 +10,7 @@ use crate::{memory, thread};
 macro_rules! functions {
     ($name:literal, $T:ident in $dtypes:tt => $function:ty) => {
         for_each_dtype!($name, $T in $dtypes {
-            use isorand_core::alu::functions::Function;
+            use isorand_core::internal::functions::Function;
 
             const _: () = assert!(<$function>::NAME.eq_ignore_ascii_case($name));
             const _: () = assert!(size_of::<$function>() == 0);
@@ -65,7 +66,7 @@ pub fn results(operands: [u64; 3], step: impl FnOnce(One)) -> [u64; 4] {
 kernel!(
     "alu",
     fn apply(code: u32, a: u64, b: u64, c: u64, out: u64, len: u64) {
-        let instruction = Instruction::from_code(code);
+        let instruction = isorand_core::internal::decode(code);
         let (op, dtype) = (instruction.op(), instruction.dtype());
         // SAFETY: the host passes `len` elements of each dtype, and holds `out` mutably.
         thread::stride(

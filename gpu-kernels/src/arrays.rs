@@ -1,24 +1,24 @@
 //! The kernels for arguments that differ from element to element, and for vectors.
 
-use isorand_core::each::MAX_ARGUMENTS;
-use isorand_core::kernel::{OPERANDS, Work};
+use isorand_core::internal::each::MAX_ARGUMENTS;
+use isorand_core::internal::kernel::{Operands, Work};
+use isorand_core::internal::vectors::Addresses;
 use isorand_core::unroll;
-use isorand_core::vectors::Addresses;
 
-use crate::routine::{self, Words};
+use crate::routine::{self, ParameterWords};
 use crate::{memory, thread};
 
 // Draws each element from the distribution that its own arguments make.
 kernel!(
     "arrays",
-    fn each(_words: Words, work: Work) {
+    fn each(_words: ParameterWords, work: Work) {
         routine::declare_words();
         let Work { key: [seed, stream], group, sizes: [made, size], .. } = work;
         // SAFETY: the host passes arrays that it has borrowed, whose arguments it has checked.
         elements(
             &work,
             #[inline(always)]
-            |operands @ [position, out, ..]| unsafe {
+            |operands @ Operands { position, output: out, .. }| unsafe {
                 routine::constructor(arguments(&work, operands));
                 let packed = routine::sampler([seed, stream, position, 0]);
                 memory::write(
@@ -31,16 +31,16 @@ kernel!(
     }
 );
 
-// Raises the word at operand 1 to the complement of the least position whose arguments are refused.
+// Raises the output, which is one word, to the complement of the least position whose arguments are refused.
 kernel!(
     "arrays",
-    fn check(_words: Words, work: Work) {
+    fn check(_words: ParameterWords, work: Work) {
         routine::declare_words();
         // SAFETY: the host passes arrays that it has borrowed, and a word of its own.
         elements(
             &work,
             #[inline(always)]
-            |operands @ [position, verdict, ..]| unsafe {
+            |operands @ Operands { position, output: verdict, .. }| unsafe {
                 if routine::constructor(arguments(&work, operands))[0] == 0 {
                     thread::atomic_max(verdict as *mut u64, !position);
                 }
@@ -52,24 +52,23 @@ kernel!(
 // Copies the first argument to the output.
 kernel!(
     "arrays",
-    fn copy(_words: Words, work: Work) {
+    fn copy(_words: ParameterWords, work: Work) {
         // SAFETY: the host passes arrays that it has borrowed.
         elements(
             &work,
             #[inline(always)]
-            |operands @ [_, out, ..]| unsafe {
+            |operands @ Operands { output: out, .. }| unsafe {
                 memory::write(out, work.sizes[1], arguments(&work, operands)[0]);
             },
         );
     }
 );
 
-// Makes a vector for each row, and stores the components that the row has. Operands 2 and 3 are the
-// addresses of its tables' rows, and operand 4 is the number of its first component. Each thread has
-// `room` bytes of slots.
+// Makes a vector for each row, and stores the components that the row has. The operands' arguments are
+// the addresses of its two tables' rows, and the number of its first component. Each thread has `room` bytes of slots.
 kernel!(
     "arrays",
-    fn vectors(_words: Words, work: Work, addresses: Addresses, room: u64) {
+    fn vectors(_words: ParameterWords, work: Work, addresses: Addresses, room: u64) {
         routine::declare_words();
         let Work { key: [seed, stream], sizes: [made, size], .. } = work;
         let Addresses { len, rows: [[_, first_width], [_, second_width]], slots } = addresses;
@@ -78,7 +77,11 @@ kernel!(
             work.items[1],
             #[inline(always)]
             |row| {
-                let [position, mut out, first, second, component, _] = work.rows.start_of(row);
+                let Operands {
+                    position,
+                    output: mut out,
+                    arguments: [first, second, component, _],
+                } = work.rows.start_of(row);
                 let rows = [[first, first_width], [second, second_width]];
                 routine::set_parameters(&Addresses { len, rows, slots });
                 // SAFETY: the host passes its own tables and slots, and an output that it holds mutably.
@@ -86,7 +89,7 @@ kernel!(
                     routine::sampler([seed, stream, position - component, 0]);
                     for j in component..component + work.rows.row.len {
                         memory::write(out, size, memory::read(slots + j * u64::from(made), made));
-                        out = out.wrapping_add(work.rows.row.steps[1]);
+                        out = out.wrapping_add(work.rows.row.steps.output);
                     }
                 }
             },
@@ -96,7 +99,7 @@ kernel!(
 
 /// Calls `visit` with the operands of each of this thread's elements.
 #[inline(always)]
-fn elements(work: &Work, visit: impl Fn([u64; OPERANDS])) {
+fn elements(work: &Work, visit: impl Fn(Operands)) {
     let ([per_row, items], first_row) = (work.items, work.rows.start_of(0));
     thread::stride(
         items,
@@ -119,13 +122,10 @@ fn elements(work: &Work, visit: impl Fn([u64; OPERANDS])) {
 ///
 /// Each that is in memory is readable.
 #[inline(always)]
-unsafe fn arguments(
-    work: &Work,
-    [_, _, mut arguments @ ..]: [u64; OPERANDS],
-) -> [u64; MAX_ARGUMENTS] {
+unsafe fn arguments(work: &Work, Operands { mut arguments, .. }: Operands) -> [u64; MAX_ARGUMENTS] {
     unroll!(k < MAX_ARGUMENTS => {
         if work.argument_sizes[k] > 0 {
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: an argument that has a size is an address, which the caller knows to be readable.
             arguments[k] = unsafe { memory::read(arguments[k], work.argument_sizes[k]) };
         }
     });

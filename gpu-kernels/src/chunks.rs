@@ -6,7 +6,7 @@
 
 use core::hint::select_unpredictable;
 
-use isorand_core::kernel::Cuts;
+use isorand_core::internal::kernel::Cuts;
 use isorand_core::lanes::{Scalar, Vector};
 use isorand_core::stream::{Index, MAX_BLOCK_LEN};
 use isorand_core::{Element, Stream, unroll};
@@ -92,7 +92,7 @@ fn own<S>(word: u32) -> u32 {
 }
 
 /// The bytes of the longest chunk as words, with room for four more.
-pub type Words = [u32; 20];
+pub type ChunkWords = [u32; 20];
 
 /// Overwrites chunk `i` of `out`.
 ///
@@ -100,10 +100,10 @@ pub type Words = [u32; 20];
 ///
 /// That is writable memory on a 16-byte address, and the words make valid values.
 #[inline(always)]
-pub unsafe fn store<S: Stream>(out: *mut S::Value, i: u32, words: Words) {
+pub unsafe fn store<S: Stream>(out: *mut S::Value, i: u32, words: ChunkWords) {
     let out = out.cast::<[u32; 4]>().wrapping_add(i as usize * (Chunk::<S>::WORDS / 4));
     unroll!(k < Chunk::<S>::WORDS / 4 => {
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: those 16 bytes are part of the chunk's room, which is writable and aligned.
         unsafe { thread::store(out.wrapping_add(k), words.as_chunks().0[k]) };
     });
 }
@@ -114,14 +114,20 @@ pub unsafe fn store<S: Stream>(out: *mut S::Value, i: u32, words: Words) {
 ///
 /// As for [`store`], for those values.
 #[inline(always)]
-unsafe fn store_within<S: Stream>(out: *mut S::Value, i: u32, words: Words, from: u64, to: u64) {
+unsafe fn store_within<S: Stream>(
+    out: *mut S::Value,
+    i: u32,
+    words: ChunkWords,
+    from: u64,
+    to: u64,
+) {
     let first = u64::from(i) * Chunk::<S>::LEN as u64;
     if from <= first && first + Chunk::<S>::LEN as u64 <= to {
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: the whole chunk is within the bounds, so all of its room is writable.
         return unsafe { store::<S>(out, i, words) };
     }
     let (size, out) = (size_of::<S::Value>() as u64, out.wrapping_add(first as usize) as u64);
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: only the values within the bounds are stored, and those have room.
     unsafe {
         store_singly::<S>([out, size], words, [from, to].map(|bound| bound.saturating_sub(first)))
     }
@@ -133,7 +139,7 @@ unsafe fn store_within<S: Stream>(out: *mut S::Value, i: u32, words: Words, from
 ///
 /// Each has aligned room there, and the words make valid values.
 #[inline(always)]
-pub unsafe fn store_singly<S: Stream>([out, step]: [u64; 2], words: Words, bounds: [u64; 2]) {
+pub unsafe fn store_singly<S: Stream>([out, step]: [u64; 2], words: ChunkWords, bounds: [u64; 2]) {
     let ([from, to], size) = (bounds.map(|bound| bound.min(16) as u32), size_of::<S::Value>());
     for j in 0..Chunk::<S>::LEN {
         let (k, shift) = (j * size / 4, j * size % 4 * 8);
@@ -141,7 +147,7 @@ pub unsafe fn store_singly<S: Stream>([out, step]: [u64; 2], words: Words, bound
             let value = Element::from_pattern(
                 (u64::from(words[k + 1]) << 32 | u64::from(words[k])) >> shift,
             );
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: value `j` is within the bounds, so it has aligned room at that address.
             unsafe {
                 (out.wrapping_add(step.wrapping_mul(j as u64)) as *mut S::Value).write(value)
             };
@@ -154,7 +160,8 @@ pub unsafe fn store_singly<S: Stream>([out, step]: [u64; 2], words: Words, bound
 pub struct Chunk<S: Stream>([S::Value; 16]);
 
 impl<S: Stream> Chunk<S> {
-    pub const LEN: usize = Cuts::of::<S>().chunk as usize;
+    pub const LEN: usize =
+        Cuts::new(S::BLOCK_LEN as u64, size_of::<S::Value>() as u64).chunk as usize;
     pub const BLOCKS: u32 = (Self::LEN / S::BLOCK_LEN) as u32;
     const WORDS: usize = Self::LEN * size_of::<S::Value>() / 4;
 
@@ -177,7 +184,7 @@ impl<S: Stream> Chunk<S> {
     }
 
     #[inline(always)]
-    fn words(&self) -> Words {
+    fn words(&self) -> ChunkWords {
         let mut words = [0; _];
         for (k, word) in words[..Self::WORDS].iter_mut().enumerate() {
             // SAFETY: the chunk is that long and aligned, and its values have no padding.
@@ -192,10 +199,10 @@ impl<S: Stream> Chunk<S> {
     ///
     /// As for [`thread::from_next`]. `skip` is less than 16, and a multiple of a value's size.
     #[inline(always)]
-    pub unsafe fn joined_to_next(&self, skip: u32) -> Words {
+    pub unsafe fn joined_to_next(&self, skip: u32) -> ChunkWords {
         let (mut words, size) = (self.words(), size_of::<S::Value>());
         unroll!(k < (16 - size_of::<S::Value>()).div_ceil(4) => {
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: the whole warp makes this call.
             words[Self::WORDS + k] = unsafe { thread::from_next(words[k]) };
         });
         // The shift goes in steps of two words, one word and some bytes, so that no index varies.

@@ -1,8 +1,8 @@
 //! The routines with which a program makes Sobol coordinates.
 
+use isorand_core::internal::Keys;
+use isorand_core::internal::sobol::{self, Coordinate};
 use isorand_core::lanes::{Lanes, Scalar, Vector};
-use isorand_core::native::Keys;
-use isorand_core::sobol::{self, Coordinate};
 use isorand_core::stream::Index;
 use isorand_core::{Ieee, Philox4x32};
 
@@ -12,8 +12,8 @@ macro_rules! coordinates {
     ($($kind:literal $is_normal:literal),*) => {$(
         for_each_dtype!($kind, T in [f32, f64] {
             routine!("functions", concat!("scramble_", symbol!()), |seed, stream, position, dimension| {
-                let (plane, keys) = (Coordinate::<T, $is_normal>::PLANE, Keys { seed, stream });
-                let words = sobol::scramble::<Philox4x32, Scalar>(plane, &keys, Index::splat(position), dimension as u32);
+                let (plane, keys) = (Coordinate::<T, $is_normal>::PLANE, Keys::<Scalar> { seed, stream });
+                let words = sobol::scramble::<Philox4x32, Scalar>(plane, keys.derive(Index::splat(position)), dimension as u32);
                 crate::routine::pack::<u32>(&words)
             });
             // SAFETY: the host gives a table that it has borrowed.
@@ -41,7 +41,7 @@ unsafe fn value<F: Ieee, const NORMAL: bool>(
     scramble: Option<[u64; 2]>,
     address: u64,
 ) -> [u64; 4] {
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: the words at `address` are a table's address and length.
     let table = unsafe { crate::routine::parameters::<WithTable<(), u64>>(address) }.table();
     let row = table
         .as_ptr()

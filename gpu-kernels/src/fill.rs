@@ -132,7 +132,7 @@ macro_rules! agree {
                 entry.module.eq_ignore_ascii_case($module)
                     && entry.name.eq_ignore_ascii_case($name)
             );
-            assert!(matches!(entry.kernels, isorand_core::kernel::Kernels::$kernels));
+            assert!(matches!(entry.kernels, isorand_core::internal::kernel::Kernels::$kernels));
             assert!(entry.dtype as u8 == <$T as isorand_core::Element>::DTYPE as u8);
             assert!(
                 entry.size == size_of::<$parameter>() && entry.align == align_of::<$parameter>()

@@ -1,10 +1,10 @@
 //! The fill kernels and the functions of other frameworks' streams.
 
-use isorand_core::alu::functions::{NumbaDraw, NumbaSeed, NumbaStep, Triton};
+use isorand_core::internal::functions::{NumbaDraw, NumbaSeed, NumbaStep, Triton};
 use isorand_core::like::{curand, jax, numba, numpy, triton, tvm};
 use isorand_core::{bf16, f16};
 
-streams!("curand", "words", T in [u32] => curand::Words);
+streams!("curand", "words", T in [u32] => curand::CurandWords);
 streams!("curand", "uniforms", T in [f32, f64] => curand::Uniforms<T>);
 streams!("curand", "normals", T in [f32, f64] => curand::Normals<T>);
 
@@ -27,7 +27,7 @@ streams!("numpy", "random", T in [f32, f64] => numpy::Random<T>);
 streams!("numpy", "pcg64_raw", T in [u64] => numpy::Pcg64);
 streams!("numpy", "pcg64_random", T in [f32, f64] => numpy::Pcg64Random<T>);
 
-streams!("tvm", "words", T in [u64] => tvm::Words);
+streams!("tvm", "words", T in [u64] => tvm::TvmWords);
 streams!("tvm", "uniform", T in [f32, f64] => tvm::Uniform<T>);
 streams!("tvm", "normal", T in [f32, f64] => tvm::Normal<T>);
 

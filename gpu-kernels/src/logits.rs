@@ -1,16 +1,16 @@
 //! Sampling from logits. Some threads share each row, and each bids with the best that it has seen.
 
+use isorand_core::internal::logits::{Batch, Row, bid, bidder, score};
 use isorand_core::lanes::Scalar;
-use isorand_core::logits::{Batch, Row, bid, bidder, score};
 use isorand_core::{DType, Real, bf16, f16, unroll};
 
-use crate::routine::{self, Words};
+use crate::routine::{self, ParameterWords};
 use crate::{memory, thread};
 
 // Raises each row's word of `maxima` to the bid of its largest logit.
 kernel!(
     "arrays",
-    fn maxima(_words: Words, batch: Batch, maxima: *mut u64) {
+    fn maxima(_words: ParameterWords, batch: Batch, maxima: *mut u64) {
         // SAFETY: the host passes logits that it has borrowed, and a word for each row.
         unsafe {
             auction(
@@ -26,7 +26,13 @@ kernel!(
 // Raises each row's word of `tokens` to the bid of its highest score. The routine is the standard Gumbel.
 kernel!(
     "arrays",
-    fn tokens(_words: Words, batch: Batch, rows: *const Row, maxima: *const u64, tokens: *mut u64) {
+    fn tokens(
+        _words: ParameterWords,
+        batch: Batch,
+        rows: *const Row,
+        maxima: *const u64,
+        tokens: *mut u64,
+    ) {
         routine::declare_words();
         // SAFETY: the same, with a `Row` and the maximum of each.
         unsafe {
@@ -93,7 +99,7 @@ unsafe fn auction(
 /// `address` holds a value of `dtype`.
 #[inline(always)]
 unsafe fn logit(address: u64, dtype: u32) -> f32 {
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: `address` holds a value of that many bytes.
     let bits =
         unsafe { memory::read(address, if dtype == DType::F32 as u32 { 4 } else { 2 }) } as u32;
     match dtype {

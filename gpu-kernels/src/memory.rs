@@ -7,7 +7,7 @@
 /// `address` is aligned, and holds them.
 #[inline(always)]
 pub unsafe fn read(address: u64, size: u32) -> u64 {
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: `address` is aligned, and holds `size` bytes.
     unsafe {
         match size {
             1 => (address as *const u8).read().into(),
@@ -25,7 +25,7 @@ pub unsafe fn read(address: u64, size: u32) -> u64 {
 /// `address` is aligned room for them.
 #[inline(always)]
 pub unsafe fn write(address: u64, size: u32, bits: u64) {
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: `address` is aligned room for `size` bytes.
     unsafe {
         match size {
             1 => (address as *mut u8).write(bits as u8),

@@ -1,39 +1,43 @@
 //! The fill kernels and the routines of every distribution in the catalogue.
 
-use isorand_core::alu::functions::Derive;
-use isorand_core::distributions::degenerate::OrConstant;
 use isorand_core::distributions::*;
-use isorand_core::each::Parametric;
-use isorand_core::kernel::{Columns, Plain, Work};
+use isorand_core::internal::degenerate::OrConstant;
+use isorand_core::internal::each::Parametric;
+use isorand_core::internal::functions::Derive;
+use isorand_core::internal::kernel::{Columns, Plain, Work};
+use isorand_core::internal::vectors::{self, Addresses, Draft, Options, Rows, Rule, SetUp};
+use isorand_core::internal::{Keys, Linked, Listed, around, from_table, source};
 use isorand_core::lanes::Scalar;
-use isorand_core::native::{Keys, Linked, Native, Plane, Source, around};
+use isorand_core::native::{Native, Plane};
 use isorand_core::stream::Index;
-use isorand_core::vectors::{self, Addresses, Draft, Options, Rows, Rule, SetUp};
 use isorand_core::{Distribution, Element, Generator, Key, Philox4x32, Threefry4x64, bf16, f16};
 
 use crate::fill::WithTable;
 use crate::routine::{pack, parameters, set_parameters};
 
 macro_rules! entries {
-    ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<$argument:ty>)? in $dtypes:tt $constructors:tt)*) => {
-        $(entries!(@$kind $name, $dtypes, $type $(<$argument>)?);)*
+    ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<$T:ident $(: $bound:ident)?>)? in $dtypes:tt {
+        $(($($(#[$about:meta])* $($word:ident)+: $takes:ident $(= $default:expr)?,)*) $(as $variant:ty)? $(=> $call:expr)?;)+
+    })*) => {
+        $(entries!(@$kind $name, $dtypes, [$($($takes)*)+], [$($($variant,)?)+], $type $(<$T>)?);)*
     };
-    (@hot $name:literal, $dtypes:tt, $($type:tt)*) => {
-        fills!($name, "philox4x32", T in $dtypes => Native<Philox4x32, $($type)*>);
-        fills!($name, "threefry4x64", T in $dtypes => Native<Threefry4x64, $($type)*>);
-        entries!(@plain $name, $dtypes, $($type)*);
+    (@hot $name:literal, $dtypes:tt, $takes:tt, $variants:tt, $type:ty) => {
+        fills!($name, "philox4x32", T in $dtypes => Native<Philox4x32, $type>);
+        fills!($name, "threefry4x64", T in $dtypes => Native<Threefry4x64, $type>);
+        entries!(@plain $name, $dtypes, $takes, $variants, $type);
     };
-    (@plain $name:literal, $dtypes:tt, Bits $($argument:tt)*) => {
-        entries!(@sampler $name, $dtypes, Bits<T>);
+    // Without parameters it needs no constructor.
+    (@plain $name:literal, $dtypes:tt, [], $variants:tt, $type:ty) => {
+        entries!(@sampler $name, $dtypes, $type);
     };
-    (@plain $name:literal, $dtypes:tt, $type:ty) => {
+    (@plain $name:literal, $dtypes:tt, $takes:tt, [$($variant:ty,)*], $type:ty) => {
         entries!(@sampler $name, $dtypes, $type);
         constructors!($name, "make", T in $dtypes => $type);
+        $(constructors!($name, "make_variant", T in $dtypes => $variant);)*
     };
-    (@counts $name:literal, $dtypes:tt, $type:ty) => {
-        entries!(@plain $name, [u64], $type);
-        constructors!($name, "make_counts", T in [u32, u64] => Counts<$type, T>);
-        constructors!($name, "make_counts_signed", T in [u32, u64] => Counts<$type, <T as Signed>::Type>);
+    (@counts $name:literal, $dtypes:tt, $takes:tt, $variants:tt, $type:ty) => {
+        entries!(@plain $name, [u64], $takes, $variants, $type);
+        constructors!($name, "make_variant", T in $dtypes => Counts<$type, T>);
     };
     (@sampler $name:literal, $dtypes:tt, $type:ty) => {
         for_each_dtype!($name, T in $dtypes {
@@ -43,25 +47,27 @@ macro_rules! entries {
             });
         });
     };
-    (@table $name:literal, $dtypes:tt, $type:ident<$table:ty>) => {
-        fills!($name, "philox4x32", T in [u32] => Native<Philox4x32, $type<$table>>,
-            |key: Key, table: &[u64]| Native::new(key, $type::from_table(table)));
-        fills!($name, "threefry4x64", T in [u32] => Native<Threefry4x64, $type<$table>>,
-            |key: Key, table: &[u64]| Native::new(key, $type::from_table(table)));
+    (@table $name:literal, $dtypes:tt, $takes:tt, $variants:tt, $type:ident) => {
+        fills!($name, "philox4x32", T in [u32] => Native<Philox4x32, $type<&[u64]>>,
+            |key: Key, table: &[u64]| Native::new(key, from_table(table)));
+        fills!($name, "threefry4x64", T in [u32] => Native<Threefry4x64, $type<&[u64]>>,
+            |key: Key, table: &[u64]| Native::new(key, from_table(table)));
         routine!($name, concat!($name, "_u32"), |seed, stream, position, address| {
             // SAFETY: the host gives a table that it has borrowed.
             let table = unsafe { parameters::<WithTable<(), u64>>(address) }.table();
-            group(&$type::from_table(table), [seed, stream, position])
+            group(&from_table(table), [seed, stream, position])
         });
-        entries!(@rule $name, [u64], vectors::$type);
+        entries!(@rule $name, [u64], $takes, vectors::$type);
     };
-    (@vector $name:literal, [u64, $($others:ident),*], $type:ident<$argument:ty>) => {
-        entries!(@rule $name, [u64], vectors::$type);
+    // One rule makes counts of every dtype.
+    (@vector $name:literal, [u64, $($others:ident),*], $takes:tt, $variants:tt, $type:ident<$T:ident>) => {
+        entries!(@rule $name, [u64], $takes, vectors::$type);
     };
-    (@vector $name:literal, $dtypes:tt, $type:ident<$argument:ty>) => {
-        entries!(@rule $name, $dtypes, vectors::$type<T>);
+    (@vector $name:literal, $dtypes:tt, $takes:tt, $variants:tt, $type:ident<$T:ident>) => {
+        entries!(@rule $name, $dtypes, $takes, vectors::$type<T>);
     };
-    (@rule $name:literal, $dtypes:tt, $rule:ty) => {
+    // Without a list it has nothing to set up.
+    (@rule $name:literal, $dtypes:tt, [Integer], $rule:ty) => {
         for_each_dtype!("vector", T in $dtypes {
             routine!($name, symbol!(), |seed, stream, position, address| {
                 // SAFETY: the kernel `vectors` gives the addresses of this rule's tables and slots.
@@ -70,7 +76,16 @@ macro_rules! entries {
             });
         });
     };
-    (@points $name:literal, $dtypes:tt, $type:ident<$argument:ty>) => {
+    (@rule $name:literal, $dtypes:tt, $takes:tt, $rule:ty) => {
+        entries!(@rule $name, $dtypes, [Integer], $rule);
+        for_each_dtype!("set_up", T in $dtypes {
+            routine!($name, symbol!(), |len, list, row, scratch| {
+                // SAFETY: a rendered program gives the addresses of this thread's own memory, laid out for the rule.
+                [unsafe { set_up::<$rule>(len as usize, [list, row, scratch]) }.into(), 0, 0, 0]
+            });
+        });
+    };
+    (@points $name:literal, $dtypes:tt, $($rest:tt)*) => {
         for_each_dtype!($name, T in $dtypes {
             kernel!($name, symbol!(), fn(work: Work, columns: Columns) {
                 // SAFETY: the host passes its own table, and an output that it holds mutably.
@@ -79,59 +94,31 @@ macro_rules! entries {
         });
     };
     (@choice $($nothing:tt)*) => {};
-    (@order $name:literal, $dtypes:tt, $type:ty) => {
+    (@order $name:literal, $dtypes:tt, $takes:tt, $variants:tt, $type:ty) => {
         streams!($name, "entries", T in $dtypes => $type);
+        routine!($name, "make_u64", |seed, stream, position, size| {
+            set_parameters(&<$type>::new::<Philox4x32>(Key { seed, stream }, position, size));
+            [1, 0, 0, 0]
+        });
     };
 }
 
-/// Makes the routine `$name` of each dtype, which is the constructor `$type`.
+/// Makes the routine `$name` of each dtype, which is the constructor `$type`. Unlike their samplers, the constructors of
+/// a signed and an unsigned type differ.
 macro_rules! constructors {
-    ($module:literal, $name:literal, $T:ident in $dtypes:tt => $type:ty) => {
-        for_each_dtype!($name, $T in $dtypes {
-            const _: () = {
-                let entry = <$type as Parametric>::MAKE.unwrap().entry();
-                assert!(entry.module.eq_ignore_ascii_case($module) && entry.name.eq_ignore_ascii_case($name));
-            };
-            routine!($module, symbol!(), |a, b, c, d| make::<$type>([a, b, c, d]));
-        });
-    };
-}
-
-isorand_core::catalogue!(entries);
-
-constructors!("exponential", "make_by_scale", T in [f32, f64] => ExponentialByScale<T>);
-constructors!("uniform", "make_or_constant", T in [f32, f64, f16, bf16] => OrConstant<Uniform<T>>);
-constructors!("gamma", "make_or_constant", T in [f32, f64] => OrConstant<Gamma<T>>);
-constructors!("weibull", "make_or_constant", T in [f32, f64] => OrConstant<Weibull<T>>);
-constructors!("integers", "make_inclusive", T in [u8, u16, u32, u64] => IntegersInclusive<T>);
-constructors!("integers", "make_signed", T in [u8, u16, u32, u64] => Integers<<T as Signed>::Type>);
-constructors!("integers", "make_inclusive_signed", T in [u8, u16, u32, u64] => IntegersInclusive<<T as Signed>::Type>);
-
-functions!("derive", T in [u64] => Derive);
-
-/// Makes the routine `set_up` of each dtype, for a list whose values are a program's own.
-macro_rules! set_ups {
-    ($($module:literal: $rule:ty, $dtypes:tt;)*) => {$(
-        for_each_dtype!("set_up", T in $dtypes {
-            routine!($module, symbol!(), |len, list, row, scratch| {
-                // SAFETY: a rendered program gives the addresses of this thread's own memory, laid out for the rule.
-                [unsafe { set_up::<$rule>(len as usize, [list, row, scratch]) }.into(), 0, 0, 0]
-            });
-        });
+    ($module:literal, $name:literal, $T:ident in [$($dtype:ident),*] => $type:ty) => {$(
+        const _: () = {
+            #[allow(dead_code)]
+            type $T = $dtype;
+            assert!(<$type>::NAME.eq_ignore_ascii_case($module) && <$type>::ROUTINE.eq_ignore_ascii_case($name));
+            routine!($module, concat!($name, "_", stringify!($dtype)), |a, b, c, d| make::<$type>([a, b, c, d]));
+        };
     )*};
 }
 
-set_ups! {
-    "categorical": vectors::Categorical, [u64];
-    "dirichlet": vectors::Dirichlet<T>, [f32, f64];
-    "multinomial": vectors::Multinomial, [u64];
-    "multivariate_normal": vectors::MultivariateNormal<T>, [f32, f64];
-}
+isorand_core::internal::catalogue!(entries);
 
-routine!("permutation", "make_u64", |seed, stream, position, size| {
-    set_parameters(&Permutation::new::<Philox4x32>(Key { seed, stream }, position, size));
-    [1, 0, 0, 0]
-});
+functions!("derive", T in [u64] => Derive);
 
 routine!("arrays", "philox4x32", |seed, stream, number, plane, attempt| {
     generate::<Philox4x32>([seed, stream, number, plane, attempt])
@@ -140,24 +127,9 @@ routine!("arrays", "threefry4x64", |seed, stream, number, plane, attempt| {
     generate::<Threefry4x64>([seed, stream, number, plane, attempt])
 });
 
-/// The signed type of the same width. Symbols are named for the unsigned one.
-trait Signed {
-    type Type;
-}
-
-macro_rules! signed {
-    ($($unsigned:ty: $signed:ty),*) => {$(
-        impl Signed for $unsigned {
-            type Type = $signed;
-        }
-    )*};
-}
-
-signed!(u8: i8, u16: i16, u32: i32, u64: i64);
-
 #[inline(always)]
 fn generate<G: Generator>([seed, stream, number, plane, attempt]: [u64; 5]) -> [u64; 4] {
-    let source = Source::<G, Scalar>::new(Keys { seed, stream }, Index::splat(number));
+    let source = source::<G, Scalar>(Key { seed, stream }.into(), Index::splat(number));
     pack::<u32>(&source.group(Plane::new(plane), attempt as u32))
 }
 
@@ -188,7 +160,7 @@ fn make<P: Parametric<Made: Plain>>(patterns: [u64; 4]) -> [u64; 4] {
 #[inline(always)]
 unsafe fn vector<R: Rule>(addresses: Addresses, [seed, stream, position]: [u64; 3]) {
     let Addresses { len, rows: [first, second], slots } = addresses;
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: each row has `width` entries, and the slots have room for a vector and are this thread's alone.
     let (rows, slots) = unsafe {
         (
             |[address, width]: [u64; 2]| {
@@ -199,7 +171,7 @@ unsafe fn vector<R: Rule>(addresses: Addresses, [seed, stream, position]: [u64; 
             core::slice::from_raw_parts_mut(slots as *mut R::Value, len as usize * R::SLOTS),
         )
     };
-    let source = Source::<Linked, Scalar>::new(Keys { seed, stream }, Index::splat(0));
+    let source = source::<Linked, Scalar>(Keys { seed, stream }, Index::splat(0));
     let tables = [rows(first), rows(second)];
     R::sample::<Scalar>(&mut Draft { len: len as usize, position, source, tables, slots });
 }
@@ -213,7 +185,7 @@ unsafe fn vector<R: Rule>(addresses: Addresses, [seed, stream, position]: [u64; 
 unsafe fn set_up<R: SetUp>(len: usize, [list, row, scratch]: [u64; 3]) -> bool {
     use core::slice::{from_raw_parts, from_raw_parts_mut};
 
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: the list, the row and the scratch values lie apart, have these lengths, and are this thread's alone.
     let (list, row, scratch) = unsafe {
         (
             from_raw_parts(list as *const R::Input, (row - list) as usize / size_of::<R::Input>()),

@@ -5,25 +5,25 @@
 
 use core::marker::PhantomData;
 
-use isorand_core::kernel::Work;
+use isorand_core::internal::kernel::{Operands, Work};
 use isorand_core::lanes::{Lanes, Vector};
 use isorand_core::stream::Index;
 use isorand_core::{Element, Stream, Values, unroll};
 
 use crate::chunks::{self, Chunk};
-use crate::routine::{self, Words};
+use crate::routine::{self, ParameterWords};
 use crate::thread::{self, WARP};
 
 macro_rules! parts {
     ($($T:ident: $($N:literal)*;)*) => {$($(
-        kernel!("arrays", concat!("part_", stringify!($T), "x", $N), fn(_words: Words, work: Work) {
+        kernel!("arrays", concat!("part_", stringify!($T), "x", $N), fn(_words: ParameterWords, work: Work) {
             routine::declare_words();
             // SAFETY: the host links the routine of the stream whose words it passes, and holds the output mutably.
             unsafe { part::<$T, $N>(&work) }
         });
-        kernel!("arrays", concat!("fill_", stringify!($T), "x", $N), fn(_words: Words, work: Work) {
+        kernel!("arrays", concat!("fill_", stringify!($T), "x", $N), fn(_words: ParameterWords, work: Work) {
             routine::declare_words();
-            let ([start, out, ..], len) = (work.rows.firsts, work.rows.row.len);
+            let (Operands { position: start, output: out, .. }, len) = (work.rows.firsts, work.rows.row.len);
             // SAFETY: the same, for one row that lies together, and within one run.
             unsafe { chunks::any(&Routine::<$T, $N>(&work, PhantomData), start, out as *mut $T, len) }
         });
@@ -70,7 +70,7 @@ impl<T: Element, const N: usize> Stream for Routine<'_, T, N> {
 unsafe fn part<'a, T: Element, const N: usize>(work: &'a Work) {
     let (routine, [per_row, items]) = (Routine::<T, N>(work, PhantomData), work.items);
     let (size, chunk_len) = (size_of::<T>() as u64, Chunk::<Routine<'a, T, N>>::LEN as u64);
-    let (len, step) = (work.rows.row.len, work.rows.row.steps[1]);
+    let (len, step) = (work.rows.row.len, work.rows.row.steps.output);
     // A warp's last thread only supplies its neighbour, and its item is done again by the next warp.
     let lane = thread::index() % WARP;
     // SAFETY: the whole warp is here.
@@ -78,7 +78,8 @@ unsafe fn part<'a, T: Element, const N: usize>(work: &'a Work) {
     while base < items {
         let item = base + u64::from(lane);
         let row = if per_row == items { 0 } else { item / per_row.max(1) };
-        let ([start, out, ..], i) = (work.rows.start_of(row), item - row * per_row);
+        let (Operands { position: start, output: out, .. }, i) =
+            (work.rows.start_of(row), item - row * per_row);
         // As in `chunks::any`, store i starts `skip` bytes into chunk i, and values are counted from
         // the start of store 0.
         let skip = if step == size {

@@ -1,8 +1,8 @@
 //! The tallies of whole leaves, in two launches: a thread for each column, then one for each leaf.
 //! The products of one variable with each of some others are added up in the same two steps.
 
-use isorand_core::leaf::{COLUMNS, LEAF_LEN, Products, Totals};
-use isorand_core::tally::{Digits, TALLIES, Tally, Term, rank};
+use isorand_core::internal::leaf::{COLUMNS, LEAF_LEN, Products, Totals};
+use isorand_core::internal::tally::{Digits, TALLIES, Tally, Term, rank};
 use isorand_core::unroll;
 
 use crate::thread;
@@ -110,7 +110,7 @@ unsafe fn pair([first, stride, others, count]: [u64; 4], i: u64) -> [&'static Le
     let leaf = |variable| {
         ((first + variable * stride) as *const Leaf).wrapping_add((i - other * count) as usize)
     };
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: both leaves lie within the array, which nothing writes during this kernel.
     unsafe { [&*leaf(others), &*leaf(other)] }
 }
 

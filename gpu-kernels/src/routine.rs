@@ -6,7 +6,7 @@
 use core::arch::asm;
 use core::mem::MaybeUninit;
 
-use isorand_core::kernel::{MAX_WORDS, Plain};
+use isorand_core::internal::kernel::{MAX_WORDS, Plain};
 use isorand_core::lanes::Scalar;
 use isorand_core::{Element, Values, unroll};
 
@@ -16,7 +16,7 @@ pub struct Results(pub [u64; 4]);
 
 /// The first parameter of a kernel that calls routines. Only the linker reads it.
 #[repr(C)]
-pub struct Words([u32; MAX_WORDS]);
+pub struct ParameterWords([u32; MAX_WORDS]);
 
 /// Defines the routine `$name` of `$module`.
 macro_rules! routine {
@@ -112,7 +112,7 @@ macro_rules! role {
         #[inline(always)]
         pub unsafe fn $role([a, b, c, d]: [u64; 4]) -> [u64; 4] {
             let mut results = [0; 4];
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: the routine that replaces this comment reads only the words and the operands, which suit it.
             unsafe {
                 asm!(
                     concat!("//@call ", stringify!($role), " {} {} {} {} = {} {} {} {}"),

@@ -1,13 +1,13 @@
 //! The fill of Sobol points. The host works out the scrambles, so one kernel serves both generators.
 
 use isorand_core::Ieee;
-use isorand_core::kernel::{Columns, Work};
+use isorand_core::internal::kernel::{Columns, Operands, Work};
+use isorand_core::internal::sobol::{Coordinate, digits};
 use isorand_core::lanes::{Scalar, Vector};
-use isorand_core::sobol::{Coordinate, digits};
 
 use crate::thread;
 
-/// Makes the `columns` of each point of `work`, whose operand 0 is the number of the point.
+/// Makes the `columns` of each point of `work`, whose position is the number of the point.
 ///
 /// # Safety
 ///
@@ -23,11 +23,12 @@ pub unsafe fn fill<T: Ieee, const NORMAL: bool>(work: &Work, columns: Columns) {
             let (row, item) = (item / per_row.max(1), item % per_row.max(1));
             let (slot, column) = (item / count, item % count);
             let n = slot / TURNS * TURNS * TURNS + slot % TURNS;
-            let [point, out, ..] = work.rows.row.advance(work.rows.start_of(row), n);
+            let Operands { position: point, output: out, .. } =
+                work.rows.row.advance(work.rows.start_of(row), n);
             let (mut point, mut out) =
                 (point as u32, out.wrapping_add(columns.step.wrapping_mul(column)));
             let own = columns.table + 4 * column;
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: the table has four rows of scrambles, and each direction number that is read.
             let entry =
                 |k: u32| unsafe { *((own + u64::from(4 * columns.count * k)) as *const u32) };
             let scramble =
@@ -38,7 +39,7 @@ pub unsafe fn fill<T: Ieee, const NORMAL: bool>(work: &Work, columns: Columns) {
             let mut left = (work.rows.row.len - n).div_ceil(TURNS).min(TURNS) as u32;
             loop {
                 let value = Coordinate::<T, NORMAL>::value::<Scalar>(own_digits, scramble);
-                // SAFETY: the caller's promise is the one needed.
+                // SAFETY: `out` is an element of the output, and no other thread makes this coordinate.
                 unsafe { (out as *mut T).write(value.to_array()[0]) };
                 left -= 1;
                 if left == 0 {
@@ -46,7 +47,8 @@ pub unsafe fn fill<T: Ieee, const NORMAL: bool>(work: &Work, columns: Columns) {
                 }
                 let next = point + TURNS as u32;
                 own_digits ^= below ^ entry(4 + 31 - (point ^ next).leading_zeros());
-                (point, out) = (next, out.wrapping_add(work.rows.row.steps[1].wrapping_mul(TURNS)));
+                (point, out) =
+                    (next, out.wrapping_add(work.rows.row.steps.output.wrapping_mul(TURNS)));
             }
         },
     );

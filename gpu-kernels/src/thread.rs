@@ -82,7 +82,7 @@ pub const WARP: u32 = 32;
 #[inline(always)]
 pub unsafe fn warp() -> u32 {
     let mut warp = index() / WARP;
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: the warp is whole, and all its threads shuffle together.
     unsafe {
         asm!("shfl.sync.idx.b32 {0}, {0}, 0, 31, 0xffffffff;", inout(reg32) warp, options(nostack))
     };
@@ -96,7 +96,7 @@ pub unsafe fn warp() -> u32 {
 /// The warp is whole, and all its threads make this call.
 #[inline(always)]
 pub unsafe fn from_next(mut word: u32) -> u32 {
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: the warp is whole, and all its threads shuffle together.
     unsafe {
         asm!("shfl.sync.down.b32 {0}, {0}, 1, 31, 0xffffffff;", inout(reg32) word, options(nostack))
     };
@@ -110,7 +110,7 @@ pub unsafe fn from_next(mut word: u32) -> u32 {
 /// `to` is writable global memory, on a 16-byte address.
 #[inline(always)]
 pub unsafe fn store(to: *mut [u32; 4], [a, b, c, d]: [u32; 4]) {
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: `to` is writable global memory on a 16-byte address, as a vector store needs.
     unsafe {
         asm!(
             "cvta.to.global.u64 {0}, {0};",
@@ -128,7 +128,7 @@ pub unsafe fn store(to: *mut [u32; 4], [a, b, c, d]: [u32; 4]) {
 /// They all make this call.
 #[inline(always)]
 pub unsafe fn barrier() {
-    // SAFETY: the caller's promise is the one needed.
+    // SAFETY: every thread of the block arrives here, so the barrier opens.
     unsafe { asm!("barrier.sync 0;", options(nostack)) };
 }
 
@@ -153,7 +153,7 @@ impl<const WORDS: u32> Shared<WORDS> {
     /// `i` is in bounds, and a [`barrier`] separates this from any other thread's use of that word.
     #[inline(always)]
     pub unsafe fn write(self, i: u32, word: u32) {
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: word `i` is in bounds, and no other thread uses it between the barriers around this.
         unsafe {
             asm!("st.shared.b32 [{}], {};", in(reg32) self.0 + 4 * i, in(reg32) word, options(nostack))
         };
@@ -165,7 +165,7 @@ impl<const WORDS: u32> Shared<WORDS> {
     #[inline(always)]
     pub unsafe fn read(self, i: u32) -> u32 {
         let word;
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: word `i` was written before the last barrier.
         unsafe {
             asm!("ld.shared.b32 {}, [{}];", out(reg32) word, in(reg32) self.0 + 4 * i, options(nostack))
         };
@@ -181,7 +181,7 @@ macro_rules! atomic {
         /// `to` is in global memory, and all who use it meanwhile do so with atomics.
         #[inline(always)]
         pub unsafe fn $name(to: *mut $type, value: $type) {
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: `to` is in global memory, and its other users are atomic too.
             unsafe {
                 asm!(
                     "cvta.to.global.u64 {0}, {0};",

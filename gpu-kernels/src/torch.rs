@@ -1,8 +1,9 @@
 //! PyTorch's streams, by PyTorch's own plan: a block makes four values that lie T apart, and
 //! neighbouring threads store neighbouring values.
 
+use isorand_core::internal::Strided;
 use isorand_core::lanes::Scalar;
-use isorand_core::like::torch::{Normal, Strided, Uniform};
+use isorand_core::like::torch::{Normal, Uniform};
 use isorand_core::{Element, bf16, f16, unroll};
 
 use crate::thread;

@@ -1,5 +1,7 @@
 //! What the library refuses.
 
+use std::fmt;
+
 use isorand_core::{ParameterError, RangeError};
 
 use crate::array::ArrayError;
@@ -13,50 +15,115 @@ use crate::uops::ProgramError;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
     /// A parameter is outside its domain.
-    #[error(transparent)]
-    Parameter(#[from] ParameterError),
+    Parameter(ParameterError),
 
     /// A draw runs past the end of its stream.
-    #[error(transparent)]
-    Range(#[from] RangeError),
+    Range(RangeError),
 
     /// A shape, a part, some strides or one element's parameters are refused.
-    #[error(transparent)]
-    Array(#[from] ArrayError),
+    Array(ArrayError),
 
     /// A saved state cannot be restored.
-    #[error(transparent)]
-    Checkpoint(#[from] CheckpointError),
+    Checkpoint(CheckpointError),
 
     /// The GPU cannot be used, or failed.
-    #[error(transparent)]
-    Gpu(#[from] GpuError),
+    Gpu(GpuError),
 
     /// A program is refused, or its run fails.
-    #[error(transparent)]
-    Program(#[from] ProgramError),
+    Program(ProgramError),
 
     /// Partial results cannot be read, merged or finished.
-    #[error(transparent)]
-    Reduce(#[from] ReduceError),
+    Reduce(ReduceError),
 
     /// Host memory has no room for this many values.
-    #[error("the size must be small enough to fit in memory, got {0}")]
     OutOfMemory(usize),
 
     /// A front end has stopped the call, as Python does at Ctrl-C.
-    #[error("the call was interrupted")]
     Interrupted,
 
     /// `ISORAND_SIMD` names no vector width.
-    #[error("ISORAND_SIMD must be scalar, avx2, avx512 or neon, got {0:?}")]
     UnknownSimd(String),
 
     /// The processor lacks a vector width that was asked for by name.
-    #[error("this processor does not have {0}")]
     MissingSimd(Simd),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Parameter(error) => error.fmt(f),
+            Self::Range(error) => error.fmt(f),
+            Self::Array(error) => error.fmt(f),
+            Self::Checkpoint(error) => error.fmt(f),
+            Self::Gpu(error) => error.fmt(f),
+            Self::Program(error) => error.fmt(f),
+            Self::Reduce(error) => error.fmt(f),
+            Self::OutOfMemory(len) => {
+                write!(f, "the size must be small enough to fit in memory, got {len}")
+            }
+            Self::Interrupted => f.write_str("the call was interrupted"),
+            Self::UnknownSimd(name) => {
+                write!(f, "ISORAND_SIMD must be scalar, avx2, avx512 or neon, got {name:?}")
+            }
+            Self::MissingSimd(simd) => write!(f, "this processor does not have {simd}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<ParameterError> for Error {
+    fn from(error: ParameterError) -> Self {
+        Self::Parameter(error)
+    }
+}
+
+impl From<RangeError> for Error {
+    fn from(error: RangeError) -> Self {
+        Self::Range(error)
+    }
+}
+
+impl From<ArrayError> for Error {
+    fn from(error: ArrayError) -> Self {
+        Self::Array(error)
+    }
+}
+
+impl From<CheckpointError> for Error {
+    fn from(error: CheckpointError) -> Self {
+        Self::Checkpoint(error)
+    }
+}
+
+impl From<GpuError> for Error {
+    fn from(error: GpuError) -> Self {
+        Self::Gpu(error)
+    }
+}
+
+impl From<ProgramError> for Error {
+    fn from(error: ProgramError) -> Self {
+        Self::Program(error)
+    }
+}
+
+impl From<ReduceError> for Error {
+    fn from(error: ReduceError) -> Self {
+        Self::Reduce(error)
+    }
+}
+
+/// Blames `error` on element number `n` of an array of this `shape`, unless that is a single value.
+#[inline]
+pub fn blame(shape: &[u64], mut n: u64, error: ParameterError) -> Error {
+    let mut index = shape.to_vec();
+    for place in index.iter_mut().rev() {
+        (*place, n) = (n % *place, n / *place);
+    }
+    if shape.is_empty() { error.into() } else { ArrayError::Element { index, error }.into() }
 }

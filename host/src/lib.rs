@@ -43,6 +43,8 @@ pub mod cpu;
 pub mod distributions;
 pub mod fused;
 pub mod gpu;
+#[doc(hidden)]
+pub mod internal;
 pub mod like;
 pub mod reduce;
 pub mod uops;
@@ -51,6 +53,7 @@ mod destination;
 mod device;
 mod draws;
 mod error;
+mod fork;
 mod interrupt;
 mod lookahead;
 mod memory;
@@ -68,17 +71,4 @@ pub use isorand_core::{
     RangeError, Real, Stream, Table, Tabled, Threefry4x64, Values, bf16, f16, generators, lanes,
     math, native, num_traits, rand_core, stream,
 };
-use memory::{allocate, collect, reserve};
 pub use rng::Rng;
-
-/// What the run-time layer and the front ends share with this crate. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::interrupt::{check_interrupt, interruptible};
-    pub use crate::memory::{allocate, collect, reserve};
-}
-
-/// A number that a fork changes. Systems that cannot fork may have no such thing.
-fn process_id() -> u32 {
-    if cfg!(unix) { std::process::id() } else { 0 }
-}

@@ -1,7 +1,7 @@
 //! What makes a loop of single draws fast: once a distribution has been drawn many times in a row,
 //! its next values are computed on vectors, and kept.
 
-use isorand_core::kernel::Write;
+use isorand_core::internal::kernel::Write;
 use isorand_core::native::Native;
 
 use crate::cpu::Cpu;

@@ -155,7 +155,7 @@ impl<G: Generator> Rng<G> {
         out: impl Into<ViewMut<'a, D::Value>>,
     ) -> Result<()> {
         let out = out.into();
-        let whole = out.whole(&distribution)?;
+        let whole = crate::array::fill::whole(&out, &distribution)?;
         self.fill_part(distribution, &whole, out)
     }
 
@@ -214,7 +214,7 @@ impl<G: Generator> Rng<G> {
     ) -> Result<Vec<D::Value>> {
         let is_possible = Layout::array::<D::Value>(len).is_ok();
         ParameterError::require(is_possible, "len", len, "a length that a Vec can have")?;
-        let mut values = crate::allocate(len, D::Value::default)?;
+        let mut values = crate::memory::allocate(len, D::Value::default)?;
         self.fill(distribution, &mut values).map(|()| values)
     }
 

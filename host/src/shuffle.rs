@@ -1,8 +1,9 @@
 //! Reordering a slice in place, by swaps alone.
 
 use crate::cpu::Cpu;
-use crate::distributions::Permutation;
-use crate::{Element, Result, allocate};
+use crate::memory::allocate;
+use crate::{Element, Result};
+use isorand_core::distributions::Permutation;
 
 /// The entries of the permutation that are computed at a time: few enough to stay in the nearest
 /// cache, or for a long list, enough to share among threads.

@@ -1,14 +1,45 @@
 //! A walk through several arrays in step, in row-major order.
 //!
-//! Each array is an *operand*: a number that every axis adds its own step to. Operand 0 is a position in
-//! a stream, operand 1 is the address of the output, and the rest are addresses of arguments.
+//! Each array is an *operand*: a number that every axis adds its own step to.
 
-use std::ops::Range;
+use std::ops::{Index, IndexMut, Range};
 
-use isorand_core::kernel::{Axis, OPERANDS};
+use isorand_core::internal::kernel::{Axis, Operands};
 
-/// The operands at one place.
-pub type Operands = [u64; OPERANDS];
+/// One of the [`Operands`].
+#[derive(Clone, Copy, Debug)]
+pub enum Operand {
+    /// A position in a stream, or else the number of an element.
+    Position,
+    /// The address of the output.
+    Output,
+    /// The address of the argument of this number.
+    Argument(usize),
+}
+
+impl Index<Operand> for Operands {
+    type Output = u64;
+
+    #[inline]
+    fn index(&self, operand: Operand) -> &u64 {
+        match operand {
+            Operand::Position => &self.position,
+            Operand::Output => &self.output,
+            Operand::Argument(k) => &self.arguments[k],
+        }
+    }
+}
+
+impl IndexMut<Operand> for Operands {
+    #[inline]
+    fn index_mut(&mut self, operand: Operand) -> &mut u64 {
+        match operand {
+            Operand::Position => &mut self.position,
+            Operand::Output => &mut self.output,
+            Operand::Argument(k) => &mut self.arguments[k],
+        }
+    }
+}
 
 /// The places of a block of arrays. Their number fits a `u64`.
 #[derive(Clone, Debug, Default)]
@@ -27,25 +58,35 @@ impl Walk {
         Self { axes, ..Self::default() }
     }
 
-    /// Makes operand `k` start at `first`, and take these `steps` along the last axes.
+    /// That of an array of this `shape`, whose position is the number of each element in row-major order.
+    #[inline]
+    pub fn counting(shape: &[u64]) -> Self {
+        Self::new(shape.iter().copied()).with_dense(Operand::Position, 0, 1)
+    }
+
+    /// Makes `operand` start at `first`, and take these `steps` along the last axes.
     #[inline]
     pub fn with(
         mut self,
-        k: usize,
+        operand: Operand,
         first: u64,
         steps: impl DoubleEndedIterator<Item = u64>,
     ) -> Self {
-        self.firsts[k] = first;
-        self.axes.iter_mut().rev().zip(steps.rev()).for_each(|(axis, step)| axis.steps[k] = step);
+        self.firsts[operand] = first;
+        self.axes
+            .iter_mut()
+            .rev()
+            .zip(steps.rev())
+            .for_each(|(axis, step)| axis.steps[operand] = step);
         self
     }
 
-    /// Makes operand `k` start at `first`, and grow by `step` from each place to the next.
+    /// Makes `operand` start at `first`, and grow by `step` from each place to the next.
     #[inline]
-    pub fn with_dense(mut self, k: usize, first: u64, mut step: u64) -> Self {
-        self.firsts[k] = first;
+    pub fn with_dense(mut self, operand: Operand, first: u64, mut step: u64) -> Self {
+        self.firsts[operand] = first;
         for axis in self.axes.iter_mut().rev() {
-            (axis.steps[k], step) = (step, step.wrapping_mul(axis.len));
+            (axis.steps[operand], step) = (step, step.wrapping_mul(axis.len));
         }
         self
     }
@@ -62,23 +103,23 @@ impl Walk {
         self.axes[self.axes.len() - 1]
     }
 
-    /// The same walk on as few axes as can be, and at least one. Along a row, operand 0 counts up by 1.
+    /// The same walk on as few axes as can be, and at least one. Along a row, the position counts up by 1.
     #[inline]
     pub fn merged(self) -> Self {
         let mut merged = self.merged_within();
-        if merged.axes.last().is_none_or(|row| row.steps[0] != 1) {
+        if merged.axes.last().is_none_or(|row| row.steps.position != 1) {
             merged.axes.push(Axis { len: 1, ..Axis::default() });
         }
         merged
     }
 
-    /// The same, except that it may have no axis, and operand 0 may do anything.
+    /// The same, except that it may have no axis, and the position may do anything.
     #[inline]
     pub fn merged_within(self) -> Self {
         let mut axes: Vec<Axis> = Vec::with_capacity(self.axes.len() + 1);
         for inner in self.axes.into_iter().filter(|axis| axis.len != 1) {
             match axes.last_mut() {
-                Some(outer) if outer.steps == inner.advance([0; _], inner.len) => {
+                Some(outer) if outer.steps == inner.advance(Operands::default(), inner.len) => {
                     *outer = Axis { len: outer.len.wrapping_mul(inner.len), ..inner };
                 }
                 _ => axes.push(inner),
@@ -102,20 +143,24 @@ impl Walk {
     pub fn runs(&self, places: Range<u64>) -> impl Iterator<Item = (Operands, u64)> {
         let (Range { mut start, end }, row) = (places, self.row());
         let rows = self.axes.len().checked_sub(2).map_or(Axis { len: 1, ..row }, |k| self.axes[k]);
-        // The rows that follow the last one by a single step, which spares them a division for each axis.
+        // `easy` counts the rows that are each one step from the last, and so need no division for each axis.
         let (mut firsts, mut easy) = (self.firsts, 0);
-        std::iter::from_fn(move || {
-            let mut len = (start < end).then_some(row.len)?;
-            if easy > 0 {
-                (firsts, easy) = (rows.advance(firsts, 1), easy - 1);
-            } else {
-                (firsts, len) = (self.at(start), row.len - start % row.len);
-                easy = if len == row.len { rows.len - 1 - start / row.len % rows.len } else { 0 };
-            }
-            len = len.min(end - start);
-            start += len;
-            Some((firsts, len))
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let mut len = (start < end).then_some(row.len)?;
+                if easy > 0 {
+                    (firsts, easy) = (rows.advance(firsts, 1), easy - 1);
+                } else {
+                    (firsts, len) = (self.at(start), row.len - start % row.len);
+                    easy =
+                        if len == row.len { rows.len - 1 - start / row.len % rows.len } else { 0 };
+                }
+                len = len.min(end - start);
+                start += len;
+                Some((firsts, len))
+            },
+        )
     }
 
     /// Cuts it into walks that have at most `rank` axes and `most` places, in order.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from isorand._generator import Seed, seeded
-from isorand._native import State, Words
+from isorand._native import BitSource, State
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -41,7 +41,7 @@ class BitGenerator(np.random.BitGenerator):
         own = np.random.SeedSequence(state.stream << 64 | state.seed)
         self._sequence = seed if isinstance(seed, np.random.SeedSequence) else own
         # NumPy's generators keep a pointer to the words, so seeding again must not replace them.
-        self._words: Words = vars(self).get("_words") or Words()
+        self._words: BitSource = vars(self).get("_words") or BitSource()
         self._words.set(state)
         super().__init__(self._sequence)
         self._words.attach(self.capsule)

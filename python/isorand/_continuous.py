@@ -6,10 +6,31 @@ import math
 from typing import TYPE_CHECKING
 
 from isorand._generator import Generator
+from isorand._native import Handle
 from isorand._types import Array, DType, Options, Parameter, Place, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+STANDARD_UNIFORM = Handle("uniform")
+UNIFORM = Handle("uniform", "low", "high")
+NORMAL = Handle("normal", "loc", "scale")
+STANDARD_NORMAL = Handle("normal")
+TRUNCATED_NORMAL = Handle("truncated_normal", "loc", "scale", "low", "high")
+LOG_NORMAL = Handle("log_normal", "mean", "sigma")
+EXPONENTIAL = Handle("exponential", "scale")
+GAMMA = Handle("gamma", "shape", "scale")
+BETA = Handle("beta", "a", "b")
+CHI_SQUARE = Handle("chi_square", "df")
+STUDENT_T = Handle("student_t", "df")
+CAUCHY = Handle("cauchy", "loc", "scale")
+STANDARD_CAUCHY = Handle("cauchy")
+GUMBEL = Handle("gumbel", "loc", "scale")
+LAPLACE = Handle("laplace", "loc", "scale")
+LOGISTIC = Handle("logistic", "loc", "scale")
+WEIBULL = Handle("weibull", "a")
+PARETO = Handle("pareto", "a")
+TRIANGULAR = Handle("triangular", "left", "mode", "right")
 
 
 class Continuous(Generator):
@@ -32,7 +53,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).random(3)
         array([0.65893481, 0.84759857, 0.75453558])
         """
-        return self._draw("uniform", {}, size, {"dtype": dtype, "out": out, **options})
+        return self._draw(STANDARD_UNIFORM, (), size, {"dtype": dtype, "out": out, **options})
 
     def uniform(
         self,
@@ -57,7 +78,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).uniform(-1, 1, 3)
         array([0.31786961, 0.69519714, 0.50907116])
         """
-        return self._draw("uniform", {"low": low, "high": high}, size, options)
+        return self._draw(UNIFORM, (low, high), size, options)
 
     def normal(
         self,
@@ -82,7 +103,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).normal([0, 100], 2)
         array([ 2.34936167, 98.96140892])
         """
-        return self._draw("normal", {"loc": loc, "scale": scale}, size, options)
+        return self._draw(NORMAL, (loc, scale), size, options)
 
     def standard_normal(
         self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
@@ -99,7 +120,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_normal(3, "float32")
         array([ 1.0731134 , -0.93474424,  0.42652515], dtype=float32)
         """
-        return self._draw("normal", {}, size, {"dtype": dtype, "out": out, **options})
+        return self._draw(STANDARD_NORMAL, (), size, {"dtype": dtype, "out": out, **options})
 
     def truncated_normal(
         self,
@@ -130,12 +151,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).truncated_normal(0, 0.02, -0.04, 0.04, 3)
         array([-0.00978135,  0.02273987,  0.00691796])
         """
-        return self._draw(
-            "truncated_normal",
-            {"loc": loc, "scale": scale, "low": low, "high": high},
-            size,
-            options,
-        )
+        return self._draw(TRUNCATED_NORMAL, (loc, scale, low, high), size, options)
 
     def lognormal(
         self,
@@ -160,7 +176,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).lognormal(size=3)
         array([0.76807458, 0.56385741, 0.20190052])
         """
-        return self._draw("log_normal", {"mean": mean, "sigma": sigma}, size, options)
+        return self._draw(LOG_NORMAL, (mean, sigma), size, options)
 
     def exponential(
         self, scale: Parameter = 1.0, size: Size = None, **options: Unpack[Options]
@@ -179,7 +195,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).exponential(2.0, 3)
         array([1.22210303, 4.04092031, 8.53101932])
         """
-        return self._draw("exponential", {"scale": scale}, size, options)
+        return self._draw(EXPONENTIAL, (scale,), size, options)
 
     def standard_exponential(
         self,
@@ -203,9 +219,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_exponential(3)
         array([0.61105151, 2.02046016, 4.26550966])
         """
-        return self._draw(
-            "exponential", {"scale": 1.0}, size, {"dtype": dtype, "out": out, **options}
-        )
+        return self._draw(EXPONENTIAL, (1.0,), size, {"dtype": dtype, "out": out, **options})
 
     def gamma(
         self,
@@ -230,7 +244,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).gamma(2.5, size=3)
         array([1.74987801, 2.76007695, 2.20877245])
         """
-        return self._draw("gamma", {"shape": shape, "scale": scale}, size, options)
+        return self._draw(GAMMA, (shape, scale), size, options)
 
     def standard_gamma(
         self,
@@ -254,9 +268,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_gamma([0, 2.5])
         array([0.        , 2.76007695])
         """
-        return self._draw(
-            "gamma", {"shape": shape, "scale": 1.0}, size, {"dtype": dtype, "out": out, **options}
-        )
+        return self._draw(GAMMA, (shape, 1.0), size, {"dtype": dtype, "out": out, **options})
 
     def beta(
         self, a: Parameter, b: Parameter, size: Size = None, **options: Unpack[Options]
@@ -277,7 +289,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).beta(2, 5, 3)
         array([0.13981565, 0.14857568, 0.36867803])
         """
-        return self._draw("beta", {"a": a, "b": b}, size, options)
+        return self._draw(BETA, (a, b), size, options)
 
     def chisquare(self, df: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Chi-square.
@@ -294,7 +306,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).chisquare(4, 3)
         array([1.58926064, 1.45366679, 4.85515598])
         """
-        return self._draw("chi_square", {"df": df}, size, options)
+        return self._draw(CHI_SQUARE, (df,), size, options)
 
     def standard_t(self, df: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Student's t.
@@ -311,7 +323,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_t(4, 3)
         array([-0.43842105, -0.67874105,  0.49494667])
         """
-        return self._draw("student_t", {"df": df}, size, options)
+        return self._draw(STUDENT_T, (df,), size, options)
 
     def cauchy(
         self,
@@ -336,7 +348,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).cauchy(10, 0.1, 3)
         array([ 9.92205875, 11.98313275,  9.83408123])
         """
-        return self._draw("cauchy", {"loc": loc, "scale": scale}, size, options)
+        return self._draw(CAUCHY, (loc, scale), size, options)
 
     def standard_cauchy(self, size: Size = None, **options: Unpack[Options]) -> Array:
         """Cauchy, with median 0 and scale 1.
@@ -351,7 +363,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_cauchy(3)
         array([-0.77941252, 19.83132752, -1.65918766])
         """
-        return self._draw("cauchy", {}, size, options)
+        return self._draw(STANDARD_CAUCHY, (), size, options)
 
     def gumbel(
         self,
@@ -376,7 +388,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).gumbel(size=3)
         array([ 0.26416465,  2.15676652, -0.65870137])
         """
-        return self._draw("gumbel", {"loc": loc, "scale": scale}, size, options)
+        return self._draw(GUMBEL, (loc, scale), size, options)
 
     def laplace(
         self,
@@ -401,7 +413,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).laplace(size=3)
         array([ 0.28376381, -1.85573702, -2.95383179])
         """
-        return self._draw("laplace", {"loc": loc, "scale": scale}, size, options)
+        return self._draw(LAPLACE, (loc, scale), size, options)
 
     def logistic(
         self,
@@ -426,7 +438,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).logistic(size=3)
         array([1.64314295, 0.25511314, 0.24902985])
         """
-        return self._draw("logistic", {"loc": loc, "scale": scale}, size, options)
+        return self._draw(LOGISTIC, (loc, scale), size, options)
 
     def weibull(self, a: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Weibull, with scale 1.
@@ -443,7 +455,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).weibull(1.5, 3)
         array([0.65435043, 1.51646499, 1.55895363])
         """
-        return self._draw("weibull", {"a": a}, size, options)
+        return self._draw(WEIBULL, (a,), size, options)
 
     def pareto(self, a: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Pareto from 0 up, which is also called Lomax's distribution.
@@ -460,7 +472,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).pareto(3, 3)
         array([0.02110843, 0.06829885, 0.69740895])
         """
-        return self._draw("pareto", {"a": a}, size, options)
+        return self._draw(PARETO, (a,), size, options)
 
     def triangular(
         self,
@@ -488,4 +500,4 @@ class Continuous(Generator):
         >>> isorand.Rng(42).triangular(0, 1, 4, 3)
         array([0.94547837, 1.5842689 , 0.97426013])
         """
-        return self._draw("triangular", {"left": left, "mode": mode, "right": right}, size, options)
+        return self._draw(TRIANGULAR, (left, mode, right), size, options)

@@ -11,13 +11,23 @@ from numpy.typing import NDArray
 
 from isorand._foreign import not_a_column
 from isorand._generator import Generator
-from isorand._native import describe, to_numpy
+from isorand._native import Handle, describe, to_numpy
 from isorand._types import Array, DType, Options, Output, Parameter, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 ON_HOST = (int, float, list, tuple, np.ndarray, np.generic)
+
+INTEGERS = Handle("integers", "low", "high")
+BERNOULLI = Handle("bernoulli", "p")
+BITS = Handle("bits")
+BERNOULLI_MASK = Handle("bernoulli_mask", "p")
+POISSON = Handle("poisson", "lam")
+BINOMIAL = Handle("binomial", "n", "p")
+GEOMETRIC = Handle("geometric", "p")
+NEGATIVE_BINOMIAL = Handle("negative_binomial", "n", "p")
+CATEGORICAL = Handle("categorical", "p")
 
 
 class Discrete(Generator):
@@ -52,16 +62,15 @@ class Discrete(Generator):
         >>> isorand.Rng(42).integers(1, 7, 8)
         array([2, 2, 1, 1, 2, 2, 6, 1])
         """
-        values, place = bounds(low, high, size), {"dtype": dtype, **options}
+        (low, high), place = bounds(low, high, size), {"dtype": dtype, **options}
         if endpoint:
-            high = values["high"]
-            values["high"] = high + 1 if isinstance(high, int) else self._map(past, high, 0)
+            high = high + 1 if isinstance(high, int) else self._map(past, high, 0)
         if dtype is None or describe({"dtype": dtype})[0] != "bool":
-            return self._draw("integers", values, size, place)
-        low, high = np.asarray(values["low"]), np.asarray(values["high"])
+            return self._draw(INTEGERS, (low, high), size, place)
+        low, high = np.asarray(low), np.asarray(high)
         if not np.all(np.isin(low, (0, 1)) & np.isin(high, (1, 2)) & (low < high)):
             raise ValueError("low must be below high, and both from 0 to 2, for the dtype bool")
-        return self._draw("bernoulli", {"p": (low + high - 1) / 2}, size, place)
+        return self._draw(BERNOULLI, ((low + high - 1) / 2,), size, place)
 
     def bits(self, size: Size = None, **options: Unpack[Options]) -> Array:
         """The generator's words, as uint32 or uint64.
@@ -76,7 +85,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).bits(3)
         array([2632642643, 2012563771,  314527917], dtype=uint32)
         """
-        return self._draw("bits", {}, size, options)
+        return self._draw(BITS, (), size, options)
 
     def bytes(self, length: SupportsIndex) -> builtins.bytes:
         """The bytes of the next 32-bit words, least significant first.
@@ -111,7 +120,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).bernoulli(0.3, 6)
         array([False, False, False, False,  True, False])
         """
-        return self._draw("bernoulli", {"p": p}, size, options)
+        return self._draw(BERNOULLI, (p,), size, options)
 
     def bernoulli_mask(
         self, p: Parameter = 0.5, size: Size = None, **options: Unpack[Options]
@@ -130,7 +139,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).bernoulli_mask(0.9, 2)
         array([3751804927, 3990814719], dtype=uint32)
         """
-        return self._draw("bernoulli_mask", {"p": p}, size, options)
+        return self._draw(BERNOULLI_MASK, (p,), size, options)
 
     def poisson(self, lam: Parameter = 1.0, size: Size = None, **options: Unpack[Options]) -> Array:
         """Poisson.
@@ -147,7 +156,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).poisson([0.5, 50, 5e9])
         array([         1,         45, 5000087531])
         """
-        return self._draw("poisson", {"lam": lam}, size, options)
+        return self._draw(POISSON, (lam,), size, options)
 
     def binomial(
         self, n: Parameter, p: Parameter, size: Size = None, **options: Unpack[Options]
@@ -168,7 +177,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).binomial(100, 0.3, 4)
         array([30, 41, 37, 33])
         """
-        return self._draw("binomial", {"n": n, "p": p}, size, options)
+        return self._draw(BINOMIAL, (n, p), size, options)
 
     def geometric(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """The number of trials up to the first success, from 1 up.
@@ -185,7 +194,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).geometric(0.1, 4)
         array([ 7,  3, 16,  3])
         """
-        return self._draw("geometric", {"p": p}, size, options)
+        return self._draw(GEOMETRIC, (p,), size, options)
 
     def negative_binomial(
         self, n: Parameter, p: Parameter, size: Size = None, **options: Unpack[Options]
@@ -206,7 +215,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).negative_binomial(3, 0.2, 4)
         array([22,  7,  5, 13])
         """
-        return self._draw("negative_binomial", {"n": n, "p": p}, size, options)
+        return self._draw(NEGATIVE_BINOMIAL, (n, p), size, options)
 
     def categorical(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """An index, with chance in proportion to its weight.
@@ -226,20 +235,20 @@ class Discrete(Generator):
                [1, 2],
                [1, 2]])
         """
-        return self._draw("categorical", {"p": not_a_column("p", p)}, size, options)
+        return self._draw(CATEGORICAL, (not_a_column("p", p),), size, options)
 
 
-def bounds(low: Parameter, high: Parameter, size: Any) -> dict[str, Any]:
+def bounds(low: Parameter, high: Parameter, size: Any) -> tuple[Parameter, Parameter]:
     """The bounds as NumPy reads them. It truncates a float, and takes any for an empty array."""
     if high is None:
         low, high = 0, low
     if size is not None and (size == 0 if type(size) is int else has_zero(size)):
         # Another library's array is kept, since it may say which device the result is on.
         if isinstance(low, ON_HOST) and isinstance(high, ON_HOST):
-            return {"low": 0, "high": 1}
+            return 0, 1
     if type(low) is int and type(high) is int:
-        return {"low": low, "high": high}
-    return {"low": truncated(low), "high": truncated(high)}
+        return low, high
+    return truncated(low), truncated(high)
 
 
 def has_zero(size: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isorand._native import Memory, with_ieee_defaults
+from isorand._native import Borrowed, with_ieee_defaults
 from isorand._types import Array
 
 # DLPack's numbers for the memory of an NVIDIA GPU, and for its default stream.
@@ -16,12 +16,12 @@ ON_CUDA = (2, 13)
 DEFAULT_STREAM = 1
 
 
-def borrow(name: str, array: Array, to_write: bool) -> Memory | NDArray[Any]:
+def borrow(name: str, array: Array, to_write: bool) -> Borrowed | NDArray[Any]:
     """The memory of the argument `name`, or a NumPy array that has it."""
     if isinstance(array, np.ndarray):
         # Numba's managed and mapped arrays are in host memory, where a GPU may still be at work.
         if hasattr(array, "__cuda_array_interface__"):
-            Memory.of_cuda_interface(name, array).wait()
+            Borrowed.of_cuda_interface(name, array).wait()
         return np.asarray(array) if to_write else readable(name, array)
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(array, torch.Tensor):
@@ -29,7 +29,7 @@ def borrow(name: str, array: Array, to_write: bool) -> Memory | NDArray[Any]:
     has_dlpack = hasattr(array, "__dlpack__")
     # Only this protocol names the owner's own stream, on which the work can then be queued.
     if names_its_stream(array) or not has_dlpack and hasattr(array, "__cuda_array_interface__"):
-        return Memory.of_cuda_interface(name, array)
+        return Borrowed.of_cuda_interface(name, array)
     if has_dlpack:
         return of_dlpack(name, array)
     if not to_write:
@@ -50,7 +50,7 @@ def names_its_stream(array: Array) -> bool:
     return interface.get("stream") is not None and "V" not in interface["typestr"]
 
 
-def of_dlpack(name: str, array: Array) -> Memory:
+def of_dlpack(name: str, array: Array) -> Borrowed:
     stream = DEFAULT_STREAM if array.__dlpack_device__()[0] in ON_CUDA else None
     try:
         try:
@@ -60,7 +60,7 @@ def of_dlpack(name: str, array: Array) -> Memory:
             capsule = array.__dlpack__(stream=stream)
     except BufferError as error:
         raise ValueError(f"{name} does not lend its memory: {error}") from error
-    return Memory.of_dlpack(name, capsule, None, False)
+    return Borrowed.of_dlpack(name, capsule, None, False)
 
 
 def readable(name: str, value: Any) -> NDArray[Any]:
@@ -122,7 +122,7 @@ def not_a_column(name: str, value: Any) -> Any:
     return value
 
 
-def of_tensor(name: str, tensor: Array, to_write: bool) -> Memory:
+def of_tensor(name: str, tensor: Array, to_write: bool) -> Borrowed:
     import torch
 
     is_wrapper = type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
@@ -140,7 +140,7 @@ def of_tensor(name: str, tensor: Array, to_write: bool) -> Memory:
     return memory
 
 
-def lend(name: str, tensor: Array) -> Memory:
+def lend(name: str, tensor: Array) -> Borrowed:
     """A tensor's memory, on PyTorch's current stream."""
     import torch
 
@@ -154,7 +154,7 @@ def lend(name: str, tensor: Array) -> Memory:
         raise ValueError(f"{name} reaches past its storage, which may have been freed")
     stream = torch.cuda.current_stream(tensor.device).cuda_stream if tensor.is_cuda else None
     # Unlike `__dlpack__`, this waits for nothing, and takes a tensor on any of the GPUs.
-    return Memory.of_dlpack(name, torch.utils.dlpack.to_dlpack(tensor), stream, True)
+    return Borrowed.of_dlpack(name, torch.utils.dlpack.to_dlpack(tensor), stream, True)
 
 
 def cut_history(tensor: Array) -> None:

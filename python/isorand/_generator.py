@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from isorand._native import State, with_ieee_defaults
-from isorand._types import Array, Parameter, Size
+from isorand._native import Handle, State, with_ieee_defaults
+from isorand._types import Array, Parameter, Size, Values
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -228,20 +229,20 @@ class Generator:
     # Dask's generator replaces these four with lazy ones.
 
     def _draw(
-        self, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]
+        self, handle: Handle, values: Values, size: Size, options: Mapping[str, Any]
     ) -> Array:
-        return self._state.draw(name, values, size, options)
+        return self._state.draw(handle, values, size, options)
 
     def _draw_by(
         self,
         draw: Callable[..., Array],
-        name: str,
-        values: Mapping[str, Any],
+        handle: Handle,
+        values: Values,
         size: Size,
         options: Mapping[str, Any],
     ) -> Array:
         """`_draw`, with `draw` in place of `State.draw`."""
-        return draw(self._state, name, values, size, options)
+        return draw(self._state, handle, values, size, options)
 
     def _map(self, function: Callable[[Parameter], Array], value: Parameter, rank: int) -> Array:
         """`function` of a parameter, whose last `rank` axes it needs whole."""
@@ -255,3 +256,9 @@ def as_bytes(saved: object) -> bytes:
     if not isinstance(saved, bytes | bytearray | memoryview):
         raise TypeError(f"saved must be bytes, got {type(saved).__name__}")
     return bytes(saved)
+
+
+@functools.cache
+def resolve(name: str, *parameters: str) -> Handle:
+    """The handle of a caller that knows its distribution only by name."""
+    return Handle(name, *parameters)

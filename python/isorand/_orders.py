@@ -11,11 +11,15 @@ import numpy as np
 
 from isorand._foreign import as_array
 from isorand._generator import Generator
-from isorand._native import reorder_list
+from isorand._native import Handle, reorder_list
 from isorand._types import Array, Options, Parameter, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+PERMUTATION = Handle("permutation", "size")
+CHOICE = Handle("choice", "a", "replace")
+WEIGHTED_CHOICE = Handle("choice", "p", "replace")
 
 
 class Orders(Generator):
@@ -59,12 +63,12 @@ class Orders(Generator):
         array(['rain', 'sun', 'rain', 'sun'], dtype='<U4')
         """
         members, count = population("a", a, axis, options)
-        values = {"a": count} if p is None else {"p": p}
+        handle, among = (CHOICE, count) if p is None else (WEIGHTED_CHOICE, p)
         if p is not None and (shape := tuple(p.shape if hasattr(p, "shape") else np.shape(p))) != (
             count,
         ):
             raise ValueError(f"p must have the shape ({count},), got {shape}")
-        indices = self._draw("choice", {**values, "replace": bool(replace)}, size, options)
+        indices = self._draw(handle, (among, bool(replace)), size, options)
         return indices if members is None else self._take(members, indices, axis)
 
     def permutation(self, x: Any, axis: int = 0, **options: Unpack[Options]) -> Array:
@@ -89,7 +93,7 @@ class Orders(Generator):
         array([941507254369, 885797366423])
         """
         members, count = population("x", x, axis, options)
-        order = self._draw("permutation", {"size": count}, count, options)
+        order = self._draw(PERMUTATION, (count,), count, options)
         return order if members is None else self._take(members, order, axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:

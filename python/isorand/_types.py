@@ -10,6 +10,8 @@ Parameter: TypeAlias = Any
 # One of NumPy's or PyTorch's, or its name.
 DType: TypeAlias = Any
 Size: TypeAlias = SupportsIndex | Iterable[SupportsIndex] | None
+# The arguments of a resolved call, in its order.
+Values: TypeAlias = tuple[Any, ...]
 
 
 class Place(TypedDict, total=False):

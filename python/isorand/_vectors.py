@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from isorand._foreign import not_a_column
 from isorand._generator import Generator
-from isorand._native import State, describe, to_numpy
-from isorand._types import Array, Options, Parameter, Size
+from isorand._native import Handle, State, describe, to_numpy
+from isorand._types import Array, Options, Parameter, Size, Values
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -21,6 +21,13 @@ if TYPE_CHECKING:
 # Chances whose sum is this close to 1 go on as they are, and so give Rust's values.
 CLOSE = 1e-6
 EPSILONS = {"bfloat16": 2**-7, "float16": 2**-10, "float32": 2**-23}
+
+DIRICHLET = Handle("dirichlet", "alpha")
+MULTINOMIAL = Handle("multinomial", "n", "pvals")
+SPHERE = Handle("sphere", "dimensions")
+MULTIVARIATE_NORMAL = Handle("multivariate_normal", "mean", "cov", "tol")
+SOBOL = Handle("sobol", "dimensions", "scramble")
+SOBOL_NORMAL = Handle("sobol_normal", "dimensions", "scramble")
 
 
 class Vectors(Generator):
@@ -44,7 +51,7 @@ class Vectors(Generator):
         >>> isorand.Rng(42).dirichlet([1, 2, 3])
         array([0.00874795, 0.29269555, 0.69855651])
         """
-        return self._draw("dirichlet", {"alpha": not_a_column("alpha", alpha)}, size, options)
+        return self._draw(DIRICHLET, (not_a_column("alpha", alpha),), size, options)
 
     def multinomial(
         self, n: Parameter, pvals: Parameter, size: Size = None, **options: Unpack[Options]
@@ -68,7 +75,7 @@ class Vectors(Generator):
                [18, 32, 50]])
         """
         pvals = self._map(completed, pvals, 1)
-        return self._draw("multinomial", {"n": n, "pvals": pvals}, size, options)
+        return self._draw(MULTINOMIAL, (n, pvals), size, options)
 
     def multivariate_normal(
         self,
@@ -110,9 +117,9 @@ class Vectors(Generator):
         """
         if check_valid not in ("warn", "raise", "ignore"):
             raise ValueError(f"check_valid must be warn, raise or ignore, got {check_valid!r}")
-        values = {"mean": mean, "cov": cov, "tol": math.inf if check_valid == "ignore" else tol}
+        values = (mean, cov, math.inf if check_valid == "ignore" else tol)
         draw = draw_or_warn if check_valid == "warn" else State.draw
-        return self._draw_by(draw, "multivariate_normal", values, size, options)
+        return self._draw_by(draw, MULTIVARIATE_NORMAL, values, size, options)
 
     def sphere(
         self, dimensions: SupportsIndex = 3, size: Size = None, **options: Unpack[Options]
@@ -131,7 +138,7 @@ class Vectors(Generator):
         >>> isorand.Rng(42).sphere(2)
         array([-0.7703802 ,  0.63758478])
         """
-        return self._draw("sphere", {"dimensions": dimensions}, size, options)
+        return self._draw(SPHERE, (dimensions,), size, options)
 
     def sobol(
         self,
@@ -165,7 +172,7 @@ class Vectors(Generator):
                [0.2817976 , 0.13902777],
                [0.76780428, 0.90286867]])
         """
-        return self._points("sobol", size, dimensions, scramble, options)
+        return self._points(SOBOL, size, dimensions, scramble, options)
 
     def sobol_normal(
         self,
@@ -196,11 +203,11 @@ class Vectors(Generator):
                [ 0.30042059,  0.53472094],
                [-0.20845852, -0.87210761]])
         """
-        return self._points("sobol_normal", size, dimensions, scramble, options)
+        return self._points(SOBOL_NORMAL, size, dimensions, scramble, options)
 
     def _points(
         self,
-        name: str,
+        handle: Handle,
         size: Size,
         dimensions: SupportsIndex | None,
         scramble: bool,
@@ -211,20 +218,19 @@ class Vectors(Generator):
             if not isinstance(shape, list) or len(shape) < 2:
                 raise ValueError(f"size must be (points, dimensions), got {size!r}")
             *size, dimensions = shape
-        values = {"dimensions": dimensions, "scramble": bool(scramble)}
-        return self._draw(name, values, size, options)
+        return self._draw(handle, (dimensions, bool(scramble)), size, options)
 
 
 def draw_or_warn(
-    state: State, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]
+    state: State, handle: Handle, values: Values, size: Size, options: Mapping[str, Any]
 ) -> Array:
     """`State.draw`, which only warns of a matrix that is no covariance."""
     try:
-        return state.draw(name, values, size, options)
+        return state.draw(handle, values, size, options)
     except np.linalg.LinAlgError as error:
         message = f"covariance is not symmetric positive-semidefinite: {error}"
         warnings.warn(message, RuntimeWarning, stacklevel=4)
-    return state.draw(name, {**values, "tol": math.inf}, size, options)
+    return state.draw(handle, (*values[:-1], math.inf), size, options)
 
 
 def completed(pvals: Parameter) -> NDArray[Any]:

@@ -19,8 +19,9 @@ from dask.array.core import normalize_chunks
 from numpy.typing import NDArray
 
 import isorand
-from isorand._native import State, list_rank, to_numpy, with_ieee_defaults
-from isorand._types import Array, Parameter, Size
+from isorand._generator import resolve
+from isorand._native import Handle, State, to_numpy, with_ieee_defaults
+from isorand._types import Array, Parameter, Size, Values
 
 __all__ = ["Rng"]
 
@@ -42,15 +43,15 @@ class Rng(isorand.Rng):
     __slots__ = ()
 
     def _draw(
-        self, name: str, values: Mapping[str, Any], size: Size, options: Mapping[str, Any]
+        self, handle: Handle, values: Values, size: Size, options: Mapping[str, Any]
     ) -> Array:
-        return self._draw_by(State.draw, name, values, size, options)
+        return self._draw_by(State.draw, handle, values, size, options)
 
     def _draw_by(
         self,
         draw: Callable[..., Array],
-        name: str,
-        values: Mapping[str, Any],
+        handle: Handle,
+        values: Values,
         size: Size,
         options: Mapping[str, Any],
     ) -> Array:
@@ -59,8 +60,7 @@ class Rng(isorand.Rng):
         ]:
             raise TypeError(f"isorand.dask.Rng takes dtype and chunks, but no {unknown[0]}")
         fixed, batched, dtype = {}, {}, options.get("dtype")
-        for key, value in values.items():
-            rank = list_rank(name, key)
+        for (key, rank), value in zip(handle.parameters, values, strict=True):
             if isinstance(value, int | float):
                 fixed[key] = value
             elif (array := as_array(key, value)).ndim > rank or isinstance(array, da.Array):
@@ -75,7 +75,10 @@ class Rng(isorand.Rng):
             key: np.ones((0, *array.shape[axes:]), array.dtype)
             for key, (array, axes) in batched.items()
         }
-        sample = draw(probe, name, fixed | empty, 0, {"dtype": dtype})
+        keys = [key for key, _ in handle.parameters]
+        sample = draw(
+            probe, handle, tuple((fixed | empty)[key] for key in keys), 0, {"dtype": dtype}
+        )
         batch = whole_shape(
             size, {key: array.shape[:axes] for key, (array, axes) in batched.items()}
         )
@@ -106,9 +109,16 @@ class Rng(isorand.Rng):
             chunk,
             tuple(range(len(shape))),
             *inputs,
-            call=(start.save(), name, fixed, list(batched), batch, sample.dtype),
+            call=(
+                start.save(),
+                handle.name,
+                dict.fromkeys(keys) | fixed,
+                list(batched),
+                batch,
+                sample.dtype,
+            ),
             draw=draw,
-            token=f"isorand-{name}",
+            token=f"isorand-{handle.name}",
             adjust_chunks=dict(enumerate(chunks)),
             align_arrays=False,
             concatenate=True,
@@ -154,8 +164,10 @@ def whole_shape(size: Any, shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, 
 def chunk(
     *blocks: NDArray[Any], call: tuple[Any, ...], draw: Callable[..., Array] = State.draw
 ) -> Array:
+    # A pickled array holds its `call`, so that keeps this form. `fixed` has the parameters' order.
     saved, name, fixed, keys, size, dtype = call
     rank = len(blocks) - len(keys)
     part = tuple(slice(*bounds[0].tolist()) for bounds in blocks[:rank])
     values = fixed | dict(zip(keys, blocks[rank:], strict=True))
-    return draw(State.restore(saved), name, values, size, {"dtype": dtype, "part": part})
+    options = {"dtype": dtype, "part": part}
+    return draw(State.restore(saved), resolve(name, *values), (*values.values(),), size, options)

@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use dlpark::ffi::DLDevice;
@@ -11,14 +10,15 @@ use dlpark::python::ExportRequest;
 use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
 use isorand::DType;
 use isorand::gpu::{Buffer, Gpu};
-use isorand_dynamic::Foreign;
+use isorand_dynamic::{Foreign, numpy_name, pieces::count};
 use numpy::IntoPyArray;
-use pyo3::exceptions::{PyBufferError, PyMemoryError};
+use pyo3::exceptions::{PyAttributeError, PyBufferError, PyMemoryError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::dtype;
-use crate::error::raise;
+use crate::error::{raise, type_error};
+use crate::interpreter::Object;
 
 /// An array on a GPU, in row-major order.
 ///
@@ -39,17 +39,9 @@ pub struct DeviceArray {
 /// The memory of a `DeviceArray`, which its capsules keep too.
 struct SharedBuffer(Option<Buffer<u8>>);
 
-impl Deref for SharedBuffer {
-    type Target = Buffer<u8>;
-
-    fn deref(&self) -> &Buffer<u8> {
-        self.0.as_ref().expect("only the drop takes it")
-    }
-}
-
 impl AsRef<Buffer<u8>> for SharedBuffer {
     fn as_ref(&self) -> &Buffer<u8> {
-        self
+        self.0.as_ref().expect("only the drop takes it")
     }
 }
 
@@ -65,10 +57,8 @@ impl Drop for SharedBuffer {
 impl DeviceArray {
     /// Zeros on `gpu`.
     pub fn new(py: Python, gpu: &Gpu, dtype: DType, shape: Vec<u64>) -> PyResult<Self> {
-        let bytes = shape
-            .iter()
-            .try_fold(dtype.size(), |bytes, &len| bytes.checked_mul(len.try_into().ok()?))
-            .ok_or_else(|| PyMemoryError::new_err("size is too large"))?;
+        let bytes = count(&shape).checked_mul(dtype.size() as u64).and_then(|n| n.try_into().ok());
+        let bytes = bytes.ok_or_else(|| PyMemoryError::new_err("size is too large"))?;
         let buffer = py.detach(|| gpu.zeros(bytes)).map_err(raise)?;
         Ok(Self { buffer: Arc::new(SharedBuffer(Some(buffer))), dtype, shape })
     }
@@ -80,14 +70,18 @@ impl DeviceArray {
             .map_err(raise)
     }
 
+    fn bytes(&self) -> &Buffer<u8> {
+        (*self.buffer).as_ref()
+    }
+
     fn place(&self) -> DLDevice {
-        DLDevice::cuda(self.buffer.gpu().ordinal() as i32)
+        DLDevice::cuda(self.bytes().gpu().ordinal() as i32)
     }
 
     fn export<M: ManagedTensorBase>(&self) -> PyResult<Managed<M>> {
         let tensor = Dynamic::compact(&self.shape[..]).initialize_as::<M>(self.buffer.clone());
         let mut tensor = tensor.map_err(|why| PyBufferError::new_err(why.to_string()))?;
-        tensor.set_data(std::ptr::with_exposed_provenance_mut(self.buffer.address() as usize));
+        tensor.set_data(std::ptr::with_exposed_provenance_mut(self.bytes().address() as usize));
         tensor.set_dtype(dtype::to_dlpack(self.dtype)).set_device(self.place());
         // SAFETY: that describes the buffer, which the tensor keeps alive.
         Ok(unsafe { tensor.finish() })
@@ -115,7 +109,7 @@ impl DeviceArray {
     /// 'float64'
     #[getter]
     fn dtype(&self) -> String {
-        dtype::name(self.dtype)
+        numpy_name(self.dtype)
     }
 
     /// Its GPU.
@@ -126,7 +120,7 @@ impl DeviceArray {
     /// 'cuda:0'
     #[getter]
     fn device(&self) -> String {
-        format!("cuda:{}", self.buffer.gpu().ordinal())
+        format!("cuda:{}", self.bytes().gpu().ordinal())
     }
 
     /// A copy in host memory.
@@ -135,30 +129,24 @@ impl DeviceArray {
     /// --------
     /// >>> isorand.Rng(42).integers(10, size=4, device="cuda:0").numpy().dtype
     /// dtype('int64')
-    fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let descr = dtype::to_numpy(py, self.dtype)?;
-        let bytes = py.detach(|| self.buffer.to_vec()).map_err(raise)?.into_pyarray(py);
+        let bytes = py.detach(|| self.bytes().to_vec()).map_err(raise)?.into_pyarray(py);
         py.import("numpy")?.call_method1("ndarray", (self.shape(py)?, descr, bytes))
     }
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
-        Ok(format!(
-            "DeviceArray(shape={}, dtype='{}', device='{}')",
-            self.shape(py)?,
-            self.dtype(),
-            self.device()
-        ))
+        let (shape, dtype, device) = (self.shape(py)?, self.dtype(), self.device());
+        Ok(format!("DeviceArray(shape={shape}, dtype='{dtype}', device='{device}')"))
     }
 
     #[pyo3(signature = (*_args, **_kwargs))]
-    fn __array__(&self, _args: &Bound<PyAny>, _kwargs: Option<&Bound<PyAny>>) -> PyResult<()> {
-        Err(crate::error::type_error!(
-            "a DeviceArray is on a GPU; its method numpy() makes a copy for NumPy"
-        ))
+    fn __array__(&self, _args: &Object, _kwargs: Option<&Object>) -> PyResult<()> {
+        Err(type_error!("a DeviceArray is on a GPU; its method numpy() makes a copy for NumPy"))
     }
 
     /// JAX tries this before `__cuda_array_interface__`, through which it would keep no hold on the memory.
-    fn __jax_array__<'py>(array: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+    fn __jax_array__<'py>(array: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         array.py().import("jax.numpy")?.call_method1("from_dlpack", (array,))
     }
 
@@ -170,7 +158,7 @@ impl DeviceArray {
     fn __dlpack__<'py>(
         &self,
         py: Python<'py>,
-        stream: Option<&Bound<'py, PyAny>>,
+        stream: Option<&Object<'py>>,
         max_version: Option<(u32, u32)>,
         dl_device: Option<(u32, i32)>,
         copy: Option<bool>,
@@ -180,28 +168,21 @@ impl DeviceArray {
         let request = ExportRequest::parse(stream, max_version, dl_device, copy)?;
         // The values were queued on the default stream.
         if !matches!(request.cuda_stream()?, Omitted | LegacyDefault | NoSync) {
-            py.detach(|| self.buffer.gpu().synchronize()).map_err(raise)?;
+            py.detach(|| self.bytes().gpu().synchronize()).map_err(raise)?;
         }
-        request.export_zero_copy(
-            py,
-            self.place(),
-            DlpackFlags::empty(),
-            || self.export(),
-            || self.export(),
-        )
+        let flags = DlpackFlags::empty();
+        request.export_zero_copy(py, self.place(), flags, || self.export(), || self.export())
     }
 
     #[getter]
     fn __cuda_array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         if self.dtype == DType::Bf16 {
-            return Err(pyo3::exceptions::PyAttributeError::new_err(
-                "this interface has no bfloat16; use DLPack",
-            ));
+            return Err(PyAttributeError::new_err("this interface has no bfloat16; use DLPack"));
         }
         // PyTorch takes no notice of the entry `stream`, so the values must be ready.
-        py.detach(|| self.buffer.gpu().synchronize()).map_err(raise)?;
+        py.detach(|| self.bytes().gpu().synchronize()).map_err(raise)?;
         let (interface, address) =
-            (PyDict::new(py), if self.buffer.is_empty() { 0 } else { self.buffer.address() });
+            (PyDict::new(py), if self.bytes().is_empty() { 0 } else { self.bytes().address() });
         interface.set_item("shape", self.shape(py)?)?;
         interface.set_item("typestr", dtype::to_numpy(py, self.dtype)?.getattr("str")?)?;
         interface.set_item("data", (address, false))?;

@@ -7,23 +7,21 @@ use dlpark::ffi::DLDeviceType;
 use dlpark::python::{ImportedDlpack, from_dlpack};
 use isorand::DType;
 use isorand::gpu::Gpu;
-use isorand::internal::collect;
-use isorand_dynamic::{Array, Foreign, Numbers};
+use isorand::internal::{collect, keep_open, refuse_capture};
+use isorand_dynamic::{Array, Foreign, Numbers, numpy_name};
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
-use numpy::{
-    IntoPyArray, PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods,
-};
+use numpy::{IntoPyArray, PyArrayDescr, PyUntypedArray, prelude::*};
 use pyo3::prelude::*;
 
 use crate::array::DeviceArray;
 use crate::dtype;
-use crate::error::{raise, type_error, value_error};
-use crate::interpreter::{is_long, run};
+use crate::error::{ensure, raise, type_error, value_error};
+use crate::interpreter::{Object, is_long, run};
 
 /// An array's memory, and what its owner allows.
 #[pyclass(frozen, module = "isorand._native")]
 #[derive(Clone)]
-pub struct Memory {
+pub struct Borrowed {
     pub array: Foreign,
     pub is_writable: bool,
     /// Whether its owner's CUDA stream is unknown, so that a call must wait for its own work.
@@ -32,7 +30,7 @@ pub struct Memory {
     pub is_on_any_gpu: bool,
 }
 
-impl Memory {
+impl Borrowed {
     /// Memory of our own making.
     pub fn new(array: Foreign) -> Self {
         Self { array, is_writable: true, needs_wait: false, is_on_any_gpu: false }
@@ -41,17 +39,17 @@ impl Memory {
 
 /// What an argument holds.
 pub enum Lent<'py> {
-    Memory(Memory),
+    Borrowed(Borrowed),
     /// A NumPy array of Python's integers, which no one dtype holds.
     Integers(Bound<'py, PyUntypedArray>),
 }
 
 /// The argument `name`. One that is to be read may be anything that NumPy makes an array of.
-pub fn lend<'py>(name: &str, object: &Bound<'py, PyAny>, to_write: bool) -> PyResult<Lent<'py>> {
+pub fn lend<'py>(name: &str, object: &Object<'py>, to_write: bool) -> PyResult<Lent<'py>> {
     let memory = match object.cast_exact::<PyUntypedArray>().map(|array| of_numpy(name, array)) {
         Ok(Ok(memory)) => memory,
-        _ if let Ok(memory) = object.cast::<Memory>() => memory.get().clone(),
-        _ if let Ok(array) = object.cast::<DeviceArray>() => Memory::new(array.get().memory()?),
+        _ if let Ok(memory) = object.cast::<Borrowed>() => memory.get().clone(),
+        _ if let Ok(array) = object.cast::<DeviceArray>() => Borrowed::new(array.get().memory()?),
         _ => {
             let module = object.py().import("isorand._foreign")?;
             let found = module.call_method1("borrow", (name, object, to_write))?;
@@ -60,48 +58,42 @@ pub fn lend<'py>(name: &str, object: &Bound<'py, PyAny>, to_write: bool) -> PyRe
                     return Ok(Lent::Integers(array));
                 }
                 Ok(array) => of_numpy(name, &array)?,
-                Err(other) => other.into_inner().cast::<Memory>()?.get().clone(),
+                Err(other) => other.into_inner().cast::<Borrowed>()?.get().clone(),
             }
         }
     };
-    if to_write && !memory.is_writable {
-        return Err(value_error!("{name} is read-only"));
-    }
-    Ok(Lent::Memory(memory))
+    ensure!(!to_write || memory.is_writable, "{name} is read-only");
+    Ok(Lent::Borrowed(memory))
 }
 
 /// The memory of the argument `name`.
-pub fn borrow(name: &str, object: &Bound<PyAny>, to_write: bool) -> PyResult<Memory> {
+pub fn borrow(name: &str, object: &Object, to_write: bool) -> PyResult<Borrowed> {
     match lend(name, object, to_write)? {
-        Lent::Memory(memory) => Ok(memory),
+        Lent::Borrowed(memory) => Ok(memory),
         Lent::Integers(_) => Err(value_error!("{name} has integers that no one dtype holds")),
     }
 }
 
-pub fn of_numpy(name: &str, array: &Bound<PyUntypedArray>) -> PyResult<Memory> {
+pub fn of_numpy(name: &str, array: &Bound<PyUntypedArray>) -> PyResult<Borrowed> {
     let dtype = element(name, &array.dtype())?;
-    let (shape, strides) =
-        (array.shape().iter().map(|&len| len as u64).collect::<Vec<_>>(), array.strides());
+    let shape = Vec::from_iter(array.shape().iter().map(|&len| len as u64));
+    let strides = Some(in_elements(name, dtype, &shape, array.strides())?);
     // SAFETY: it is a NumPy array, which keeps its memory while we hold it.
     unsafe {
-        let (raw, strides) =
-            (&(*array.as_array_ptr()).fields, Some(in_elements(name, dtype, &shape, strides)?));
+        let raw = &(*array.as_array_ptr()).fields;
         let place = (dtype, None, raw.data.expose_provenance() as u64);
-        let array = Foreign::new(place, shape, strides, array.clone().unbind())
-            .map_err(|_| misaligned(name))?;
-        Ok(Memory { is_writable: raw.flags & NPY_ARRAY_WRITEABLE != 0, ..Memory::new(array) })
+        let array = Foreign::new(place, shape, strides, array.clone().unbind());
+        let memory = Borrowed::new(array.map_err(|_| misaligned(name))?);
+        Ok(Borrowed { is_writable: raw.flags & NPY_ARRAY_WRITEABLE != 0, ..memory })
     }
 }
 
 /// A copy of the numbers of the argument `name`, and the name of the dtype that they had. It is a NumPy array of 64
 /// bits, or else of Python's integers.
 #[pyfunction]
-pub fn to_numpy<'py>(
-    name: &str,
-    object: &Bound<'py, PyAny>,
-) -> PyResult<(Bound<'py, PyAny>, String)> {
+pub fn to_numpy<'py>(name: &str, object: &Object<'py>) -> PyResult<(Object<'py>, String)> {
     let (py, array) = match lend(name, object, false)? {
-        Lent::Memory(memory) => (object.py(), memory.array),
+        Lent::Borrowed(memory) => (object.py(), memory.array),
         Lent::Integers(array) => return Ok((array.call_method0("copy")?, "object".into())),
     };
     let Array { shape, numbers } = run(py, is_long(&array), || array.to_array()).map_err(raise)?;
@@ -113,88 +105,65 @@ pub fn to_numpy<'py>(
             words.into_pyarray(py).call_method1("view", (kind,))?
         }
     };
-    Ok((flat.call_method1("reshape", (shape,))?, dtype::name(array.dtype())))
+    Ok((flat.call_method1("reshape", (shape,))?, numpy_name(array.dtype())))
 }
 
 #[pymethods]
-impl Memory {
+impl Borrowed {
     /// Takes over a DLPack capsule. On a GPU it is ready on the CUDA `stream`, which is its owner's if that is known.
     #[staticmethod]
     fn of_dlpack(
         name: &str,
-        capsule: &Bound<PyAny>,
+        capsule: &Object,
         stream: Option<usize>,
-        is_known_writable: bool,
+        is_mutable: bool,
     ) -> PyResult<Self> {
         let imported = from_dlpack(capsule.as_borrowed(), None, None)?;
         let refuse = |why| value_error!("{name} is no valid DLPack tensor: {why}");
         let tensor = imported.validate().map_err(refuse)?;
-        let dtype = dtype::from_dlpack(tensor.dtype())
-            .ok_or_else(|| unknown(name, format_args!("{:?}", tensor.dtype())))?;
-        let gpu = match tensor.device().device_type {
-            DLDeviceType::CPU | DLDeviceType::CUDAHOST => None,
-            DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED => {
-                let ordinal = tensor.device().device_id as u32;
-                Some(open(capsule.py(), || Gpu::new(ordinal))?)
-            }
-            other => {
-                return Err(value_error!(
-                    "{name} must be on the CPU or an NVIDIA GPU, got DLPack's device {}",
-                    other.0
-                ));
-            }
-        };
-        let address =
-            (tensor.data_ptr().expose_provenance() as u64).wrapping_add(tensor.byte_offset());
+        let (found, device) = (tensor.dtype(), tensor.device());
+        let dtype = dtype::from_dlpack(found).ok_or_else(|| unknown(name, format!("{found:?}")))?;
+        let is_gpu = matches!(device.device_type, DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED);
+        let is_host = matches!(device.device_type, DLDeviceType::CPU | DLDeviceType::CUDAHOST);
+        let (py, kind) = (capsule.py(), device.device_type.0);
+        let known = "the CPU or an NVIDIA GPU";
+        ensure!(is_gpu || is_host, "{name} must be on {known}, got DLPack's device {kind}");
+        let gpu = is_gpu.then(|| open(py, || Gpu::new(device.device_id as u32))).transpose()?;
+        let first = tensor.data_ptr().expose_provenance() as u64;
+        let address = first.wrapping_add(tensor.byte_offset());
         let shape: Vec<_> = tensor.shape().iter().map(|&len| len as u64).collect();
-        if address == 0 && !shape.contains(&0) {
-            return Err(value_error!("{name} has no memory"));
-        }
-        let strides =
-            tensor.strides().map(|all| all.iter().map(|&stride| stride as isize).collect());
+        ensure!(address != 0 || shape.contains(&0), "{name} has no memory");
+        let strides = tensor.strides().map(|all| all.iter().map(|&step| step as isize).collect());
         // A capsule from before version 1 cannot say that it is read-only.
-        let is_writable = match &imported {
-            ImportedDlpack::Versioned(_) => {
-                !imported.flags().intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED)
-            }
-            ImportedDlpack::Legacy(_) => is_known_writable,
-        };
-        let needs_wait = gpu.is_some() && stream.is_none();
+        let is_versioned = matches!(imported, ImportedDlpack::Versioned(_));
+        let barred = DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED;
+        let is_writable = (is_versioned || is_mutable) && !imported.flags().intersects(barred);
+        let needs_wait = is_gpu && stream.is_none();
         // SAFETY: the producer vouches for the stream, and for the tensor until its deleter runs.
-        let array = unsafe {
-            Foreign::new(
-                (dtype, gpu.map(|gpu| on(&gpu, stream)), address),
-                shape,
-                strides,
-                imported,
-            )
-        };
+        let array =
+            unsafe { Foreign::new((dtype, on(gpu, stream), address), shape, strides, imported) };
         Ok(Self { is_writable, needs_wait, ..Self::new(array.map_err(|_| misaligned(name))?) })
     }
 
     /// The memory that the `__cuda_array_interface__` of `owner` describes.
     #[staticmethod]
-    fn of_cuda_interface(name: &str, owner: &Bound<PyAny>) -> PyResult<Self> {
+    fn of_cuda_interface(name: &str, owner: &Object) -> PyResult<Self> {
         let interface = owner.getattr("__cuda_array_interface__")?;
         let entry = |key: &str| interface.call_method1("get", (key,));
-        if !entry("mask")?.is_none() {
-            return Err(value_error!("{name} must have no mask"));
-        }
+        ensure!(entry("mask")?.is_none(), "{name} must have no mask");
         let dtype = element(name, &PyArrayDescr::new(owner.py(), entry("typestr")?)?)?;
-        let (shape, (address, is_read_only)): (Vec<u64>, (u64, bool)) =
-            (entry("shape")?.extract()?, entry("data")?.extract()?);
-        let (strides, stream): (Option<Vec<isize>>, Option<usize>) =
-            (entry("strides")?.extract()?, entry("stream")?.extract()?);
+        let shape: Vec<u64> = entry("shape")?.extract()?;
+        let (address, is_read_only): (u64, bool) = entry("data")?.extract()?;
+        let strides: Option<Vec<isize>> = entry("strides")?.extract()?;
+        let stream: Option<usize> = entry("stream")?.extract()?;
         let strides = strides.map(|bytes| in_elements(name, dtype, &shape, &bytes)).transpose()?;
         // An empty array has no address to tell its GPU by.
         let is_on_any_gpu = shape.contains(&0);
-        let gpu =
-            (!is_on_any_gpu).then(|| open(owner.py(), || Gpu::holding(address))).transpose()?;
+        let gpu = (!is_on_any_gpu).then(|| open(owner.py(), || Gpu::holding(address)));
+        let (gpu, owner) = (gpu.transpose()?, owner.clone().unbind());
         // SAFETY: the producer vouches for the stream and the memory, while `owner` lives.
-        let array = unsafe {
-            let place = (dtype, gpu.map(|gpu| on(&gpu, stream)), address);
-            Foreign::new(place, shape, strides, owner.clone().unbind())
-        };
+        let array =
+            unsafe { Foreign::new((dtype, on(gpu, stream), address), shape, strides, owner) };
         let array = array.map_err(|_| misaligned(name))?;
         Ok(Self { array, is_writable: !is_read_only, needs_wait: stream.is_none(), is_on_any_gpu })
     }
@@ -202,17 +171,15 @@ impl Memory {
     /// Waits for the work on its CUDA stream.
     fn wait(&self, py: Python) -> PyResult<()> {
         let Some(gpu) = self.array.gpu() else { return Ok(()) };
-        py.detach(|| {
-            gpu.refuse_capture("a call that waits for the GPU").and_then(|()| gpu.synchronize())
-        })
-        .map_err(raise)
+        let what = "a call that waits for the GPU";
+        py.detach(|| refuse_capture(gpu, what).and_then(|()| gpu.synchronize())).map_err(raise)
     }
 }
 
 /// The GPU that `find` gives. It stays open, so that its kernels are compiled only once.
 pub fn open(py: Python, find: impl FnOnce() -> isorand::Result<Gpu> + Send) -> PyResult<Gpu> {
     // Starting the driver takes a second or so.
-    py.detach(find).inspect(Gpu::keep_open).map_err(raise)
+    py.detach(find).inspect(keep_open).map_err(raise)
 }
 
 /// `gpu` on a CUDA stream as both protocols number them, where 1 is the default one.
@@ -220,14 +187,10 @@ pub fn open(py: Python, find: impl FnOnce() -> isorand::Result<Gpu> + Send) -> P
 /// # Safety
 ///
 /// Any other is a stream of that GPU, which outlives the result.
-unsafe fn on(gpu: &Gpu, stream: Option<usize>) -> Gpu {
-    match stream {
-        None | Some(0 | 1) => gpu.clone(),
-        // SAFETY: the caller's promise is the one needed.
-        Some(stream) => unsafe {
-            gpu.with_raw_stream(std::ptr::with_exposed_provenance_mut(stream))
-        },
-    }
+unsafe fn on(gpu: Option<Gpu>, stream: Option<usize>) -> Option<Gpu> {
+    let Some(stream @ 2..) = stream else { return gpu };
+    // SAFETY: the caller says that it is a stream of this GPU, which outlives the result.
+    Some(unsafe { gpu?.with_raw_stream(std::ptr::with_exposed_provenance_mut(stream)) })
 }
 
 fn element(name: &str, descr: &Bound<PyArrayDescr>) -> PyResult<DType> {
@@ -237,17 +200,12 @@ fn element(name: &str, descr: &Bound<PyArrayDescr>) -> PyResult<DType> {
 fn in_elements(name: &str, dtype: DType, shape: &[u64], bytes: &[isize]) -> PyResult<Vec<isize>> {
     let size = dtype.size() as isize;
     let is_whole = bytes.iter().zip(shape).all(|(stride, &len)| len < 2 || stride % size == 0);
-    if is_whole {
-        Ok(bytes.iter().map(|stride| stride / size).collect())
-    } else {
-        Err(misaligned(name))
-    }
+    let strides = is_whole.then(|| bytes.iter().map(|stride| stride / size).collect());
+    strides.ok_or_else(|| misaligned(name))
 }
 
 fn unknown(name: &str, dtype: impl std::fmt::Display) -> PyErr {
-    type_error!(
-        "{name} must hold bools, integers or floats of up to 64 bits, in this machine's byte order, got {dtype}"
-    )
+    type_error!("{name} must hold {}, got {dtype}", dtype::KNOWN)
 }
 
 fn misaligned(name: &str) -> PyErr {

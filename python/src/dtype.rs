@@ -2,29 +2,23 @@
 
 use dlpark::ffi::{DLDataType, DLDataTypeCode};
 use isorand::DType;
+use isorand_dynamic::numpy_name;
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
-use crate::error::type_error;
+/// The dtypes that there are.
+pub const KNOWN: &str = "bools, integers or floats of up to 64 bits, in this machine's byte order";
 
-/// NumPy's letter for the kind of `dtype`, DLPack's code for it, and the start of its name.
-fn kind(dtype: DType) -> (u8, DLDataTypeCode, &'static str) {
+/// NumPy's letter for the kind of `dtype`, and DLPack's code for it.
+fn kind(dtype: DType) -> (u8, DLDataTypeCode) {
     match dtype {
-        DType::Bool => (b'b', DLDataTypeCode::BOOL, "bool"),
-        DType::Bf16 => (b'V', DLDataTypeCode::BFLOAT, "bfloat"),
-        _ if dtype.is_float() => (b'f', DLDataTypeCode::FLOAT, "float"),
-        _ if dtype.is_signed() => (b'i', DLDataTypeCode::INT, "int"),
-        _ => (b'u', DLDataTypeCode::UINT, "uint"),
-    }
-}
-
-/// NumPy's name for `dtype`.
-pub fn name(dtype: DType) -> String {
-    if dtype == DType::Bool {
-        "bool".into()
-    } else {
-        format!("{}{}", kind(dtype).2, 8 * dtype.size())
+        DType::Bool => (b'b', DLDataTypeCode::BOOL),
+        DType::Bf16 => (b'V', DLDataTypeCode::BFLOAT),
+        _ if dtype.is_float() => (b'f', DLDataTypeCode::FLOAT),
+        _ if dtype.is_signed() => (b'i', DLDataTypeCode::INT),
+        _ => (b'u', DLDataTypeCode::UINT),
     }
 }
 
@@ -45,24 +39,21 @@ pub fn from_dlpack(found: DLDataType) -> Option<DType> {
 pub fn from_numpy(descr: &Bound<PyArrayDescr>) -> Option<DType> {
     let found = (descr.kind(), descr.itemsize());
     let is_it = |&dtype: &DType| (kind(dtype).0, dtype.size()) == found;
-    let dtype =
-        DType::ALL.into_iter().find(is_it).filter(|_| descr.is_native_byteorder() != Some(false));
+    let dtype = DType::ALL.into_iter().find(is_it)?;
     // NumPy has no bf16 of its own, and files every added type under one letter.
-    dtype.filter(|&dtype| dtype != DType::Bf16 || descr.to_string() == "bfloat16")
+    let is_known = dtype != DType::Bf16 || descr.to_string() == "bfloat16";
+    (is_known && descr.is_native_byteorder() != Some(false)).then_some(dtype)
 }
 
 pub fn to_numpy(py: Python<'_>, dtype: DType) -> PyResult<&Bound<'_, PyArrayDescr>> {
-    static KNOWN: [PyOnceLock<Py<PyArrayDescr>>; DType::ALL.len()] =
+    static MADE: [PyOnceLock<Py<PyArrayDescr>>; DType::ALL.len()] =
         [const { PyOnceLock::new() }; _];
-    let make = || {
-        if dtype == DType::Bf16 && py.import("ml_dtypes").is_err() {
-            return Err(type_error!(
-                "NumPy has no dtype bfloat16: install ml_dtypes, or give a tensor as out"
-            ));
-        }
-        Ok(PyArrayDescr::new(py, name(dtype))?.unbind())
+    let lacking = "NumPy has no dtype bfloat16: install ml_dtypes, or give a tensor as out";
+    let make = || match dtype == DType::Bf16 && py.import("ml_dtypes").is_err() {
+        true => Err(PyTypeError::new_err(lacking)),
+        false => PyArrayDescr::new(py, numpy_name(dtype)).map(Bound::unbind),
     };
-    Ok(KNOWN[dtype as usize].get_or_try_init(py, make)?.bind(py))
+    Ok(MADE[dtype as usize].get_or_try_init(py, make)?.bind(py))
 }
 
 /// The dtype that a caller names: as NumPy takes it, as `"bfloat16"`, or as PyTorch's.
@@ -71,7 +62,6 @@ pub fn parse(given: &Bound<PyAny>) -> PyResult<DType> {
         return Ok(dtype);
     }
     let text = given.to_string();
-    let dtype =
-        DType::ALL.into_iter().find(|&dtype| name(dtype) == text.trim_start_matches("torch."));
-    dtype.ok_or_else(|| type_error!("dtype must be a bool, an integer or a float of up to 64 bits, in this machine's byte order, got {text}"))
+    let found = DType::ALL.into_iter().find(|&own| numpy_name(own) == text.replace("torch.", ""));
+    found.ok_or_else(|| PyTypeError::new_err(format!("dtype must be one of {KNOWN}, got {text}")))
 }

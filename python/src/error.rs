@@ -1,63 +1,40 @@
 //! The library's errors as Python's exceptions.
 
 use isorand::DType;
-use isorand::array::ArrayError;
-use isorand::gpu::GpuError;
-use isorand_dynamic::Error;
+use isorand_dynamic::{Cause, Error, Signature, numpy_name};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 
-use crate::dtype;
 use crate::interpreter::interruption;
 
 // This is a `ValueError`.
 pyo3::import_exception!(numpy.linalg, LinAlgError);
 
-/// The exception for `error`.
-pub fn raise(error: impl Into<Error>) -> PyErr {
-    raise_as(error.into(), &[])
+/// The exception for `error`, with its parameters under the names of the caller's `signature`.
+pub fn raise_in(signature: &Signature, error: Error) -> PyErr {
+    let is_matrix = error.parameter() == Some("covariance") && !error.index().is_empty();
+    let error = signature.rename(error);
+    if is_matrix { LinAlgError::new_err(error.to_string()) } else { raise(error) }
 }
 
-/// The same, where each parameter is called by the name that the caller knows it by.
-pub fn raise_as(error: Error, names: &[(&str, &str)]) -> PyErr {
-    let (text, rename) = (error.to_string(), |word: &str| {
-        names.iter().find(|(own, _)| *own == word).map(|names| names.1)
-    });
-    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let words = text.split_inclusive(|letter| !is_letter(letter)).flat_map(|piece| {
-        let (word, rest) =
-            piece.split_at(piece.trim_end_matches(|letter| !is_letter(letter)).len());
-        [rename(word).unwrap_or(word), rest]
-    });
-    let message: String = words.collect();
-    match error {
-        Error::Typed(isorand::Error::Interrupted) if let Some(raised) = interruption() => raised,
-        Error::Typed(
-            isorand::Error::OutOfMemory(_) | isorand::Error::Gpu(GpuError::OutOfMemory { .. }),
-        ) => PyMemoryError::new_err(message),
-        Error::Typed(isorand::Error::Array(ArrayError::Element { error, .. }))
-            if error.name == "covariance" =>
-        {
-            LinAlgError::new_err(message)
-        }
-        Error::Typed(isorand::Error::Gpu(
-            GpuError::HostAndDevice | GpuError::WrongDevice { .. },
-        )) => PyValueError::new_err(message),
-        Error::Typed(isorand::Error::Gpu(_)) => PyRuntimeError::new_err(message),
-        Error::DType { found, offered } => not_offered("dtype", found, offered),
-        Error::Kind { .. } => PyTypeError::new_err(message),
-        _ => PyValueError::new_err(message),
+/// The exception for `error`.
+pub fn raise(error: impl Into<Error>) -> PyErr {
+    let error = error.into();
+    match (&error, error.cause()) {
+        (&Error::DType { found, offered }, _) => not_offered("dtype", found, offered),
+        (_, Cause::Interrupted) if let Some(raised) = interruption() => raised,
+        (_, Cause::Memory) => PyMemoryError::new_err(error.to_string()),
+        (_, Cause::Device) => PyRuntimeError::new_err(error.to_string()),
+        (_, Cause::Type) => PyTypeError::new_err(error.to_string()),
+        _ => PyValueError::new_err(error.to_string()),
     }
 }
 
 /// The exception for the argument `name`, whose dtype is not one of those `offered`.
 pub fn not_offered(name: &str, found: DType, offered: &[DType]) -> PyErr {
-    let offered: Vec<_> = offered.iter().map(|&dtype| dtype::name(dtype)).collect();
-    PyTypeError::new_err(format!(
-        "{name} must be {}, got {}",
-        offered.join(" or "),
-        dtype::name(found)
-    ))
+    let offered: Vec<_> = offered.iter().map(|&dtype| numpy_name(dtype)).collect();
+    let (offered, found) = (offered.join(" or "), numpy_name(found));
+    PyTypeError::new_err(format!("{name} must be {offered}, got {found}"))
 }
 
 /// A `ValueError`, with the arguments of `format!`.
@@ -70,4 +47,13 @@ macro_rules! type_error {
     ($($message:tt)*) => { pyo3::exceptions::PyTypeError::new_err(format!($($message)*)) };
 }
 
-pub(crate) use {type_error, value_error};
+/// Returns such a `ValueError` unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $($message:tt)*) => {
+        if !$holds {
+            return Err($crate::error::value_error!($($message)*));
+        }
+    };
+}
+
+pub(crate) use {ensure, type_error, value_error};

@@ -4,9 +4,13 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use isorand::internal::interruptible;
-use isorand_dynamic::{Foreign, count};
+use isorand_dynamic::Foreign;
+use isorand_dynamic::pieces::count;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
+
+/// Any Python object.
+pub type Object<'py> = Bound<'py, PyAny>;
 
 /// Work on fewer values is over sooner than another thread could make use of the GIL.
 pub const LONG: u64 = 1 << 12;
@@ -53,9 +57,9 @@ pub fn interruption() -> Option<PyErr> {
 #[pyfunction]
 #[pyo3(signature = (function, /, *args, **kwargs))]
 pub fn with_ieee_defaults<'py>(
-    function: &Bound<'py, PyAny>,
+    function: &Object<'py>,
     args: &Bound<'py, PyTuple>,
     kwargs: Option<&Bound<'py, PyDict>>,
-) -> PyResult<Bound<'py, PyAny>> {
+) -> PyResult<Object<'py>> {
     isorand::math::with_ieee_defaults(|| function.call(args, kwargs))
 }

@@ -1,8 +1,10 @@
 //! The extension module `isorand._native`. The package's Python gives it NumPy's names, and the run-time layer does the work.
 
 mod array;
+mod bit_source;
 mod borrow;
-mod draw;
+mod catalogue;
+mod convert;
 mod dtype;
 mod error;
 mod interpreter;
@@ -11,34 +13,27 @@ mod lists;
 mod logits;
 mod parameters;
 mod request;
-mod selection;
-mod short;
 mod state;
-mod words;
+mod target;
 
 /// The compiled half of isorand. Nothing here is for users to call.
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::array::DeviceArray;
-    #[pymodule_export]
-    use crate::borrow::{Memory, to_numpy};
-    #[pymodule_export]
-    use crate::interpreter::with_ieee_defaults;
-    #[pymodule_export]
-    use crate::like::{Framework, Mersenne, framework};
-    #[pymodule_export]
-    use crate::lists::reorder_list;
-    #[pymodule_export]
-    use crate::logits::sample_logits;
-    #[pymodule_export]
-    use crate::parameters::list_rank;
-    #[pymodule_export]
-    use crate::request::describe;
-    #[pymodule_export]
-    use crate::state::State;
-    #[pymodule_export]
-    use crate::words::Words;
+    use crate::{
+        array::DeviceArray,
+        bit_source::BitSource,
+        borrow::{Borrowed, to_numpy},
+        catalogue::{Function, Handle, catalogue},
+        interpreter::with_ieee_defaults,
+        like::states::{jax_key, jax_state, numba_seeded, numba_state, numpy_state, seed_state},
+        like::states::{torch_cpu_seeded, torch_cpu_state, torch_seeded, tvm_key, tvm_state},
+        like::{Framework, Mersenne},
+        lists::reorder_list,
+        logits::sample_logits,
+        request::describe,
+        state::State,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,21 +2,20 @@
 
 use isorand::gpu::Gpu;
 use isorand::internal::reserve;
-use isorand_dynamic::{Argument, Array, Error, Family, Foreign, Numbers, Parameter};
+use isorand_dynamic::{Argument, Arguments, Array, Kind, Numbers, Parameter, Signature};
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
+use pyo3::types::{PyFloat, PyInt, PyTuple};
 
-use crate::borrow::{Lent, lend, open};
-use crate::error::{raise, raise_as, type_error, value_error};
-use crate::interpreter::{is_long, run};
+use crate::borrow::{Lent, borrow, lend, open};
+use crate::convert::extract;
+use crate::error::{ensure, raise, value_error};
+use crate::interpreter::{Object, is_long, run};
 use crate::request::Request;
 
-/// What a call must know of its parameters beside their values.
+/// What a call must know of its arguments beside their values.
 #[derive(Default)]
-pub struct Parameters<'py> {
-    /// The catalogue's name for each, and the caller's.
-    names: Vec<(&'static str, Bound<'py, PyString>)>,
+pub struct Inputs {
     /// The GPU of any that differs from element to element.
     pub gpu: Option<Gpu>,
     /// Whether one is on a CUDA stream that is unknown.
@@ -25,48 +24,52 @@ pub struct Parameters<'py> {
     pub are_long: bool,
 }
 
-/// Each argument, under the catalogue's name for it.
-type Arguments = Vec<(&'static str, Argument)>;
-
-impl<'py> Parameters<'py> {
-    /// `values`, as they are before anything is written, and where the result's device can read them.
-    pub fn new(
-        family: &Family,
-        values: &Bound<'py, PyDict>,
-        request: &Request,
-    ) -> PyResult<(Self, Arguments)> {
-        let (mut all, mut arguments) = (Self::default(), Vec::with_capacity(values.len() + 1));
-        for (key, value) in values {
-            let key = key.cast_into::<PyString>()?;
-            let parameter = find(family, key.to_str()?)?;
-            arguments
-                .push((parameter.name, all.convert(parameter, key.to_str()?, &value, request)?));
-            all.names.push((parameter.name, key));
-        }
-        Ok((all, arguments))
+/// The arguments of `signature` that `values` give. Any but a plain number goes to `other`.
+#[inline]
+pub fn bind(
+    signature: &Signature,
+    values: &Bound<PyTuple>,
+    mut other: impl FnMut(Named, &Object) -> PyResult<Argument>,
+) -> PyResult<Arguments> {
+    ensure!(values.len() == signature.given().len(), "this call cannot take {values}");
+    let mut all = [const { None }; isorand_dynamic::MAX_ARGUMENTS];
+    for ((named, value), to) in signature.given().zip(values.iter_borrowed()).zip(&mut all) {
+        let is_number = named.1.kind.list_rank() == 0;
+        *to = Some(match value.cast::<PyFloat>() {
+            Ok(float) if is_number => float.value().into(),
+            _ if is_number && value.is_instance_of::<PyInt>() => integer(named.0, &value)?,
+            _ if named.1.is_optional && value.is_none() => continue,
+            _ => other(named, &value)?,
+        });
     }
+    Ok(signature.bind(all))
+}
 
-    fn convert(
-        &mut self,
-        parameter: &Parameter,
-        name: &str,
-        value: &Bound<PyAny>,
-        request: &Request,
-    ) -> PyResult<Argument> {
-        if let Ok(float) = value.cast::<PyFloat>() {
-            return Ok(float.value().into());
-        } else if value.is_instance_of::<PyInt>() {
-            let whole = value.extract::<i128>().map(Argument::from);
-            let whole = whole.or_else(|_| value.extract::<f64>().map(Argument::from));
-            return whole.map_err(|_| value_error!("{name} is too large"));
-        }
+/// The caller's name for a parameter, and the parameter.
+type Named = (&'static str, &'static Parameter);
+
+/// An argument of a framework's function, which is a single number unless it is a list.
+pub fn single((name, parameter): Named, value: &Object) -> PyResult<Argument> {
+    match parameter.kind {
+        Kind::Real => extract::<f64>(name, value).map(Into::into),
+        Kind::Flag => extract::<bool>(name, value).map(Into::into),
+        Kind::Integer => extract::<i128>(name, value).map(Into::into),
+        _ => Ok(borrow(name, value, false)?.array.into()),
+    }
+}
+
+impl Inputs {
+    /// An argument as it is before anything is written, and where the result's device can read it.
+    pub fn take(&mut self, named: Named, value: &Object, request: &Request) -> PyResult<Argument> {
+        let (name, parameter) = named;
         let (py, memory) = match lend(name, value, false)? {
-            Lent::Memory(memory) => (value.py(), memory),
+            Lent::Borrowed(memory) => (value.py(), memory),
             Lent::Integers(array) => return integers(&array),
         };
         let mut array = memory.array;
-        if array.shape().is_empty() {
-            return number(py, &array);
+        if array.shape().is_empty() && parameter.kind.list_rank() == 0 {
+            let number = run(py, is_long(&array), || array.to_array());
+            return number.map(Array::into_argument).map_err(raise);
         }
         let is_remote = request.is_on_host() && array.gpu().is_some();
         if is_remote || request.out().is_some_and(|out| out.may_overlap(&array)) {
@@ -80,18 +83,18 @@ impl<'py> Parameters<'py> {
         self.are_long |= is_long(&array);
         Ok(array.into())
     }
-
-    /// The exception for `error`, in the caller's names.
-    pub fn raise(&self, error: Error) -> PyErr {
-        let names = self.names.iter().filter_map(|(own, given)| Some((*own, given.to_str().ok()?)));
-        raise_as(error, &names.collect::<Vec<_>>())
-    }
 }
 
-/// The number that an array without axes holds.
-fn number(py: Python, array: &Foreign) -> PyResult<Argument> {
-    let array = run(py, is_long(array), || array.to_array()).map_err(raise)?;
-    Ok(Argument::Number(array.numbers.nth(0)))
+/// One of Python's integers, which is exact if it has at most 128 bits.
+#[inline]
+fn integer(name: &str, value: &Object) -> PyResult<Argument> {
+    // Python's stable interface gives 64 bits far faster than more.
+    if let Ok(small) = value.extract::<i64>() {
+        return Ok(small.into());
+    }
+    let exact = value.extract::<i128>().map(Argument::from);
+    let number = exact.or_else(|_| value.extract::<f64>().map(Argument::from));
+    number.map_err(|_| value_error!("{name} is too large"))
 }
 
 /// The exact numbers of an array of Python's integers.
@@ -101,18 +104,5 @@ fn integers(array: &Bound<PyUntypedArray>) -> PyResult<Argument> {
         all.push(integer?.extract()?);
     }
     let shape = array.shape().iter().map(|&len| len as u64).collect();
-    Ok(match array.ndim() {
-        0 => Argument::Number(Numbers::Integers(all).nth(0)),
-        _ => Array { shape, numbers: Numbers::Integers(all) }.into(),
-    })
-}
-
-/// The number of last axes that make one list of the parameter `name` of `distribution`.
-#[pyfunction]
-pub fn list_rank(distribution: &str, name: &str) -> PyResult<usize> {
-    Ok(find(Family::named(distribution).map_err(raise)?, name)?.kind.list_rank())
-}
-
-fn find(family: &Family, name: &str) -> PyResult<&'static Parameter> {
-    family.parameter(name).ok_or_else(|| type_error!("{} has no parameter {name}", family.name))
+    Ok(Array { shape, numbers: Numbers::Integers(all) }.into_argument())
 }

@@ -1,177 +1,119 @@
-//! A generator whose kind is chosen at run time, and which threads may share.
+//! The state of an `isorand.Rng`, and one call of a distribution on it.
+
+#![allow(unsafe_code)]
 
 use std::num::NonZeroU64;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use isorand::{Checkpoint, Key, Philox4x32, RangeError, Rng, Threefry4x64};
-use isorand_dynamic::{Family, Generator};
+use isorand::{Device, Key};
+use isorand_dynamic::{AnyRng, Call, Generator};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyDict, PyList, PyTuple};
 
-use crate::error::{raise, type_error, value_error};
+use crate::catalogue::Handle;
+use crate::convert::word;
+use crate::dtype;
+use crate::error::{ensure, raise, raise_in};
+use crate::interpreter::{LONG, Object, run};
+use crate::parameters::{Inputs, bind};
 use crate::request::Request;
 
 /// A key and a position.
 #[pyclass(frozen, module = "isorand._native")]
-pub struct State {
-    pub generator: Generator,
-    pub key: Key,
-    /// It takes no lock, which a fork could leave held.
-    position: AtomicU64,
-}
-
-/// Positions that a call has set aside. They go back when this is dropped, unless a later call has taken more.
-pub struct Taken<'a> {
-    pub start: u64,
-    position: &'a AtomicU64,
-    before_and_after: [u64; 2],
-}
-
-impl Taken<'_> {
-    pub fn keep(self) {
-        std::mem::forget(self);
-    }
-}
-
-impl Drop for Taken<'_> {
-    fn drop(&mut self) {
-        let [before, after] = self.before_and_after;
-        _ = self.position.compare_exchange(after, before, Relaxed, Relaxed);
-    }
-}
-
-/// The argument `name`, which is an integer of 64 bits without a sign.
-pub fn word(name: &str, value: &Bound<PyAny>) -> PyResult<u64> {
-    value.extract().map_err(|error: PyErr| {
-        match error.is_instance_of::<pyo3::exceptions::PyOverflowError>(value.py()) {
-            true => value_error!("{name} must be from 0 to 2^64 - 1, got {value}"),
-            false => type_error!("{name} must be an integer, got {value:?}"),
-        }
-    })
-}
+pub struct State(pub AnyRng);
 
 /// The argument of `spawn`.
-pub fn n_children(count: &Bound<PyAny>) -> PyResult<u64> {
-    match word("n_children", count)? {
-        count if count <= 1 << 24 => Ok(count),
-        count => {
-            Err(value_error!("n_children must be at most 2^24, got {count}; use derive for more"))
-        }
-    }
-}
-
-impl State {
-    pub fn at(generator: Generator, key: Key, position: u64) -> Self {
-        Self { generator, key, position: position.into() }
-    }
-
-    /// Sets aside `count` positions from the next multiple of `unit` on.
-    pub fn reserve(&self, count: u64, unit: u64) -> PyResult<Taken<'_>> {
-        loop {
-            let before = self.position();
-            let start = RangeError::check(before, (unit - before % unit) % unit, u64::MAX);
-            let after = start.and_then(|start| RangeError::check(start, count, u64::MAX));
-            let after = after.map_err(|error| raise(isorand::Error::from(error)))?;
-            if self.position.compare_exchange(before, after, Relaxed, Relaxed).is_ok() {
-                return Ok(Taken {
-                    start: after - count,
-                    position: &self.position,
-                    before_and_after: [before, after],
-                });
-            }
-        }
-    }
+pub fn n_children(count: &Object) -> PyResult<u64> {
+    let count = word("n_children", count)?;
+    ensure!(count <= 1 << 24, "n_children must be at most 2^24, got {count}; use derive for more");
+    Ok(count)
 }
 
 #[pymethods]
 impl State {
     #[new]
-    fn new(seed: &Bound<PyAny>, stream: &Bound<PyAny>, generator: &str) -> PyResult<Self> {
+    fn new(seed: &Object, stream: &Object, generator: &str) -> PyResult<Self> {
         let key = Key { seed: word("seed", seed)?, stream: word("stream", stream)? };
-        Ok(Self::at(
-            generator.parse().map_err(|error: isorand_dynamic::Error| raise(error))?,
-            key,
-            0,
-        ))
+        Ok(Self(AnyRng::at(generator.parse::<Generator>().map_err(raise)?, key, 0)))
     }
 
     #[getter]
     fn seed(&self) -> u64 {
-        self.key.seed
+        self.0.key.seed
     }
 
     #[getter]
     fn stream(&self) -> u64 {
-        self.key.stream
-    }
-
-    #[getter(generator)]
-    fn generator_name(&self) -> &'static str {
-        self.generator.name()
+        self.0.key.stream
     }
 
     #[getter]
-    pub fn position(&self) -> u64 {
-        self.position.load(Relaxed)
+    fn generator(&self) -> &'static str {
+        self.0.generator.name()
     }
 
-    fn seek(&self, position: &Bound<PyAny>) -> PyResult<()> {
-        word("position", position).map(|position| self.position.store(position, Relaxed))
+    #[getter]
+    fn position(&self) -> u64 {
+        self.0.position()
+    }
+
+    fn seek(&self, position: &Object) -> PyResult<()> {
+        word("position", position).map(|position| self.0.seek(position))
     }
 
     /// Sets aside `count` positions from the next multiple of `unit` on, and returns the first.
     fn take(&self, count: u64, unit: NonZeroU64) -> PyResult<u64> {
-        let taken = self.reserve(count, unit.get())?;
-        let start = taken.start;
-        taken.keep();
-        Ok(start)
+        Ok(self.0.reserve(count, unit.get()).map_err(raise)?.keep())
     }
 
-    fn derive(&self, index: &Bound<PyAny>) -> PyResult<Self> {
-        Ok(Self::at(self.generator, self.key.derive(word("index", index)?), 0))
+    fn derive(&self, index: &Object) -> PyResult<Self> {
+        Ok(Self(self.0.with_key(self.0.key.derive(word("index", index)?))))
     }
 
-    pub fn spawn<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+    pub fn spawn<'py>(&self, count: &Object<'py>) -> PyResult<Bound<'py, PyList>> {
         let (children, count) = (PyList::empty(count.py()), n_children(count)?);
-        let taken = self.reserve(count, 1)?;
-        for position in taken.start..taken.start + count {
-            children.append(Self::at(self.generator, self.key.spawned(position), 0))?;
-        }
+        let taken = self.0.reserve(count, 1).map_err(raise)?;
+        let child = |position| Self(self.0.with_key(self.0.key.spawned(position)));
+        (taken.start..taken.start + count).try_for_each(|at| children.append(child(at)))?;
         taken.keep();
         Ok(children)
     }
 
-    pub fn save(&self) -> Vec<u8> {
-        match self.generator {
-            Generator::Threefry4x64 => {
-                Rng::<Threefry4x64>::at(self.key, self.position()).save().into()
-            }
-            _ => Rng::<Philox4x32>::at(self.key, self.position()).save().into(),
-        }
+    fn save(&self) -> Vec<u8> {
+        self.0.save()
     }
 
     #[staticmethod]
-    pub fn restore(saved: &[u8]) -> PyResult<Self> {
-        let threefry = Rng::<Threefry4x64>::restore(saved)
-            .map(|rng| Self::at(Generator::Threefry4x64, rng.key(), rng.position()));
-        let philox = |_| {
-            Rng::<Philox4x32>::restore(saved)
-                .map(|rng| Self::at(Generator::Philox4x32, rng.key(), rng.position()))
-        };
-        threefry.or_else(philox).map_err(|why| value_error!("{why}"))
+    fn restore(saved: &[u8]) -> PyResult<Self> {
+        AnyRng::restore(saved).map(Self).map_err(raise)
     }
 
+    /// The next array of `handle`, whose parameters are `values`.
     fn draw<'py>(
         &self,
-        name: &str,
-        values: &Bound<'py, PyDict>,
-        size: Option<&Bound<'py, PyAny>>,
+        handle: &Handle,
+        values: &Bound<'py, PyTuple>,
+        size: Option<&Object<'py>>,
         options: &Bound<'py, PyDict>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let family = Family::named(name).map_err(raise)?;
-        match crate::short::draw(self, family, values, size, options) {
-            Some(result) => Ok(result),
-            None => crate::draw::draw(self, family, values, Request::new(size, options)?),
-        }
+    ) -> PyResult<Object<'py>> {
+        let (py, handle) = (values.py(), &handle.inner);
+        let (mut request, mut inputs) = (Request::new(size, options)?, Inputs::default());
+        let refuse = |error| raise_in(&handle.signature, error);
+        let take = |named, value: &Object| inputs.take(named, value, &request);
+        let arguments = &mut bind(&handle.signature, values, take)?;
+        let dtype = request.dtype(dtype::usual(handle.dtypes), handle.dtypes)?;
+        let mut call = run(py, inputs.are_long, || Call::new(&self.0, handle, dtype, arguments))
+            .map_err(refuse)?;
+
+        request.prefer(inputs.gpu.as_ref())?;
+        let is_given = request.out().is_some();
+        let mut target =
+            request.target(dtype, call.shape().unwrap_or_default(), call.vector_len())?;
+        target.refuse_capture()?;
+        let is_long = target.is_long() || inputs.are_long || call.vector_len() >= Some(LONG);
+        let (cpu, out) = (Device::cpu().map_err(raise)?, target.output());
+        // SAFETY: a target may be written, nothing else uses it, and any argument that overlapped it has been copied.
+        let taken =
+            run(py, is_long, || unsafe { call.fill(&cpu, out, is_given) }).map_err(refuse)?;
+        target.finish(py, inputs.need_wait).inspect(|_| _ = taken.keep())
     }
 }

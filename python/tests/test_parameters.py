@@ -105,7 +105,7 @@ def test_no_bound_passes_through_a_float(
 
 
 def test_other_integers_are_exact_too() -> None:
-    with pytest.raises(ValueError, match="high must be from 0 to 2\\^64 - 1"):
+    with pytest.raises(ValueError, match="high must be within the dtype's range"):
         Rng(0).integers([0], [2**64], endpoint=True, dtype="u8")
     big = [2**63 + 1, 3]
     assert Rng(0).binomial(big, 1.0, dtype="u8").tolist() == big
@@ -164,11 +164,11 @@ def test_any_byte_but_0_is_true() -> None:
         lambda out: like.torch_cpu.Generator.manual_seed(1).bernoulli_(0.5, out=out),
     ):
         assert_same(fill(odd_bools(4096)), fill(np.zeros(4096, bool)))
-    # A refused call has seen the bytes as bools too, and so has made them valid.
+    # A refused call leaves them as they were.
     out = odd_bools(9)
     with pytest.raises(ValueError, match="high"):
         like.numpy.default_rng(1).integers(3, out=out)
-    assert out.view("u1").tolist() == [1] * 9
+    assert out.view("u1").tolist() == [2] * 9
 
 
 @contextmanager

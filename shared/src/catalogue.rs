@@ -2,21 +2,23 @@
 
 /// Hands the catalogue to the macro `$then`.
 ///
-/// The GPU's kernels, the functions that simulations call, the PTX that the host embeds, the
+/// Each distribution's names, the GPU's kernels, the functions that simulations call, the PTX that the host embeds, the
 /// run-time layer and so the command line are all made from it. An entry is:
 ///
 /// ```text
 /// /// A summary
-/// KIND "name": Type<T> in [the dtypes T, with the default first] {
+/// KIND "name": Type<T: its bound> in [the dtypes T, with the default first] {
 ///     (/// A summary
-///      parameter or alias: its kind, as the run-time layer names it = default, ..) => the constructor's call
-///         , each ItsFormForArrays<T>, unless that is the type itself;
+///      parameter or alias with another that bounds it: its kind = default, ..);
 ///     any other constructor, likewise
 /// }
 /// ```
 ///
-/// `Integers` is an `Integer` that a constructor takes as an array. The form `OrConstant<T>` says that the run-time
-/// layer also takes the type's [degenerate](crate::distributions::degenerate) parameters.
+/// The kinds of parameter are the run-time layer's, and `Integers` is an `Integer` that a constructor takes as an array.
+///
+/// The constructor of a distribution of single values is its type's [`Parametric`](crate::each::Parametric). If
+/// `as Variant` follows the parameters, the run-time layer calls that one instead. For the other kinds,
+/// `=> expression` follows, and makes the distribution.
 ///
 /// | KIND | Is | On a GPU |
 /// | --- | --- | --- |
@@ -30,42 +32,42 @@
 /// | `order` | a stream with an end | fill kernels, and a routine |
 #[doc(hidden)]
 #[macro_export]
-macro_rules! catalogue {
+macro_rules! __catalogue {
     ($then:ident) => {
         $then! {
             /// The generator's words
-            hot "bits": Bits<T> in [u32, u64] {
-                () => Ok(Bits::new());
+            hot "bits": Bits<T: Copy> in [u32, u64] {
+                ();
             }
             /// Whole numbers in [low, high)
-            hot "integers": Integers<T> in [i64, i8, i16, i32, u8, u16, u32, u64] {
+            hot "integers": Integers<T: Integer> in [i64, i8, i16, i32, u8, u16, u32, u64] {
                 (
                     /// The least value
                     low: Integer = 0.0,
                     /// The bound, which is excluded
-                    high: Integer,
-                ) => Integers::from_wide(low, high), each IntegersInclusive<T>;
+                    high with low: Integer,
+                ) as IntegersInclusive<T>;
             }
             /// Uniform on [low, high)
-            hot "uniform": Uniform<T> in [f32, f64, f16, bf16] {
+            hot "uniform": Uniform<T: Real> in [f32, f64, f16, bf16] {
                 (
                     /// The least value
                     low: Real = 0.0,
                     /// The bound, which is excluded
-                    high: Real = 1.0,
-                ) => Uniform::new(low, high), each OrConstant<T>;
+                    high with low: Real = 1.0,
+                ) as OrConstant<Uniform<T>>;
             }
             /// Normal
-            hot "normal": Normal<T> in [f32, f64, f16, bf16] {
+            hot "normal": Normal<T: Real> in [f32, f64, f16, bf16] {
                 (
                     /// The mean
                     mean or loc: Real = 0.0,
                     /// The standard deviation
                     std or scale: Real = 1.0,
-                ) => Normal::new(mean, std);
+                );
             }
             /// Normal, within [low, high)
-            plain "truncated_normal": TruncatedNormal<T> in [f32, f64, f16, bf16] {
+            plain "truncated_normal": TruncatedNormal<T: Real> in [f32, f64, f16, bf16] {
                 (
                     /// The mean before truncation
                     mean or loc: Real = 0.0,
@@ -74,146 +76,146 @@ macro_rules! catalogue {
                     /// The least value, which is not a multiple of the deviation
                     low: Real = f64::NEG_INFINITY,
                     /// The bound, which is excluded
-                    high: Real = f64::INFINITY,
-                ) => TruncatedNormal::new(mean, std, low, high);
+                    high with low: Real = f64::INFINITY,
+                );
             }
             /// The exponential of a normal
-            hot "log_normal": LogNormal<T> in [f32, f64] {
+            hot "log_normal": LogNormal<T: Ieee> in [f32, f64] {
                 (
                     /// The mean of the logarithm
                     mean: Real = 0.0,
                     /// The standard deviation of the logarithm
                     std or sigma: Real = 1.0,
-                ) => LogNormal::new(mean, std);
+                );
             }
             /// Exponential
-            hot "exponential": Exponential<T> in [f32, f64] {
+            hot "exponential": Exponential<T: Ieee> in [f32, f64] {
                 (
                     /// The rate, which is 1 / mean
                     rate: Real = 1.0,
-                ) => Exponential::new(rate);
+                );
                 (
                     /// In place of the rate: the scale, which is the mean
                     scale: Real,
-                ) => Exponential::with_scale(scale), each ExponentialByScale<T>;
+                ) as ExponentialByScale<T>;
             }
             /// Gumbel, of maxima
-            hot "gumbel": Gumbel<T> in [f32, f64] {
+            hot "gumbel": Gumbel<T: Ieee> in [f32, f64] {
                 (
                     /// The location, which is the mode
                     location or mean or loc: Real = 0.0,
                     /// The scale
                     scale: Real = 1.0,
-                ) => Gumbel::new(location, scale);
+                );
             }
             /// Gamma
-            plain "gamma": Gamma<T> in [f32, f64] {
+            plain "gamma": Gamma<T: Ieee> in [f32, f64] {
                 (
                     /// The shape
                     shape: Real,
                     /// The scale, which is 1 / rate
                     scale: Real = 1.0,
-                ) => Gamma::new(shape, scale), each OrConstant<T>;
+                ) as OrConstant<Gamma<T>>;
             }
             /// Beta
-            plain "beta": Beta<T> in [f32, f64] {
+            plain "beta": Beta<T: Ieee> in [f32, f64] {
                 (
                     /// The shape that draws values towards 1
                     alpha or a: Real,
                     /// The shape that draws values towards 0
                     beta or b: Real,
-                ) => Beta::new(alpha, beta);
+                );
             }
             /// Chi-square
-            plain "chi_square": ChiSquare<T> in [f32, f64] {
+            plain "chi_square": ChiSquare<T: Ieee> in [f32, f64] {
                 (
                     /// The degrees of freedom
                     df: Real,
-                ) => ChiSquare::new(df);
+                );
             }
             /// Student's t
-            plain "student_t": StudentT<T> in [f32, f64] {
+            plain "student_t": StudentT<T: Ieee> in [f32, f64] {
                 (
                     /// The degrees of freedom
                     df: Real,
-                ) => StudentT::new(df);
+                );
             }
             /// Cauchy
-            plain "cauchy": Cauchy<T> in [f32, f64] {
+            plain "cauchy": Cauchy<T: Ieee> in [f32, f64] {
                 (
                     /// The location, which is the median
                     location or loc: Real = 0.0,
                     /// The scale
                     scale: Real = 1.0,
-                ) => Cauchy::new(location, scale);
+                );
             }
             /// Laplace, or double exponential
-            plain "laplace": Laplace<T> in [f32, f64] {
+            plain "laplace": Laplace<T: Ieee> in [f32, f64] {
                 (
                     /// The location, which is the mean
                     location or loc: Real = 0.0,
                     /// The scale
                     scale: Real = 1.0,
-                ) => Laplace::new(location, scale);
+                );
             }
             /// Logistic
-            plain "logistic": Logistic<T> in [f32, f64] {
+            plain "logistic": Logistic<T: Ieee> in [f32, f64] {
                 (
                     /// The location, which is the mean
                     location or loc: Real = 0.0,
                     /// The scale
                     scale: Real = 1.0,
-                ) => Logistic::new(location, scale);
+                );
             }
             /// Weibull
-            plain "weibull": Weibull<T> in [f32, f64] {
+            plain "weibull": Weibull<T: Ieee> in [f32, f64] {
                 (
                     /// The shape
                     shape or a: Real,
                     /// The scale
                     scale: Real = 1.0,
-                ) => Weibull::new(shape, scale), each OrConstant<T>;
+                ) as OrConstant<Weibull<T>>;
             }
             /// Pareto, from 0 up
-            plain "pareto": Pareto<T> in [f32, f64] {
+            plain "pareto": Pareto<T: Ieee> in [f32, f64] {
                 (
                     /// The shape
                     shape or a: Real,
                     /// The scale
                     scale: Real = 1.0,
-                ) => Pareto::new(shape, scale);
+                );
             }
             /// Triangular on [left, right]
-            plain "triangular": Triangular<T> in [f32, f64] {
+            plain "triangular": Triangular<T: Ieee> in [f32, f64] {
                 (
                     /// The least value
                     left: Real,
                     /// The likeliest value
-                    mode: Real,
+                    mode with left with right: Real,
                     /// The greatest value
-                    right: Real,
-                ) => Triangular::new(left, mode, right);
+                    right with left: Real,
+                );
             }
             /// 1 with chance p, and otherwise 0
             hot "bernoulli": Bernoulli in [bool] {
                 (
                     /// The chance of a 1
                     p: Real = 0.5,
-                ) => Bernoulli::new(p);
+                );
             }
             /// Words whose 32 bits are each 1 with chance p
             hot "bernoulli_mask": BernoulliMask in [u32] {
                 (
                     /// The chance of a 1
                     p: Real = 0.5,
-                ) => BernoulliMask::new(p);
+                );
             }
             /// Poisson
             counts "poisson": Poisson in [u64, i64, u32, i32] {
                 (
                     /// The mean, up to 9e18
                     rate or lam: Real = 1.0,
-                ) => Poisson::new(rate);
+                );
             }
             /// The number of successes in some trials
             counts "binomial": Binomial in [u64, i64, u32, i32] {
@@ -222,14 +224,14 @@ macro_rules! catalogue {
                     trials or n: Integer,
                     /// The chance that each succeeds
                     p: Real = 0.5,
-                ) => Binomial::new(trials, p);
+                );
             }
             /// The number of trials up to the first success, from 1 up
             counts "geometric": Geometric in [u64, i64, u32, i32] {
                 (
                     /// The chance that each succeeds
                     p: Real,
-                ) => Geometric::new(p);
+                );
             }
             /// The number of failures before some successes
             counts "negative_binomial": NegativeBinomial in [u64, i64, u32, i32] {
@@ -238,10 +240,10 @@ macro_rules! catalogue {
                     successes or n: Real,
                     /// The chance that each trial succeeds
                     p: Real,
-                ) => NegativeBinomial::new(successes, p);
+                );
             }
             /// An index, with chance in proportion to its weight
-            table "categorical": Categorical<&[u64]> in [u32, i64, u64, i32] {
+            table "categorical": Categorical in [u32, i64, u64, i32] {
                 (
                     /// The weights, which need not add up to 1
                     weights or p: Reals,
@@ -271,7 +273,7 @@ macro_rules! catalogue {
                     /// The covariance matrix, row after row
                     covariance or cov: Matrix,
                     /// How far below 0 an eigenvalue of the covariance may be
-                    tolerance or tol: Real = $crate::vectors::Options::DEFAULT.tolerance,
+                    tolerance or tol: Real = $crate::internal::vectors::Options::DEFAULT.tolerance,
                 ) => MultivariateNormal::with_tolerance(mean, covariance, tolerance);
             }
             /// Points on the unit sphere
@@ -319,7 +321,7 @@ macro_rules! catalogue {
                 ) => (SobolNormal::new(dimensions)?, scramble, position);
             }
             /// One order of the numbers below size
-            order "permutation": Permutation in [u64] {
+            order "permutation": Permutation in [u64, i64] {
                 (
                     /// The number of entries
                     size: Integer,
@@ -330,3 +332,5 @@ macro_rules! catalogue {
         }
     };
 }
+
+pub use __catalogue as catalogue;

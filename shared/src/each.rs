@@ -3,45 +3,37 @@
 //! Slot j of a group is computed from that slot's parameters and from the words that any fill would
 //! give it. So it is, to the bit, what a fill with those parameters has at that position.
 
-use crate::batch::Blocks;
-use crate::kernel::{Kernel, Plain};
+use crate::batch::{Blocks, SPAN};
+use crate::kernel::Plain;
 use crate::lanes::{Lanes, Pair, Vector};
-use crate::native::stages::generate_groups;
-use crate::native::{AnySource, Groups, Keys, Philox4x32, Plane, Source, works_on_pairs};
+use crate::listed::Listed;
+use crate::native::key::Keys;
+use crate::native::source::{AnyKey, Either, source};
+use crate::native::{Generator, Philox4x32, Plane, Source, span, stages};
 use crate::stream::{Index, MAX_BLOCK_LEN, choose};
-use crate::{Distribution, Element, Floats, Ieee, Key, ParameterError, Values, unroll};
+use crate::{DType, Distribution, Element, Floats, Ieee, ParameterError, Values, unroll};
 
-/// No constructor has more parameters than this.
-pub const MAX_ARGUMENTS: usize = 4;
+pub use crate::kernel::MAX_ARGUMENTS;
 
 /// Every [class](Parametric::CLASS) is below this.
 pub const CLASSES: usize = 16;
 
 /// The type of the values that `P` draws.
-pub type Value<P> = <<P as Parametric>::Made as Distribution>::Value;
+pub type Value<P> = <<P as Listed>::Made as Distribution>::Value;
 
 /// See [`Parametric::CLASS`].
 pub type Classify<T> = fn([T; MAX_ARGUMENTS]) -> u8;
 
 /// A constructor of a distribution, with its sampler in a form that takes arguments for each lane.
-pub trait Parametric: Sized + 'static {
-    /// The distribution.
-    type Made: Distribution + Plain;
-
-    /// The types of the parameters, as a tuple.
-    type Parameters;
+pub trait Parametric: Listed<Made: Distribution + Plain> {
+    /// The types of the parameters.
+    type Parameters: Tuple;
 
     /// The type that holds the bits of any one of them.
     type Argument: Element;
 
-    /// The names of the parameters.
-    const NAMES: &'static [&'static str];
-
-    /// The routine that does [`make`](Self::make) on a GPU.
-    const MAKE: Option<Kernel<Self>>;
-
     /// The plane of the `group` that [`sample_each`](Self::sample_each) is given, if it wants one.
-    const PLANE: Option<Plane>;
+    const PLANE: Option<Plane> = Some(Plane::of(Self::NAME, Value::<Self>::DTYPE));
 
     /// If some arguments take far longer than others, a small number that is alike for those that
     /// should share a vector. Such a distribution makes one value from a group.
@@ -64,20 +56,41 @@ pub trait Parametric: Sized + 'static {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<Self::Argument, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     );
 }
 
-/// For each slot of a group, each parameter in each lane.
-pub struct Arguments<T: Element, L: Lanes>(pub [[Values<T, L>; MAX_ARGUMENTS]; 4]);
+/// A tuple of one to four [`Element`]s.
+pub trait Tuple {
+    /// The dtype of each.
+    const DTYPES: &'static [DType];
+}
+
+macro_rules! tuples {
+    ($(($($T:ident),*))*) => {$(
+        impl<$($T: Element),*> Tuple for ($($T,)*) {
+            const DTYPES: &[DType] = &[$($T::DTYPE),*];
+        }
+    )*};
+}
+
+tuples!((A)(A, B)(A, B, C)(A, B, C, D));
+
+/// What [`Parametric::sample_each`] draws with.
+pub struct Arguments<T: Element, L: Lanes> {
+    /// For each slot of a group, each parameter in each lane.
+    pub slots: [[Values<T, L>; MAX_ARGUMENTS]; 4],
+    /// [`Parametric::PLANE`]. Types that differ only in sign differ only in this, and so can share their code.
+    pub plane: Option<Plane>,
+}
 
 impl<F: Ieee, L: Lanes> Arguments<F, L> {
     /// The first `N` arguments of a slot, to compute with.
     #[inline(always)]
     pub(crate) fn floats<const N: usize>(&self, slot: usize) -> [Floats<F, L>; N] {
         let mut floats = [Vector::zero(); N];
-        unroll!(k < N => { floats[k] = F::widen_lanes::<L>(self.0[slot][k]) });
+        unroll!(k < N => { floats[k] = F::widen_lanes::<L>(self.slots[slot][k]) });
         floats
     }
 
@@ -104,29 +117,34 @@ pub(crate) fn splat<V: Vector, const N: usize>(scalars: [V::Scalar; N]) -> [V; N
     vectors
 }
 
-/// Fills `out` with the groups of these `numbers`, on the generator that has so many `groups` in a block.
+/// Fills `out` with the groups of these `numbers`, where `plane` is that of `P` or of a type that shares its code.
 /// Each argument has a value for each of `out`, which is a whole number of pairs of vectors.
 #[inline(always)]
 pub fn fill<P: Parametric, L: Lanes>(
-    (key, groups): (Key, usize),
+    of: (AnyKey, Option<Plane>),
     numbers: Blocks,
     arguments: &[&[P::Argument]; MAX_ARGUMENTS],
     out: &mut [Value<P>],
 ) {
-    let (slots, source) = (P::Made::PER_GROUP, AnySource::<L>::new(key, groups));
-    let count = out.len() / slots;
-    generate_groups(source, P::PLANE, numbers, count, &mut |words, done| {
+    let count = out.len() / P::Made::PER_GROUP;
+    span::of_groups::<L>(of.0, of.1, numbers, count, &mut |words, _, done| {
         L::outline(
             #[inline(always)]
             || {
                 let step = L::COUNT << usize::from(const { is_paired::<P, L>() });
-                for at in (0..crate::batch::SPAN.min(count - done)).step_by(step) {
-                    let (n, key) = (done + at, (key, groups));
+                for at in (0..SPAN.min(count - done)).step_by(step) {
                     if const { is_paired::<P, L>() } {
-                        let [group, _] = words.groups::<Pair<L>>(at);
-                        batch::<P, Pair<L>>(key, numbers, n, group, arguments, out);
+                        let group = words.groups::<Pair<L>>(at);
+                        batch::<P, Pair<L>>(of, numbers, done + at, group, arguments, out);
                     } else {
-                        batch::<P, L>(key, numbers, n, words.groups::<L>(at)[0], arguments, out);
+                        batch::<P, L>(
+                            of,
+                            numbers,
+                            done + at,
+                            words.groups::<L>(at),
+                            arguments,
+                            out,
+                        );
                     }
                 }
             },
@@ -142,25 +160,26 @@ pub fn gather<P: Parametric, L: Lanes>(
     arguments: [Values<P::Argument, L>; MAX_ARGUMENTS],
 ) -> Values<Value<P>, L> {
     let slots = P::Made::PER_GROUP;
-    let source = Source::<Philox4x32, L>::new(keys, position.quotient(slots));
+    let source = source::<Philox4x32, L>(keys, position.quotient(slots));
     let group = match P::PLANE {
         Some(plane) => source.group(plane, 0),
         None => [Vector::zero(); 4],
     };
     let mut values = [Vector::zero(); 4];
-    P::sample_each(&Arguments([arguments; 4]), group, &source, &mut values[..slots]);
+    let arguments = Arguments { slots: [arguments; 4], plane: P::PLANE };
+    P::sample_each(&arguments, group, &source, &mut values[..slots]);
     choose::<Value<P>, L>(&values[..slots], position.low)
 }
 
 /// Whether two vectors are worked on at once. Where lanes wait for the slowest, more of them only wait longer.
 const fn is_paired<P: Parametric, L: Lanes>() -> bool {
-    P::Made::INTERLEAVE && P::CLASS.is_none() && works_on_pairs::<P::Made, L>()
+    P::CLASS.is_none() && stages::works_on_pairs::<P::Made, L>()
 }
 
 /// [`fill`] for one vector of groups, from number `n` on.
 #[inline(always)]
 fn batch<P: Parametric, L: Lanes>(
-    (key, groups): (Key, usize),
+    (key, plane): (AnyKey, Option<Plane>),
     numbers: Blocks,
     n: usize,
     group: [L::U32; 4],
@@ -169,12 +188,12 @@ fn batch<P: Parametric, L: Lanes>(
 ) {
     let slots = P::Made::PER_GROUP;
     let (mut arguments, range) =
-        (Arguments([[Vector::zero(); _]; 4]), n * slots..(n + L::COUNT) * slots);
+        (Arguments { slots: [[Vector::zero(); _]; 4], plane }, n * slots..(n + L::COUNT) * slots);
     unroll!(k < P::NAMES.len() => {
         let by_slot = unzip::<P::Argument, L>(&columns[k][range.clone()], slots);
-        unroll!(j < P::Made::PER_GROUP => { arguments.0[j][k] = by_slot[j] });
+        unroll!(j < P::Made::PER_GROUP => { arguments.slots[j][k] = by_slot[j] });
     });
-    let source = AnySource::<L>::new(key, groups).at(numbers.vector(n));
+    let source = source::<Either, L>(key, numbers.vector(n));
     let mut values = [Vector::zero(); MAX_BLOCK_LEN];
     P::sample_each(&arguments, group, &source, &mut values[..slots]);
     Value::<P>::store_zipped::<L>(values, slots, &mut out[range]);

@@ -4,8 +4,8 @@ use core::fmt::{self, Debug};
 
 use half::{bf16, f16};
 
+use crate::lanes::shuffles::MAX_BLOCK_LEN;
 use crate::lanes::{Lanes, Mask32, Vector, Word};
-use crate::stream::MAX_BLOCK_LEN;
 use crate::unroll;
 
 /// One `T` for each of the lanes `L`.
@@ -216,6 +216,49 @@ elements! {
     Bf16: bf16 in U32 of u32, |x| x.to_bits(), |bits| bf16::from_bits(bits as u16);
     F32: f32 in F32 of f32, |x| x.to_bits(), |bits| f32::from_bits(bits as u32);
     F64: f64 in F64 of f64, |x| x.to_bits(), |bits| f64::from_bits(bits);
+}
+
+impl DType {
+    /// Whether it is `f16`, `bf16`, `f32` or `f64`.
+    #[inline(always)]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// Whether it is a signed integer.
+    #[inline(always)]
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// Whether it has 64 bits.
+    #[inline(always)]
+    pub const fn is_wide(self) -> bool {
+        matches!(self, Self::I64 | Self::U64 | Self::F64)
+    }
+
+    /// The bits that a pattern of this dtype may have set.
+    #[inline(always)]
+    pub const fn mask(self) -> u64 {
+        if matches!(self, Self::Bool) { 1 } else { u64::MAX >> (64 - 8 * self.size()) }
+    }
+
+    /// The unsigned dtype of a signed integer's size, and otherwise this one.
+    pub const fn unsigned(self) -> Self {
+        match self {
+            Self::I8 => Self::U8,
+            Self::I16 => Self::U16,
+            Self::I32 => Self::U32,
+            Self::I64 => Self::U64,
+            other => other,
+        }
+    }
+
+    /// The sign bit of a signed integer, and 0 for any other dtype.
+    #[inline(always)]
+    pub const fn sign_bit(self) -> u64 {
+        if self.is_signed() { self.mask() / 2 + 1 } else { 0 }
+    }
 }
 
 impl fmt::Display for DType {

@@ -7,6 +7,9 @@ use crate::{Element, Values};
 
 /// An integer type of 8 to 64 bits, signed or not. Its arithmetic is that of `num_traits`.
 pub trait Integer: Element + PrimInt + Into<i128> + TryFrom<i128> {
+    /// The type of the same width without a sign.
+    type Unsigned: Integer;
+
     /// Words that are wide enough for one value in each of the lanes `L`.
     #[doc(hidden)]
     type Word<L: Lanes>: Word;
@@ -25,8 +28,9 @@ pub trait Integer: Element + PrimInt + Into<i128> + TryFrom<i128> {
 }
 
 macro_rules! integers {
-    ($($($integer:ident),* in $word:ident: |$halves:pat_param| $join:expr, |$values:ident| $split:expr;)*) => {$($(
+    ($($($integer:ident $unsigned:ident),* in $word:ident: |$halves:pat_param| $join:expr, |$values:ident| $split:expr;)*) => {$($(
         impl Integer for $integer {
+            type Unsigned = $unsigned;
             type Word<L: Lanes> = L::$word;
 
             #[inline(always)]
@@ -42,8 +46,8 @@ macro_rules! integers {
 }
 
 integers! {
-    i8, i16, i32, u8, u16, u32 in U32: |[low, _]| low, |values| [values, Word::constant(0)];
-    i64, u64 in U64: |[low, high]| L::join(low, high), |values| L::split(values);
+    i8 u8, i16 u16, i32 u32, u8 u8, u16 u16, u32 u32 in U32: |[low, _]| low, |values| [values, Word::constant(0)];
+    i64 u64, u64 u64 in U64: |[low, high]| L::join(low, high), |values| L::split(values);
 }
 
 /// An [`Integer`] of 32 or 64 bits, which are the ones that counts come in, and that frameworks draw ranges in.

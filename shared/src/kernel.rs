@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use crate::listed::Listed;
 use crate::{DType, Element};
 
 /// The built-in kernel of `S`, which must be `repr(C)` throughout.
@@ -68,36 +69,21 @@ impl<S> Kernel<S> {
         Self::at(Entry { module, name, dtype, size, align, groups: 0, kernels })
     }
 
-    /// The kernels of the distribution `name` of the catalogue. There is one for each generator.
-    pub(crate) const fn of(name: &'static str) -> Option<Self>
+    /// The kernels of a distribution of the catalogue. If it is hot there is one for each generator.
+    pub(crate) const fn listed(dtype: DType) -> Option<Self>
     where
-        S: crate::Distribution + Plain,
+        S: Listed + Plain,
     {
-        let kernel = Self::new(name, name, S::Value::DTYPE).unwrap();
-        Some(Self { write: Some(S::write), ..kernel })
+        let Self { entry, of, .. } = Self::new(S::NAME, S::NAME, dtype).unwrap();
+        let kernels = if S::IS_HOT { Kernels::Chunks } else { Kernels::None };
+        Some(Self { entry: Entry { kernels, ..entry }, write: Some(S::write), of })
     }
 
-    /// The same for a distribution that has only its routine.
-    pub(crate) const fn linked(name: &'static str) -> Option<Self>
-    where
-        S: crate::Distribution + Plain,
-    {
-        let kernel = Self::of(name).unwrap();
-        Some(Self { entry: Entry { kernels: Kernels::None, ..kernel.entry }, ..kernel })
-    }
-
-    /// The routine of `D`, for an `S` that gives its counts in another type and has its layout. The kernel
+    /// The routine of `counts`, for an `S` that has its layout and gives its values in another type. The kernel
     /// that calls it converts them.
-    pub(crate) const fn counting<D: crate::Distribution>() -> Option<Self> {
-        let Some(Kernel { entry, .. }) = D::KERNEL else { return None };
+    pub(crate) const fn counting<D>(counts: Option<Kernel<D>>) -> Option<Self> {
+        let Some(Kernel { entry, .. }) = counts else { return None };
         Self::at(Entry { kernels: Kernels::None, ..entry })
-    }
-
-    /// The constructor of `P`, with a check that its counts fit `dtype`.
-    pub(crate) const fn making_counts<P: crate::each::Parametric>(dtype: DType) -> Option<Self> {
-        let Some(Kernel { entry, .. }) = P::MAKE else { return None };
-        let is_signed = dtype as u8 != dtype.unsigned() as u8;
-        Self::new(entry.module, if is_signed { "make_counts_signed" } else { "make_counts" }, dtype)
     }
 
     /// The kernel `name` of `module` for `dtype`, which does not work in chunks.
@@ -138,16 +124,14 @@ pub struct Cuts {
 }
 
 impl Cuts {
-    /// Those of `S`.
-    pub const fn of<S: crate::Stream>() -> Self {
-        Self::new(S::BLOCK_LEN as u64, size_of::<S::Value>() as u64)
-    }
-
     /// Those of a stream that has `block_len` values of `size` bytes in a block.
     pub const fn new(block_len: u64, size: u64) -> Self {
         Self { chunk: 16u64.div_ceil(block_len * size) * block_len, run: block_len << 31 }
     }
 }
+
+/// No constructor has more parameters than this.
+pub const MAX_ARGUMENTS: usize = 4;
 
 /// The most words of parameters that a routine may read.
 pub const MAX_WORDS: usize = 44;
@@ -155,15 +139,24 @@ pub const MAX_WORDS: usize = 44;
 /// The most axes that one launch walks, besides the axis of its rows.
 pub const MAX_AXES: usize = 7;
 
-/// The most arrays that one launch walks in step: the stream, the output, and four arguments.
-pub const OPERANDS: usize = 2 + crate::each::MAX_ARGUMENTS;
+/// The numbers that a walk through some arrays advances together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Operands {
+    /// A position in the stream.
+    pub position: u64,
+    /// The address of an element of the output.
+    pub output: u64,
+    /// The address of an element of each argument.
+    pub arguments: [u64; MAX_ARGUMENTS],
+}
 
 /// The rows of a part, as a kernel takes them. A row is a run of consecutive positions.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Rows {
-    /// For each operand, the position or the address of its first value.
-    pub firsts: [u64; OPERANDS],
+    /// The operands of the first value.
+    pub firsts: Operands,
     /// The axis along a row.
     pub row: Axis,
     /// The other axes, with the fastest first. Those that are not in use have length 0.
@@ -173,7 +166,7 @@ pub struct Rows {
 impl Rows {
     /// The operands at the start of row number `row`.
     #[inline(always)]
-    pub fn start_of(&self, mut row: u64) -> [u64; OPERANDS] {
+    pub fn start_of(&self, mut row: u64) -> Operands {
         let mut firsts = self.firsts;
         crate::unroll!(k < MAX_AXES - 1 => {
             // The slowest axis needs no division.
@@ -193,7 +186,7 @@ impl Rows {
 pub struct Work {
     /// The seed and the stream number.
     pub key: [u64; 2],
-    /// The arrays. Operand 0 is the position, and operand 1 the address of the output.
+    /// The arrays.
     pub rows: Rows,
     /// The items in a row, and in all. An item is what a thread does at a time.
     pub items: [u64; 2],
@@ -202,7 +195,7 @@ pub struct Work {
     /// The bytes of a value as the routine makes it, and as it is stored.
     pub sizes: [u32; 2],
     /// The bytes of each argument in memory. If that is 0, the operand is the argument itself.
-    pub argument_sizes: [u32; crate::each::MAX_ARGUMENTS],
+    pub argument_sizes: [u32; MAX_ARGUMENTS],
 }
 
 /// The dimensions that a kernel of Sobol points makes. A row of its [`Work`] is a run of consecutive points.
@@ -231,15 +224,18 @@ pub struct Axis {
     /// The number of places on it.
     pub len: u64,
     /// What one step adds to each operand, modulo 2^64.
-    pub steps: [u64; OPERANDS],
+    pub steps: Operands,
 }
 
 impl Axis {
     /// The operands that lie `count` steps on from `firsts`.
     #[inline(always)]
-    pub fn advance(&self, mut firsts: [u64; OPERANDS], count: u64) -> [u64; OPERANDS] {
-        crate::unroll!(k < OPERANDS => {
-            firsts[k] = firsts[k].wrapping_add(self.steps[k].wrapping_mul(count));
+    pub fn advance(&self, mut firsts: Operands, count: u64) -> Operands {
+        let advance = |first: u64, step: u64| first.wrapping_add(step.wrapping_mul(count));
+        firsts.position = advance(firsts.position, self.steps.position);
+        firsts.output = advance(firsts.output, self.steps.output);
+        crate::unroll!(k < MAX_ARGUMENTS => {
+            firsts.arguments[k] = advance(firsts.arguments[k], self.steps.arguments[k]);
         });
         firsts
     }

@@ -36,31 +36,28 @@ pub mod math;
 pub mod native;
 pub mod stream;
 
-// What the other crates of isorand need, and users do not.
 #[doc(hidden)]
-pub mod batch;
-#[doc(hidden)]
-pub mod each;
-#[doc(hidden)]
-pub mod kernel;
-#[doc(hidden)]
-pub mod leaf;
-#[doc(hidden)]
-pub mod logits;
-#[doc(hidden)]
-pub mod sobol;
-#[doc(hidden)]
-pub mod table;
-#[doc(hidden)]
-pub mod tally;
-#[doc(hidden)]
-pub mod vectors;
+pub mod internal;
 
+mod batch;
 mod catalogue;
+mod each;
 mod element;
 mod error;
+#[cfg(feature = "serde")]
+mod fields;
+mod index;
 mod integer;
+mod kernel;
+mod leaf;
+mod listed;
+mod logits;
 mod real;
+mod rng;
+mod sobol;
+mod table;
+mod tally;
+mod vectors;
 
 pub use checkpoint::Checkpoint;
 pub use element::{DType, Element, Values};
@@ -69,6 +66,5 @@ pub use half::{bf16, f16};
 pub use native::{Distribution, Generator, Key, Philox4x32, Rng, Threefry4x64};
 pub use real::{Floats, Ieee, Real, Wide};
 pub use stream::Stream;
-#[doc(inline)]
 pub use table::{Table, Tabled};
 pub use {num_traits, rand_core};

@@ -51,9 +51,9 @@ pub fn bidder(bid: u64) -> (f32, u32) {
 
 /// The words that the standard `f32` Gumbels are made from.
 #[derive(Clone, Copy, Debug)]
-pub struct Words;
+pub struct GumbelWords;
 
-impl Distribution for Words {
+impl Distribution for GumbelWords {
     type Value = u32;
     const PER_GROUP: usize = 4;
     const INTERLEAVE: bool = true;

@@ -6,8 +6,8 @@ use crate::math::with_ieee_defaults;
 use crate::table::Place;
 use crate::{Element, RangeError, Values, batch, unroll};
 
-/// No stream has more values in a block than this.
-pub const MAX_BLOCK_LEN: usize = 8;
+pub use crate::index::Index;
+pub use crate::lanes::shuffles::MAX_BLOCK_LEN;
 
 /// A sequence of values that can be computed at any position, a block at a time.
 ///
@@ -60,7 +60,7 @@ pub trait Stream {
     #[doc(hidden)]
     #[inline(always)]
     fn batches<L: Lanes>(&self, blocks: batch::Blocks, out: &mut [Self::Value]) {
-        batch::in_turn::<Self, L>(self, blocks, out);
+        in_turn::<Self, L>(self, blocks, out);
     }
 
     /// The number of values in the stream, or `u64::MAX` if it has one at every position. Even then
@@ -96,7 +96,7 @@ pub trait Stream {
             #[inline(always)]
             move || {
                 cfg_select! {
-                    all(target_arch = "x86_64", target_feature = "sse2") => { crate::lanes::fma::single(self, position) }
+                    all(target_arch = "x86_64", target_feature = "sse2") => { crate::lanes::fma::run(At(self, position)) }
                     _ => { single(self, position) }
                 }
             },
@@ -130,55 +130,36 @@ pub(crate) fn single<S: Stream + ?Sized>(stream: &S, position: u64) -> S::Value 
 
 /// The same, on any family of lanes that has only one.
 #[inline(always)]
-pub(crate) fn single_on<S: Stream + ?Sized, L: Lanes>(stream: &S, position: u64) -> S::Value {
+fn single_on<S: Stream + ?Sized, L: Lanes>(stream: &S, position: u64) -> S::Value {
     Element::from_lane(stream.gather(Index::<L>::splat(position)).to_array()[0])
 }
 
-/// A 64-bit index in each lane, kept as two halves.
-///
-/// Only the low half changes within a fill's inner loop, so whatever a generator computes from the
-/// high half is hoisted out of it.
-#[derive(Clone, Copy)]
-pub struct Index<L: Lanes> {
-    /// Bits 0 to 31.
-    pub low: L::U32,
-    /// Bits 32 to 63.
-    pub high: L::U32,
+/// A stream and one of its positions.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+struct At<'a, S: ?Sized>(&'a S, u64);
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+impl<S: Stream + ?Sized> crate::lanes::fma::OneLane for At<'_, S> {
+    type Output = S::Value;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) -> S::Value {
+        single_on::<S, L>(self.0, self.1)
+    }
 }
 
-impl<L: Lanes> Index<L> {
-    /// The index in each lane of `wide`.
-    #[inline(always)]
-    pub fn new(wide: L::U64) -> Self {
-        let [low, high] = L::split(wide);
-        Self { low, high }
-    }
-
-    /// `index` in every lane.
-    #[inline(always)]
-    pub fn splat(index: u64) -> Self {
-        Self { low: Word::constant(index), high: Word::constant(index >> 32) }
-    }
-
-    /// The index as 64-bit lanes.
-    #[inline(always)]
-    pub fn wide(self) -> L::U64 {
-        L::join(self.low, self.high)
-    }
-
-    /// Twice the index, plus `bit`.
-    #[inline(always)]
-    pub(crate) fn doubled(self, bit: u64) -> Self {
-        Self { low: self.low << 1 | Word::constant(bit), high: self.high << 1 | self.low >> 31 }
-    }
-
-    /// The index divided by `divisor`, a power of two less than 2^32.
-    #[inline(always)]
-    pub fn quotient(self, divisor: usize) -> Self {
-        match divisor.trailing_zeros() {
-            0 => self,
-            n => Self { low: self.low >> n | self.high << (32 - n), high: self.high >> n },
-        }
+/// Fills `out` with whole batches of `blocks`, one at a time.
+#[inline(always)]
+pub(crate) fn in_turn<S: Stream + ?Sized, L: Lanes>(
+    stream: &S,
+    blocks: batch::Blocks,
+    out: &mut [S::Value],
+) {
+    for (i, batch) in out.chunks_exact_mut(S::BLOCK_LEN * L::COUNT).enumerate() {
+        let mut block = [Vector::zero(); MAX_BLOCK_LEN];
+        stream.block(blocks.vector(i * L::COUNT), &mut block[..S::BLOCK_LEN]);
+        // Each lane holds a block, and memory wants one block after another.
+        S::Value::store_zipped::<L>(block, S::BLOCK_LEN, batch);
     }
 }
 

@@ -40,17 +40,17 @@ pub unsafe trait Table<E> {
 /// Where a table is, and its size.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
-    /// The memory.
-    pub memory: Memory<'a>,
+    /// The address.
+    pub address: TableAddress<'a>,
     /// The number of entries.
     pub len: usize,
     /// The size of an entry in bytes.
     pub entry_size: usize,
 }
 
-/// The memory that holds a table.
+/// The address of a table, in the memory of the host or of a GPU.
 #[derive(Clone, Copy, Debug)]
-pub enum Memory<'a> {
+pub enum TableAddress<'a> {
     /// The host's, from this address on.
     Host(*const u8),
     /// A GPU's, from this address on. The second field tells the host crate whose it is, and its
@@ -68,7 +68,7 @@ unsafe impl<E, T: AsRef<[E]>> Table<E> for T {
     #[inline(always)]
     fn place(&self) -> Place<'_> {
         let entries = self.as_ref();
-        let memory = Memory::Host(entries.as_ptr().cast());
-        Place { memory, len: entries.len(), entry_size: size_of::<E>() }
+        let address = TableAddress::Host(entries.as_ptr().cast());
+        Place { address, len: entries.len(), entry_size: size_of::<E>() }
     }
 }

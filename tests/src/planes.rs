@@ -5,7 +5,7 @@
 /// a choice has none of its own.
 pub fn names() -> Vec<String> {
     macro_rules! dtypes {
-        ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<$argument:ty>)? in [$($dtype:ident),*] $constructors:tt)*) => {
+        ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<$T:ident $(: $bound:ident)?>)? in [$($dtype:ident),*] $constructors:tt)*) => {
             [$(($name, &[$(stringify!($dtype)),*][..])),*]
         };
     }
@@ -14,7 +14,7 @@ pub fn names() -> Vec<String> {
         table.lines().take_while(|row| !row.is_empty()).flat_map(|row| row.rsplit('|').nth(1));
     let stems: Vec<&str> = last_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
     let mut names = vec!["derive".to_owned(), "fresh".to_owned(), "spawn".to_owned()];
-    let families = isorand_core::catalogue!(dtypes);
+    let families = isorand_core::internal::catalogue!(dtypes);
     for (family, dtypes) in families.into_iter().filter(|&(family, _)| family != "choice") {
         let are_counts = family != "integers" && dtypes.contains(&"i64");
         let dtypes = if are_counts { &dtypes[..1] } else { dtypes };

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use isorand::array::Part;
 use isorand::{DType, Key};
-use isorand_dynamic::{AnyStream, Argument, Array, Error, Family, Generator, Selection};
+use isorand_dynamic::pieces::{count, cut, largest};
+use isorand_dynamic::{AnyStream, Argument, Family, Generator, Layout};
 
-use super::refusal;
-use crate::input::{BLOCK, Input, broadcast};
+use super::distribution::Given;
+use crate::input::{BLOCK, Input};
 use crate::job::Job;
 use crate::options::Draw;
-use crate::pieces::{count, cut, tile};
+use crate::refusal::{by_file, explain};
 
 /// The numbers of a file that are held at once if its lists are used again and again, since each block is set up anew.
 const REUSED_LISTS: u64 = 1 << 25;
@@ -27,44 +28,37 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn new(
-        family: &'static Family,
-        source: (Generator, Key, DType),
-        typed: Vec<(&'static str, Argument)>,
-        files: Vec<Input>,
-    ) -> Self {
-        let values = files.iter().map(|file| (file.name, 0.into())).chain(typed).collect();
+    pub fn new(family: &'static Family, generator: Generator, key: Key, given: Given) -> Self {
+        let (source, (_, typed, files)) = ((generator, key, given.0), given);
+        let values = files.iter().map(|file| (file.layout.name, 0.into())).chain(typed).collect();
         Self { family, source, values, files, current: None }
     }
 
     /// Checks every element first, so that a bad one leaves no output.
     pub fn job(mut self, draw: &Draw) -> Result<Job> {
-        let (batch, fit) = (broadcast(&self.files)?, self.fit(BLOCK));
-        let mut pieces = cut(Part::whole(&batch)?, tile(&batch, fit));
+        let batch = Layout::broadcast(self.layouts()).map_err(|why| by_file(why, &self.files))?;
+        let mut pieces = cut(Part::whole(&batch)?, largest(&batch, self.fit(BLOCK)));
         let first = self.stream(pieces.next().expect("there is always one").ranges())?;
         let draw = self.sized(draw, &first, &batch)?;
         let selection = draw.selection()?;
         // The last axis of an array of vectors is no part of the batch.
         let has_vectors = first.vector_len().is_some();
         let rank = selection.part.ranges().len() - usize::from(has_vectors);
-        let shapes = aligned(&self.files, &selection, has_vectors)?;
+        let shapes = selection.align(&Vec::from_iter(self.layouts()), has_vectors);
+        let shapes = shapes.map_err(|error| by_file(error, &self.files))?;
         pieces.try_for_each(|piece| self.stream(piece.ranges()).map(drop))?;
         // A covariance says how long its mean is, so that is not in doubt.
         if self.family.parameters().all(|parameter| parameter.kind.list_rank() < 2) {
             self.files.iter().try_for_each(Input::refuse_column)?;
         }
 
-        self.files.iter_mut().zip(shapes).for_each(|(file, shape)| file.shape = shape);
-        let are_reused =
-            self.longest() > 1 && count(&selection.part.shape()[..rank]) > count(&batch);
+        self.files.iter_mut().zip(shapes).for_each(|(file, shape)| file.layout.shape = shape);
+        let reuses = self.longest() > 1 && count(&selection.part.shape()[..rank]) > count(&batch);
         // A fill may go through a whole vector or list, however little of it is wanted.
-        let (fit, least) = (
-            self.fit(if are_reused { REUSED_LISTS } else { BLOCK }),
-            self.longest().max(first.vector_len().unwrap_or(0)),
-        );
-        let fit =
-            move |tile: &[u64], most: u64| count(tile) <= most.max(least) && fit(&tile[..rank]);
-        Job::streams(&draw, &first, fit, move |piece| {
+        let least = self.longest().max(first.vector_len().unwrap_or(0));
+        let fit = self.fit(if reuses { REUSED_LISTS } else { BLOCK });
+        let fit = move |tile: &[_], most| count(tile) <= least.max(most) && fit(&tile[..rank]);
+        Job::streams(&draw, (&first, 0), fit, move |piece| {
             let ranges = piece.ranges().iter().zip(selection.part.ranges()).take(rank);
             let within = ranges.map(|(own, part)| own.start - part.start..own.end - part.start);
             self.stream(&within.collect::<Vec<_>>())
@@ -77,7 +71,7 @@ impl Arguments {
             draw.has_size() || !draw.has_part() || batch.is_empty(),
             "give the whole array's shape with --dims, since with --part the files hold only the part"
         );
-        let is_array = stream.shape().is_some() || self.files.iter().any(|file| file.rank == 0);
+        let is_array = stream.shape().is_some() || self.layouts().any(|file| file.list_rank == 0);
         let draw = match stream.end() {
             // A stream with an end, such as a permutation, needs no count.
             Some(end) => draw.or_up_to(end),
@@ -87,57 +81,38 @@ impl Arguments {
         stream.vector_len().map_or(Ok(draw.clone()), |len| draw.of_vectors(len))
     }
 
+    fn layouts(&self) -> impl Iterator<Item = &Layout> {
+        self.files.iter().map(|file| &file.layout)
+    }
+
     /// The length of the longest list in a file, which is in memory whole.
     fn longest(&self) -> u64 {
-        self.files.iter().map(Input::list_len).max().unwrap_or(0)
+        self.layouts().map(Layout::list_len).max().unwrap_or(0)
     }
 
     /// Whether each file's block is small enough, for a piece of the batch that has some shape.
     fn fit(&self, block: u64) -> impl Fn(&[u64]) -> bool + use<> {
-        let most = self.longest().max(block);
-        let files: Vec<_> =
-            self.files.iter().map(|it| (it.batch().to_vec(), it.list_len())).collect();
-        move |tile| {
-            files.iter().all(|(batch, list_len)| {
-                let block = batch.iter().rev().zip(tile.iter().rev()).map(|(&a, &b)| a.min(b));
-                block.fold(*list_len, u64::saturating_mul) <= most
-            })
-        }
+        let (most, files) = (self.longest().max(block), Vec::from_iter(self.layouts().cloned()));
+        let block = |file: &Layout, tile: &[u64]| {
+            let lens = file.batch().iter().rev().zip(tile.iter().rev()).map(|(&a, &b)| a.min(b));
+            lens.fold(file.list_len(), u64::saturating_mul)
+        };
+        move |tile| files.iter().all(|file| block(file, tile) <= most)
     }
 
     /// The stream for these `ranges` of the batch. Only what has changed is read again.
     fn stream(&mut self, ranges: &[Range<u64>]) -> Result<AnyStream> {
-        let blocks: Vec<_> = self.files.iter().map(|file| file.block(ranges)).collect();
+        let blocks: Vec<_> = self.layouts().map(|it| it.block(ranges)).collect::<Result<_, _>>()?;
         if let Some((_, stream)) = self.current.as_ref().filter(|(old, _)| *old == blocks) {
             return Ok(stream.clone());
         }
         let old = self.current.take().map(|(old, _)| old).unwrap_or_default();
         for (i, block) in blocks.iter().enumerate().filter(|&(i, new)| old.get(i) != Some(new)) {
-            let (shape, numbers) = (block.shape(), self.files[i].read(block)?);
-            self.values[i].1 = match shape[..] {
-                [] => Argument::Number(numbers.nth(0)),
-                _ => Array { shape, numbers }.into(),
-            };
+            self.values[i].1 = self.files[i].argument(block)?;
         }
         let (generator, key, dtype) = self.source;
-        let stream = self
-            .family
-            .stream(generator, key, dtype, &self.values)
-            .map_err(|error| refusal::explain(error, self.family, &mut self.files, &blocks))?;
+        let stream = self.family.stream(generator, key, dtype, &self.values);
+        let stream = stream.map_err(|why| explain(why, self.family, &mut self.files, &blocks))?;
         Ok(self.current.insert((blocks, stream)).1.clone())
     }
-}
-
-/// The shapes of `files`, whose batches are broadcast against the output, once they have the axes that indices dropped.
-fn aligned(files: &[Input], selection: &Selection, has_vectors: bool) -> Result<Vec<Vec<u64>>> {
-    let given: Vec<_> = files.iter().map(|file| (file.name, &file.shape[..], file.rank)).collect();
-    let file = |name| files.iter().find(|file| file.name == name).expect("it was given");
-    selection.align(&given, has_vectors).map_err(|error| match error {
-        Error::Broadcast { name, shape, result } => anyhow!(
-            "{} has the shape {shape:?}, which does not broadcast to the output's {result:?}",
-            file(name)
-        ),
-        Error::Ambiguous { name, .. } => anyhow!("{}: {error}", file(name)),
-        other => other.into(),
-    })
 }

@@ -2,29 +2,27 @@
 
 mod arguments;
 mod distribution;
-mod refusal;
 mod tokens;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Subcommand};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use isorand::Key;
-use isorand_dynamic::Generator;
+use isorand_dynamic::{Family, Generator, TOKEN_DTYPES};
 
-use self::distribution::Distribution;
+use self::arguments::Arguments;
 use self::tokens::Tokens;
 use crate::job::Job;
 use crate::number::{List, integer, integers};
 use crate::options::Draw;
+use crate::parameters::{about, flag};
 
 /// Print values of a distribution
 #[derive(Args)]
 #[command(subcommand_value_name = "DISTRIBUTION", subcommand_help_heading = "Distributions")]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, subcommands = commands())]
+#[command(subcommand_required = true, arg_required_else_help = true)]
 pub struct Generate {
-    #[command(subcommand)]
-    what: What,
-
     /// The seed, from 0 to 2^64 - 1 [required, except with --no-scramble]
     #[arg(long, global = true, value_name = "S", value_parser = integer::<u64>)]
     seed: Option<u64>,
@@ -45,12 +43,10 @@ pub struct Generate {
     pub draw: Draw,
 }
 
-#[derive(Subcommand)]
-enum What {
-    #[command(flatten)]
-    Distribution(Distribution),
-    /// A token from each row of logits (u32, i64, u64, i32)
-    Tokens(Tokens),
+fn commands() -> impl Iterator<Item = Command> {
+    let about = about("A token from each row of logits", TOKEN_DTYPES);
+    let tokens = Tokens::augment_args(Command::new("tokens")).about(about);
+    Family::all().iter().map(distribution::command).chain([tokens])
 }
 
 const EXAMPLES: &str = "\
@@ -73,15 +69,17 @@ fn generator() -> impl TypedValueParser<Value = Generator> {
 }
 
 impl Generate {
-    pub fn job(&self) -> Result<Job> {
-        match &self.what {
-            What::Distribution(distribution) => {
-                let seed = self.seed.or(distribution.is_unscrambled().then_some(0));
-                let key = self.key()(seed.context("give a seed with --seed")?);
-                distribution.arguments(self.generator, key, &self.draw)?.job(&self.draw)
-            }
-            What::Tokens(tokens) => tokens.job(self).map_err(crate::options::by_option),
-        }
+    /// The values of the subcommand `name`, which has these `options` of its own.
+    pub fn job(&self, name: &str, options: &ArgMatches) -> Result<Job> {
+        let Ok(family) = Family::named(name) else {
+            let keys = (self.generator, Box::new(self.key()) as _);
+            return Tokens::from_arg_matches(options)?.job(&self.draw, self.seed, keys);
+        };
+        // Plain Sobol points read no key.
+        let seed = self.seed.or((flag(options, "scramble") == Some(false)).then_some(0));
+        let key = self.key()(seed.context("give a seed with --seed")?);
+        let given = distribution::arguments(family, options, &self.draw)?;
+        Arguments::new(family, self.generator, key, given).job(&self.draw)
     }
 
     /// The key that `--stream` and `--derive` make of a seed.

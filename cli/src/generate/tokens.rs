@@ -3,20 +3,20 @@
 use std::io::{Read, Seek, Write};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bytemuck::NoUninit;
+use bytemuck::cast_slice;
 use clap::Args;
 use isorand::array::{ArrayError, Part, Request, sample_logits};
-use isorand::{Device, Element, Error, Key, Number, Threefry4x64};
-use isorand_dynamic::with_dtype;
-use isorand_dynamic::{Generator, Numbers};
-use tempfile::SpooledTempFile;
+use isorand::{Device, Error, Key, Number, Threefry4x64};
+use isorand_dynamic::pieces::{count, cut, strides};
+use isorand_dynamic::{Generator, Layout, Numbers, TOKEN_DTYPES};
 
-use super::Generate;
-use crate::destination::spool;
-use crate::input::{Given, Input, broadcast, locate, or_file};
+use crate::destination::{Spool, spool};
+use crate::indices::{offsets, unravel};
+use crate::input::{Given, Input, locate, or_file};
 use crate::job::Job;
 use crate::number::{Float, List, floats, integers};
-use crate::pieces::{count, cut, offsets, strides, tile, unravel};
+use crate::options::Draw;
+use crate::refusal::by_file;
 
 /// The most logits that are held at a time, unless a row is longer.
 const MAX_LOGITS: u64 = 1 << 20;
@@ -43,74 +43,61 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn job(&self, generate: &Generate) -> Result<Job> {
-        let draw = &generate.draw;
+    /// `keys` has the generator, and makes a key of each seed.
+    pub fn job(&self, draw: &Draw, seed: Option<u64>, keys: Keys) -> Result<Job> {
         ensure!(
             !draw.has_size() && !draw.has_part() && draw.skip == 0,
             "there is one token for each row, so --count, --dims, --part and --skip do not apply"
         );
-        let seeds = match (generate.seed, &self.seeds) {
-            (Some(seed), None) => Input::typed("seed", &[seed], 0),
-            (None, Some(seeds)) => input("seeds", seeds, 0, u64::from)?,
+        let seeds = match (seed, &self.seeds) {
+            (Some(one), None) => Input::new(("seed", 0), &Given::Typed(List(vec![one])), u64::from),
+            (None, Some(seeds)) => Input::new(("seeds", 0), seeds, u64::from),
             (None, None) => bail!("give a seed with --seed, or one for each row with --seeds"),
             (Some(_), Some(_)) => bail!("--seed and --seeds cannot be used together"),
-        };
+        }?;
         let mut batch = Batch {
-            logits: input("logits", &self.logits, 1, Float::get::<f32>)?,
-            temperature: input("temperature", &self.temperature, 0, Float::get::<f32>)?,
-            step: input("step", &self.step, 0, u64::from)?,
+            logits: Input::new(("logits", 1), &self.logits, Float::get::<f32>)?,
+            temperature: Input::new(("temperature", 0), &self.temperature, Float::get::<f32>)?,
+            step: Input::new(("step", 0), &self.step, u64::from)?,
             seeds,
-            key: Box::new(generate.key()),
-            generator: generate.generator,
+            keys,
         };
-        let shape = broadcast([&batch.logits, &batch.temperature, &batch.step, &batch.seeds])?;
-        let (draw, mut tokens) = (&draw.or_dims(shape.iter().copied()), None);
-        with_dtype!(draw.dtype, T in [u32, i64, u64, i32] => {
-            Job::chunked(draw, move |device, _, out: &mut [T]| {
-                let tokens = match &mut tokens {
-                    Some(tokens) => tokens,
-                    None => tokens.insert(batch.sample_all(device, &shape)?),
-                };
-                let mut own = vec![0u32; out.len()];
-                tokens.read_exact(bytemuck::cast_slice_mut(&mut own))?;
-                out.iter_mut().zip(own).for_each(|(to, token)| *to = T::from_pattern(token.into()));
-                Ok(())
-            })
+        let inputs = [&batch.logits, &batch.temperature, &batch.step, &batch.seeds];
+        let shape = Layout::broadcast(inputs.map(|input| &input.layout))
+            .map_err(|error| by_file(error, inputs))?;
+        let (dtype, mut tokens) = (draw.dtype.unwrap_or(TOKEN_DTYPES[0]), None);
+        let refusal = isorand_dynamic::Error::DType { found: dtype, offered: TOKEN_DTYPES };
+        ensure!(TOKEN_DTYPES.contains(&dtype), refusal);
+        Job::ranges(&draw.or_dims(shape.iter().copied()), dtype, move |device, _, out| {
+            let tokens = match &mut tokens {
+                Some(tokens) => tokens,
+                None => tokens.insert(batch.sample_all(device, &shape, dtype.is_wide())?),
+            };
+            Ok(tokens.read_exact(out)?)
         })
     }
 }
 
-fn input<T: Copy, E: Element + NoUninit>(
-    name: &'static str,
-    given: &Given<List<T>>,
-    rank: usize,
-    convert: fn(T) -> E,
-) -> Result<Input> {
-    match given {
-        Given::File(path) => Input::open(name, path, rank),
-        Given::Typed(List(list)) => {
-            Ok(Input::typed(name, &list.iter().copied().map(convert).collect::<Vec<_>>(), rank))
-        }
-    }
-}
+type Keys = (Generator, Box<dyn Fn(u64) -> Key>);
 
 struct Batch {
     logits: Input,
     temperature: Input,
     step: Input,
     seeds: Input,
-    key: Box<dyn Fn(u64) -> Key>,
-    generator: Generator,
+    keys: Keys,
 }
 
 impl Batch {
     /// The tokens are kept until all are known, so that a bad row leaves no output and is read only once.
-    fn sample_all(&mut self, device: &Device, shape: &[u64]) -> Result<SpooledTempFile> {
-        let (most, mut tokens) = ((MAX_LOGITS / self.logits.list_len()).min(MAX_ROWS), spool());
-        let pieces = cut(Part::whole(shape)?, tile(shape, |tile| count(tile) <= most));
-        for rows in pieces.filter(|rows| count(&rows.shape()) > 0) {
-            (tokens.write_all(bytemuck::cast_slice(&self.sample(device, &rows)?)))
-                .map_err(|why| anyhow!("cannot write a temporary file: {why}"))?;
+    fn sample_all(&mut self, on: &Device, shape: &[u64], is_wide: bool) -> Result<Spool> {
+        let most = (MAX_LOGITS / self.logits.layout.list_len()).clamp(1, MAX_ROWS);
+        let mut tokens = spool();
+        for rows in cut(Part::whole(shape)?, most).filter(|rows| count(&rows.shape()) > 0) {
+            let narrow = self.sample(on, &rows)?;
+            let wide = Vec::from_iter(narrow.iter().map(|&token| u64::from(token)));
+            let bytes = if is_wide { cast_slice(&wide) } else { cast_slice(&narrow) };
+            tokens.write_all(bytes).map_err(|e| anyhow!("cannot write a temporary file: {e}"))?;
         }
         self.logits.refuse_column()?;
         tokens.rewind()?;
@@ -120,22 +107,20 @@ impl Batch {
     fn sample(&mut self, device: &Device, rows: &Part) -> Result<Vec<u32>> {
         let (seeds, steps) = (wholes(&mut self.seeds, rows)?, wholes(&mut self.step, rows)?);
         let settings = seeds.into_iter().zip(steps).zip(singles(&mut self.temperature, rows)?);
-        let request =
-            |((seed, step), temperature)| Request::new((self.key)(seed), step, temperature);
+        let request = |((seed, step), heat)| Request::new((self.keys.1)(seed), step, heat);
         let requests: Vec<_> = settings.map(request).collect();
         let (logits, mut tokens) = (singles(&mut self.logits, rows)?, vec![0; requests.len()]);
         let out = device.output(&mut tokens);
-        let outcome = match self.generator {
+        let outcome = match self.keys.0 {
             Generator::Philox4x32 => sample_logits(&logits, &requests, out),
             Generator::Threefry4x64 => {
-                let requests: Vec<_> =
-                    requests.into_iter().map(Request::on::<Threefry4x64>).collect();
-                sample_logits(&logits, &requests, out)
+                let moved = requests.into_iter().map(Request::on::<Threefry4x64>);
+                sample_logits(&logits, &Vec::from_iter(moved), out)
             }
             other => bail!("tokens cannot be drawn from {}", other.name()),
         };
         if let Err(Error::Array(ArrayError::Element { index, error })) = outcome {
-            let is_temperature = error.name == self.temperature.name;
+            let is_temperature = error.name == self.temperature.layout.name;
             let input = if is_temperature { &mut self.temperature } else { &mut self.logits };
             bail!("{}: {error}", blame(input, rows, index[0], &index[1..]));
         }
@@ -145,14 +130,15 @@ impl Batch {
 
 /// The block of `input` for some `rows`, and where each row's numbers start in it.
 fn read(input: &mut Input, rows: &Part) -> Result<(Numbers, Vec<usize>)> {
-    let block = input.block(rows.ranges());
-    let (shape, mut steps) = (block.shape(), vec![0; rows.ranges().len() - input.batch().len()]);
+    let block = input.layout.block(rows.ranges())?;
+    let (shape, missing) = (block.shape(), rows.ranges().len() - input.layout.batch().len());
+    let mut steps = vec![0; missing];
     steps.extend(strides(&shape).iter().zip(&shape).map(|(&step, &len)| step * u64::from(len > 1)));
     Ok((input.read(&block)?, offsets(&rows.shape(), &steps)))
 }
 
 fn singles(input: &mut Input, rows: &Part) -> Result<Vec<f32>> {
-    let ((numbers, starts), len) = (read(input, rows)?, input.list_len() as usize);
+    let ((numbers, starts), len) = (read(input, rows)?, input.layout.list_len() as usize);
     let mut singles = Vec::with_capacity(starts.len() * len);
     for start in starts {
         match &numbers {
@@ -171,12 +157,9 @@ fn wholes(input: &mut Input, rows: &Part) -> Result<Vec<u64>> {
             Number::Double(x) if x.fract() == 0.0 => Some(x as i128),
             _ => None,
         };
-        whole.and_then(|n| n.try_into().ok()).with_context(|| {
-            format!(
-                "{}: it must be a whole number from 0 to 2^64 - 1",
-                blame(input, rows, row, &[])
-            )
-        })
+        let expected = "it must be a whole number from 0 to 2^64 - 1";
+        let whole = whole.and_then(|n| n.try_into().ok());
+        whole.with_context(|| format!("{}: {expected}", blame(input, rows, row, &[])))
     };
     starts.into_iter().zip(0..).map(whole).collect()
 }
@@ -184,6 +167,7 @@ fn wholes(input: &mut Input, rows: &Part) -> Result<Vec<u64>> {
 /// Points an error at what `input` gives to number `row` of some `rows`, and at any `token` of that.
 fn blame(input: &mut Input, rows: &Part, row: u64, token: &[u64]) -> String {
     let index = unravel(row, &rows.shape());
-    let index = [&index[index.len() - input.batch().len()..], token].concat();
-    input.at(&locate(&input.block(rows.ranges()), &index))
+    let index = [&index[index.len() - input.layout.batch().len()..], token].concat();
+    let block = input.layout.block(rows.ranges());
+    block.map_or(input.to_string(), |block| input.at(&locate(&block, &index)))
 }

@@ -4,17 +4,17 @@ mod fortran;
 mod npy;
 
 use std::fmt;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use bytemuck::NoUninit;
+use bytemuck::Pod;
 use isorand::Element;
 use isorand::array::Part;
-use isorand_dynamic::Numbers;
+use isorand_dynamic::pieces::{ravel, span};
+use isorand_dynamic::{Argument, Array, Layout, Numbers};
 
 use self::npy::Npy;
-use crate::pieces::{count, ravel, span};
+use crate::number::List;
 
 /// The most numbers of one array that are held at a time, unless a list is longer.
 pub const BLOCK: u64 = 1 << 18;
@@ -27,9 +27,7 @@ pub enum Given<T> {
 }
 
 /// Reads `@FILE`, or else whatever `typed` does.
-pub fn or_file<T>(
-    typed: fn(&str) -> Result<T, String>,
-) -> impl Fn(&str) -> Result<Given<T>, String> + Clone {
+pub fn or_file<T>(typed: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<Given<T>> + Clone {
     move |text| match text.strip_prefix('@') {
         Some(path) => Ok(Given::File(path.into())),
         None => typed(text).map(Given::Typed),
@@ -38,64 +36,47 @@ pub fn or_file<T>(
 
 /// The array of one option. It prints as it was given.
 pub struct Input {
-    pub name: &'static str,
-    pub shape: Vec<u64>,
-    /// The last axes, which are never cut or broadcast: 1 for a list, and 2 for a matrix.
-    pub rank: usize,
+    pub layout: Layout,
     label: String,
     data: Npy,
 }
 
 impl Input {
-    pub fn open(name: &'static str, path: &Path, rank: usize) -> Result<Self> {
+    pub fn open(name: &'static str, path: &Path, list_rank: usize) -> Result<Self> {
         let label = format!("--{name} @{}", path.display().to_string().escape_debug());
         let data = Npy::open(path).map_err(|why| anyhow!("cannot read {label}: {why:#}"))?;
-        let (shape, unit) = (data.shape.clone(), if rank == 1 { "a list" } else { "a matrix" });
-        ensure!(shape.len() >= rank, "{label} has the shape {shape:?}, too few axes for {unit}");
-        let input = Self { name, shape, rank, label, data };
-        ensure!(
-            (1..=1 << 28).contains(&input.list_len()),
-            "{input} has the shape {:?}, and {unit} must have 1 to 2^28 numbers",
-            input.shape
-        );
-        Ok(input)
+        let layout = Layout { name, shape: data.shape.clone(), list_rank };
+        let found = format!("{label} has the shape {:?}", data.shape);
+        let unit = if list_rank == 1 { "a list" } else { "a matrix" };
+        ensure!(data.shape.len() >= list_rank, "{found}, too few axes for {unit}");
+        let len = layout.list_len();
+        ensure!((1..=1 << 28).contains(&len), "{found}, and {unit} must have 1 to 2^28 numbers");
+        Ok(Self { layout, label, data })
     }
 
-    /// A list that was typed. Unless a list is what the option takes, a single value has no axis.
-    pub fn typed<T: Element + NoUninit>(name: &'static str, values: &[T], rank: usize) -> Self {
-        let data = Npy::of(values);
-        let shape = if values.len() == 1 && rank == 0 { Vec::new() } else { data.shape.clone() };
-        Self { name, shape, rank, label: format!("--{name}"), data }
+    /// A file, or a list that was typed and whose numbers `of` converts. Unless it takes a list, a single value has no axis.
+    pub fn new<T: Copy, E: Element + Pod>(
+        (name, list_rank): (&'static str, usize),
+        given: &Given<List<T>>,
+        of: fn(T) -> E,
+    ) -> Result<Self> {
+        let data = match given {
+            Given::File(path) => return Self::open(name, path, list_rank),
+            Given::Typed(List(all)) => Npy::of(&Vec::from_iter(all.iter().copied().map(of))),
+        };
+        let shape = if data.shape == [1] && list_rank == 0 { vec![] } else { data.shape.clone() };
+        Ok(Self { layout: Layout { name, shape, list_rank }, label: format!("--{name}"), data })
     }
 
     /// Refuses a list that was saved as a column, which would otherwise be many lists of one number.
     pub fn refuse_column(&self) -> Result<()> {
+        let Layout { shape, list_rank, .. } = &self.layout;
         ensure!(
-            !(self.rank == 1 && matches!(self.shape[..], [rows, 1] if rows > 1)),
-            "{self} has the shape {:?}, which is a column, and a list lies along the last axis; save it with the shape {:?}",
-            self.shape,
-            &self.shape[..1]
+            !(*list_rank == 1 && matches!(shape[..], [rows, 1] if rows > 1)),
+            "{self} has the shape {shape:?}, which is a column, and a list lies along the last axis; save it with the shape {:?}",
+            &shape[..1]
         );
         Ok(())
-    }
-
-    /// The axes that are broadcast.
-    pub fn batch(&self) -> &[u64] {
-        &self.shape[..self.shape.len() - self.rank]
-    }
-
-    /// The number of values at each place of the batch.
-    pub fn list_len(&self) -> u64 {
-        count(&self.shape[self.batch().len()..])
-    }
-
-    /// What it gives to these `ranges` of a shape that its batch broadcasts to.
-    pub fn block(&self, ranges: &[Range<u64>]) -> Part {
-        let whole = Part::whole(&self.shape).expect("the file holds it");
-        let axes = self.batch().iter().enumerate().rev().zip(ranges.iter().rev());
-        axes.filter(|&((_, &len), _)| len != 1).fold(whole, |block, ((axis, _), range)| {
-            block.along(axis, range.clone()).expect("it is broadcast")
-        })
     }
 
     /// The numbers of its block for a row-major piece, which lie together.
@@ -104,10 +85,15 @@ impl Input {
         self.data.read(span(block)).map_err(|why| anyhow!("cannot read {self}: {why:#}"))
     }
 
+    /// The same, as the argument of its parameter.
+    pub fn argument(&mut self, block: &Part) -> Result<Argument> {
+        Ok(Array { shape: block.shape(), numbers: self.read(block)? }.into_argument())
+    }
+
     /// Points an error at `index`, which is that of a number or of a whole list.
     pub fn at(&mut self, index: &[u64]) -> String {
-        let n = ravel(index.iter().copied(), &self.shape);
-        let number = (index.len() == self.shape.len()).then(|| self.data.read(n..n + 1));
+        let n = ravel(index.iter().copied(), &self.layout.shape);
+        let number = (index.len() == self.layout.shape.len()).then(|| self.data.read(n..n + 1));
         match number.and_then(Result::ok).map(|numbers| numbers.nth(0)) {
             _ if index.is_empty() => self.to_string(),
             Some(number) => format!("{self} has {number} at index {index:?}"),
@@ -126,23 +112,4 @@ impl fmt::Display for Input {
 pub fn locate(block: &Part, index: &[u64]) -> Vec<u64> {
     let axes = block.ranges().iter().zip(index);
     axes.map(|(range, place)| (range.start + place).min(range.end.saturating_sub(1))).collect()
-}
-
-/// The shape that the batches of `inputs` broadcast to, by NumPy's rules.
-pub fn broadcast<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> Result<Vec<u64>> {
-    let mut common = Vec::new();
-    for input in inputs {
-        let mut both = vec![1; input.batch().len().saturating_sub(common.len())];
-        both.extend(&common);
-        for (len, &own) in both.iter_mut().rev().zip(input.batch().iter().rev()) {
-            ensure!(
-                *len == 1 || own == 1 || own == *len,
-                "{input} has the shape {:?}, which does not broadcast with the others' {common:?}",
-                input.shape
-            );
-            *len = if own == 1 { *len } else { own };
-        }
-        common = both;
-    }
-    Ok(common)
 }

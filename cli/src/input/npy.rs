@@ -6,21 +6,18 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bytemuck::NoUninit;
+use bytemuck::Pod;
 use isorand::array::Part;
-use isorand::{DType, Element, f16};
+use isorand::{DType, Element};
 use isorand_dynamic::Numbers;
 use npyz::{Endianness, NpyHeader, Order};
 
-use super::fortran;
+use super::fortran::{Data, transpose};
 use crate::destination::spool;
+use crate::format::npy_code;
 
 /// NumPy's own limit. The header of an array of numbers is far shorter.
 const MAX_HEADER: u32 = 10_000;
-
-trait Data: Read + Seek {}
-
-impl<T: Read + Seek> Data for T {}
 
 pub struct Npy {
     pub shape: Vec<u64>,
@@ -38,14 +35,9 @@ impl Npy {
         let header = header(&mut file)?;
         let (shape, descr) = (header.shape().to_vec(), header.dtype().descr());
         let npyz::DType::Plain(name) = header.dtype() else { bail!("it holds records") };
-        // NumPy's letter for each kind is the first of its Rust name.
-        let is_named = |dtype: &DType| {
-            dtype.name().starts_with(name.type_char().to_str())
-                && dtype.size() as u64 == name.size_field()
-        };
-        let dtype = DType::ALL.into_iter().find(is_named).with_context(|| {
-            format!("its dtype is {descr}, and must be a bool, an integer, f16, f32 or f64")
-        })?;
+        let dtype = DType::ALL.into_iter().find(|&dtype| name.to_string()[1..] == npy_code(dtype));
+        let known = "a bool, an integer, f16, f32 or f64";
+        let dtype = dtype.with_context(|| format!("its dtype is {descr}, and must be {known}"))?;
         let len = Part::whole(&shape)?.whole_len();
         let bytes = len.checked_mul(dtype.size() as u64).context("its shape is too large")?;
 
@@ -58,10 +50,8 @@ impl Npy {
             let found = io::copy(&mut file.take(bytes), &mut copy);
             (0, found.context("cannot copy it to a temporary file")?, Box::new(copy))
         };
-        ensure!(
-            found >= bytes,
-            "it is truncated: the shape {shape:?} needs {bytes} bytes, and it has {found}"
-        );
+        let needs = format!("the shape {shape:?} needs {bytes} bytes");
+        ensure!(found >= bytes, "it is truncated: {needs}, and it has {found}");
         let is_swapped = name.endianness() != Endianness::of_machine();
         let is_fortran =
             header.order() == Order::Fortran && shape.iter().filter(|&&len| len > 1).count() > 1;
@@ -69,7 +59,7 @@ impl Npy {
     }
 
     /// What a file of these `values` would give.
-    pub fn of<T: Element + NoUninit>(values: &[T]) -> Self {
+    pub fn of<T: Element + Pod>(values: &[T]) -> Self {
         let data = Box::new(Cursor::new(bytemuck::cast_slice::<T, u8>(values).to_vec()));
         let shape = vec![values.len() as u64];
         Self { shape, dtype: T::DTYPE, is_swapped: false, is_fortran: false, data, start: 0 }
@@ -79,7 +69,7 @@ impl Npy {
     pub fn read(&mut self, range: Range<u64>) -> Result<Numbers> {
         let size = self.dtype.size();
         if self.is_fortran {
-            let copy = fortran::transpose(&mut self.data, self.start, &self.shape, size)?;
+            let copy = transpose(&mut *self.data, self.start, &self.shape, size)?;
             (self.data, self.start, self.is_fortran) = (Box::new(copy), 0, false);
         }
         let mut bytes = vec![0; usize::try_from((range.end - range.start) * size as u64)?];
@@ -88,29 +78,7 @@ impl Npy {
         if self.is_swapped {
             bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         }
-        macro_rules! widen {
-            ($kind:ident, $from:ty) => {{
-                let values = bytes.as_chunks().0.iter().map(|&bytes| <$from>::from_ne_bytes(bytes));
-                Numbers::$kind(values.map(Into::into).collect())
-            }};
-        }
-        Ok(match self.dtype {
-            DType::Bool => {
-                Numbers::Integers(bytes.iter().map(|&byte| (byte != 0).into()).collect())
-            }
-            DType::U8 => widen!(Integers, u8),
-            DType::U16 => widen!(Integers, u16),
-            DType::U32 => widen!(Integers, u32),
-            DType::U64 => widen!(Integers, u64),
-            DType::I8 => widen!(Integers, i8),
-            DType::I16 => widen!(Integers, i16),
-            DType::I32 => widen!(Integers, i32),
-            DType::I64 => widen!(Integers, i64),
-            DType::F16 => widen!(Floats, f16),
-            DType::Bf16 => widen!(Floats, isorand::bf16),
-            DType::F32 => widen!(Floats, f32),
-            DType::F64 => widen!(Floats, f64),
-        })
+        Ok(Numbers::of_bytes(self.dtype, &bytes)?)
     }
 }
 

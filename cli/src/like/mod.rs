@@ -1,38 +1,31 @@
-//! `isorand like`: the streams of other frameworks.
+//! `isorand like`: the streams of other frameworks. Their functions come from the catalogue.
 
-mod curand;
-mod jax;
-mod numba;
-mod numpy;
-mod numpy_legacy;
-mod parameters;
-mod python;
+mod generators;
+mod keys;
 mod sequential;
+mod start;
 mod state;
-mod torch;
-mod torch_cpu;
-mod triton;
-mod tvm;
 
-pub use sequential::CpuOnly;
-
-use anyhow::{Context, Result, anyhow};
-use clap::{Args, Subcommand};
+use anyhow::{Result, ensure};
+use clap::{ArgMatches, Args, Command};
+use isorand::DType;
+use isorand_dynamic::Parameter;
+use isorand_dynamic::like::{Access, Function, State};
+use isorand_dynamic::pieces::count;
 use num_bigint::BigInt;
 
-use crate::format::Print;
+use self::start::{Origin, Start};
 use crate::job::Job;
 use crate::number::integer;
-use crate::options::{Draw, by_option, not_offered};
+use crate::options::Draw;
+use crate::parameters::{about, given, options};
 
 /// Print the values that another framework draws
 #[derive(Args)]
 #[command(subcommand_value_name = "FRAMEWORK.FUNCTION", subcommand_help_heading = "Functions")]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, subcommands = commands())]
+#[command(subcommand_required = true, arg_required_else_help = true)]
 pub struct Like {
-    #[command(subcommand)]
-    function: Function,
-
     /// The seed, as the framework takes it [required]
     #[arg(long, global = true, value_name = "S", value_parser = integer::<BigInt>)]
     seed: Option<BigInt>,
@@ -56,96 +49,76 @@ Examples:
 
 Where values depend on the size of a call, that size is --skip plus the whole array's.";
 
-#[derive(Subcommand)]
-enum Function {
-    #[command(flatten)]
-    TorchCpu(torch_cpu::Function),
-    #[command(flatten)]
-    Torch(torch::Function),
-    #[command(flatten)]
-    Jax(jax::Function),
-    #[command(flatten)]
-    NumpyDefault(numpy::OnDefault),
-    #[command(flatten)]
-    NumpyLegacy(numpy_legacy::Function),
-    #[command(flatten)]
-    Numpy(numpy::OnPhilox),
-    #[command(flatten)]
-    Python(python::Function),
-    #[command(flatten)]
-    Curand(curand::Function),
-    #[command(flatten)]
-    Triton(triton::Function),
-    #[command(flatten)]
-    Numba(numba::Function),
-    #[command(flatten)]
-    Tvm(tvm::Function),
+/// The subcommands of one framework.
+struct Framework {
+    prefix: &'static str,
+    /// Its name in the catalogue.
+    name: &'static str,
+    /// What follows each function's summary.
+    of: &'static str,
+    /// Adds the options that all its functions take, which then say where they start.
+    augment: fn(Command) -> Command,
+    start: fn(&ArgMatches, &Origin) -> Result<State>,
 }
 
-// The options of a framework, and a function's own.
-#[derive(Args)]
-pub struct With<O: Args, P: Args> {
-    #[command(flatten)]
-    options: O,
-    #[command(flatten)]
-    own: P,
+const fn of<S: Start>(prefix: &'static str, name: &'static str, of: &'static str) -> Framework {
+    let start = |options: &ArgMatches, at: &Origin| S::from_arg_matches(options)?.state(at);
+    Framework { prefix, name, of, augment: S::augment_args, start }
 }
 
-impl Like {
-    pub fn job(&self) -> Result<Job> {
-        let job = match &self.function {
-            Function::TorchCpu(function) => function.job(self),
-            Function::Torch(function) => function.job(self),
-            Function::Jax(function) => function.job(self),
-            Function::NumpyDefault(function) => function.job(self),
-            Function::NumpyLegacy(function) => function.job(self),
-            Function::Numpy(function) => function.job(self),
-            Function::Python(function) => function.job(self),
-            Function::Curand(function) => function.job(self),
-            Function::Triton(function) => function.job(self),
-            Function::Numba(function) => function.job(self),
-            Function::Tvm(function) => function.job(self),
-        };
-        job.map_err(by_option)
-    }
+const FRAMEWORKS: [Framework; 11] = [
+    of::<generators::TorchCpu>("torch-cpu", "torch-cpu", ""),
+    of::<generators::Torch>("torch", "torch", ""),
+    of::<keys::Jax>("jax", "jax", ""),
+    of::<generators::Numpy<false>>("numpy-default", "numpy", " of default_rng"),
+    of::<generators::Legacy>("numpy-legacy", "numpy-legacy", " after np.random.seed"),
+    of::<generators::Numpy<true>>("numpy", "numpy", " of Generator(Philox), not default_rng"),
+    of::<generators::Python>("python", "python", ""),
+    of::<keys::Curand>("curand", "curand", ""),
+    of::<keys::Triton>("triton", "triton", ""),
+    of::<keys::Numba>("numba", "numba", ""),
+    of::<keys::Tvm>("tvm", "tvm", ""),
+];
 
-    /// Refuses a `--dtype` other than `T`.
-    fn only<T: Print>(&self) -> Result<()> {
-        match self.draw.dtype {
-            Some(dtype) if dtype != T::DTYPE => Err(not_offered(dtype, &[T::DTYPE])),
-            _ => Ok(()),
-        }
-    }
-
-    /// The seed, which `read` takes if it is in the `range` that the framework accepts.
-    fn seed<T>(&self, range: &str, read: impl Fn(&BigInt) -> Option<T>) -> Result<T> {
-        let seed = self.seed.as_ref().context("give a seed with --seed")?;
-        read(seed).ok_or_else(|| anyhow!("--seed must be {range} for this framework, got {seed}"))
-    }
-
-    /// The bits of a seed that may be an `i64` or a `u64`.
-    fn seed_bits(&self) -> Result<u64> {
-        self.seed("from -2^63 to 2^64 - 1", |seed| {
-            u64::try_from(seed).ok().or(i64::try_from(seed).ok().map(i64::cast_unsigned))
-        })
+impl Framework {
+    fn command(&self, function: &Function) -> Command {
+        let mut names = function.names.iter().map(|name| format!("{}.{name}", self.prefix));
+        let command = Command::new(names.next().unwrap_or_default()).visible_aliases(names);
+        let own = |own: &Parameter| options(own, own.default.is_none() && !own.is_optional);
+        let about = about(&[function.summary, self.of].concat(), function.dtypes);
+        (self.augment)(command).args(function.parameters.iter().flat_map(own)).about(about)
     }
 }
 
-/// `number` modulo 2^256, least significant word first.
-fn low_words(number: &BigInt) -> [u64; 4] {
-    std::array::from_fn(|i| {
-        let word: BigInt = number >> (64 * i) & BigInt::from(u64::MAX);
-        word.iter_u64_digits().next().unwrap_or(0)
+fn commands() -> impl Iterator<Item = Command> {
+    FRAMEWORKS.iter().flat_map(|framework| {
+        let own = Function::all().iter().filter(|row| row.framework == framework.name);
+        own.map(|function| framework.command(function))
     })
 }
 
-/// Splits a step of `--derive` at its colons, and lets `read` match the parts.
-fn step<T>(
-    text: &str,
-    forms: &str,
-    read: impl Fn(&[&str]) -> Result<Option<T>, String>,
-) -> Result<T, String> {
-    let text = text.to_ascii_lowercase();
-    let parts: Vec<&str> = text.split(':').map(str::trim).collect();
-    read(&parts)?.ok_or_else(|| format!("expected {forms}"))
+impl Like {
+    /// The values of the subcommand `name`, which has these `options` of its own.
+    pub fn job(&self, name: &str, options: &ArgMatches) -> Result<Job> {
+        let (prefix, name) = name.split_once('.').unwrap_or_default();
+        let framework = FRAMEWORKS.iter().find(|own| own.prefix == prefix).expect("clap knew it");
+        let function = Function::named(&format!("{}.{name}", framework.name))?;
+        let draw = &function.len.map_or(self.draw.clone(), |len| self.draw.or_up_to(len));
+        let (mut values, files) = given(options, function.parameters.iter(), DType::F64)?;
+        for mut file in files {
+            let (shape, has_batch) = (&file.layout.shape, !file.layout.batch().is_empty());
+            ensure!(!has_batch, "{file} has the shape {shape:?}, with too many axes");
+            values.push((file.layout.name, file.argument(&file.layout.block(&[])?)?));
+        }
+        let (names, values): (Vec<_>, Vec<_>) = values.into_iter().unzip();
+        let arguments = function.signature(&names)?.bind(values);
+        let mut state = (framework.start)(options, &Origin { seed: self.seed.as_ref(), draw })?;
+        let call = function.call(&state, arguments, draw.dtype)?;
+        if call.access != Access::Seeks {
+            return sequential::job(call, state, draw);
+        }
+        let (stream, start) = call.stream(&mut state, draw.end()?)?;
+        let fits = |piece: &_, most| count(piece) <= most;
+        Job::streams(draw, (&stream.clone(), start), fits, move |_| Ok(stream.clone()))
+    }
 }

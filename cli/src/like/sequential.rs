@@ -1,129 +1,89 @@
-//! Functions that must generate what they skip, or hold all of their values.
+//! The functions that have no stream. Most must generate what they skip, or hold all of their values.
 
-use anyhow::{Result, bail, ensure};
-use isorand::Device;
-use isorand::cpu::Cpu;
+use anyhow::{Result, ensure};
+use bytemuck::cast_slice;
+use isorand::{Device, RangeError};
+use isorand_dynamic::like::{Access, Call, Context, State};
+use isorand_dynamic::pieces::{count, lengths, span};
+use isorand_dynamic::{Error, Place};
 
-use crate::format::Print;
-use crate::job::Job;
-use crate::options::{Draw, Place};
-use crate::pieces::{count, span};
+use crate::job::{Job, copy, values};
+use crate::options::Draw;
 
-/// The error for a GPU, by which `verify` knows to pass these functions over there.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "this function is sequential and cannot run on a GPU; use --device cpu. \
-    For what PyTorch draws on CUDA there are torch.rand and torch.randn"
-)]
-pub struct CpuOnly;
-
-/// The vector width of `device`, unless it is a GPU.
-pub fn cpu(device: &Device) -> Result<Cpu> {
-    let Device::Cpu(cpu) = *device else { bail!(CpuOnly) };
-    Ok(cpu)
-}
-
-/// The most values that are generated only to be dropped.
-const MAX_DROPPED: u64 = 1 << 30;
-
+/// The most values that a call holds in memory.
 const MAX_HELD: u64 = 1 << 28;
 
-/// A call is made in pieces of this size, but for the last, which takes in any shorter remainder.
-/// That gives the values of one long call even for PyTorch's blocks of normals.
+/// The values that are made in turn at a time.
 const PIECE: u64 = 1 << 16;
 
-/// Refuses at once what would take minutes to drop.
+/// Refuses at once what would take minutes to generate only to drop.
 pub fn require_droppable(count: u64) -> Result<()> {
-    ensure!(
-        count <= MAX_DROPPED,
-        "this function generates what it skips, so it can skip at most 2^30 values, got {count}"
-    );
+    let why = "this function generates what it skips";
+    ensure!(count <= 1 << 30, "{why}, so it can skip at most 2^30 values, got {count}");
     Ok(())
 }
 
-/// The lengths of the pieces of a call of `size` values. There is always one.
-pub fn pieces(size: u64) -> impl Iterator<Item = usize> {
-    let whole = (size / PIECE).saturating_sub(1);
-    (0..whole).map(|_| PIECE).chain([size - whole * PIECE]).map(|len| len as usize)
+/// Leaves the next `n` values of `call` in `room`.
+fn next(call: &Call, state: &mut State, on: &Device, room: &mut Vec<u64>, n: usize) -> Result<()> {
+    let on = Context { most_held: MAX_HELD, ..Context::new(on) };
+    Ok(call.fill(state, on, values(room, call.dtype, n))?)
 }
 
-/// The end of one call of `--skip` plus `--count` values. `next` makes each piece in turn.
-pub fn call<T: Print>(
-    draw: &Draw,
-    mut next: impl FnMut(&Device, &mut [T]) -> Result<()> + 'static,
-) -> Result<Job> {
-    let part = draw.selection()?.part;
+/// Moves `state` past a `call` of `size` values.
+pub fn pass(call: &Call, state: &mut State, size: u64) -> Result<()> {
+    let (cpu, mut room) = (Device::cpu()?, Vec::new());
+    lengths(size, PIECE).try_for_each(|len| next(call, state, &cpu, &mut room, len))
+}
+
+/// The end of a call of `--skip` plus `--count` values.
+pub fn job(call: Call, state: State, draw: &Draw) -> Result<Job> {
+    ensure!(draw.device == Place::Cpu || call.function.runs_on_gpu, Error::Sequential);
+    match call.access {
+        Access::Skips => Job::ranges(draw, call.dtype, move |device, skip, out| {
+            Ok(call.fill(&mut state.clone(), Context { skip, ..Context::new(device) }, out)?)
+        }),
+        Access::InTurn => in_turn(call, state, draw),
+        _ => whole(call, state, draw),
+    }
+}
+
+fn in_turn(call: Call, mut state: State, draw: &Draw) -> Result<Job> {
+    let (part, dtype, mut room) = (draw.selection()?.part, call.dtype, Vec::new());
     require_droppable(draw.skip.saturating_add(span(&part).end - count(&part.shape())))?;
     // An empty call draws nothing, and refuses bad parameters before anything is skipped.
-    next(&Device::cpu()?, &mut [])?;
-    let (mut lengths, mut piece, mut piece_start) = (pieces(draw.end()?), Vec::new(), 0);
-    Job::chunked(draw, move |device, mut position, mut out: &mut [T]| {
+    pass(&call, &mut state, 0)?;
+    let (mut lengths, mut piece) = (lengths(draw.end()?, PIECE), 0..0);
+    Job::ranges(draw, dtype, move |device, mut position, mut out| {
         while !out.is_empty() {
-            while position - piece_start >= piece.len() as u64 {
-                piece_start += piece.len() as u64;
-                piece.resize(lengths.next().expect("the pieces cover the call"), T::default());
-                next(device, &mut piece)?;
+            while position >= piece.end {
+                let len = lengths.next().expect("the pieces cover the call");
+                next(&call, &mut state, device, &mut room, len)?;
+                piece = piece.end..piece.end + len as u64;
             }
-            let ready = &piece[(position - piece_start) as usize..];
-            let len = ready.len().min(out.len());
-            out[..len].copy_from_slice(&ready[..len]);
-            (position, out) = (position + len as u64, &mut out[len..]);
+            let bytes = out.len().min((piece.end - position) as usize * dtype.size());
+            let now = out.split_off_mut(..bytes).expect("it has that many");
+            copy(cast_slice(&room), dtype, position - piece.start, now)?;
+            position += (bytes / dtype.size()) as u64;
         }
         Ok(())
     })
 }
 
-/// [`call`] for a function that only the CPU has.
-pub fn on_cpu<T: Print>(
-    draw: &Draw,
-    mut next: impl FnMut(&mut [T]) -> isorand::Result<()> + 'static,
-) -> Result<Job> {
-    ensure!(draw.device == Place::Cpu, CpuOnly);
-    call(draw, move |device, out| Ok(cpu(device).map(|_| next(out))??))
-}
-
-/// The same, where the values of two calls are not those of one long one. `fill` makes them all at once.
-pub fn at_once<T: Print>(
-    draw: &Draw,
-    fill: impl FnOnce(&mut [T]) -> isorand::Result<()> + 'static,
-) -> Result<Job> {
-    listed(draw, move |len| {
-        let mut values = vec![T::default(); len];
-        fill(&mut values).map(|()| values)
-    })
-}
-
-/// The same, where `make` returns them.
-pub fn listed<T: Print>(
-    draw: &Draw,
-    make: impl FnOnce(usize) -> isorand::Result<Vec<T>> + 'static,
-) -> Result<Job> {
-    ensure!(draw.device == Place::Cpu, CpuOnly);
-    whole::<T, T>(draw, move |device, len| Ok(cpu(device).map(|_| make(len))??))
-}
-
-/// Refuses a population whose every member the function would hold.
-pub fn require_holdable(count: u64) -> Result<()> {
-    ensure!(
-        count <= MAX_HELD,
-        "this call is held in memory, so its size must be at most 2^28, got {count}"
-    );
-    Ok(())
-}
-
-/// The end of a call of `--skip` plus `--count` values, such as a permutation, which `make` makes whole.
-pub fn whole<T: Print + From<E>, E: Copy + 'static>(
-    draw: &Draw,
-    make: impl FnOnce(&Device, usize) -> Result<Vec<E>> + 'static,
-) -> Result<Job> {
-    let size = draw.end()?;
-    require_holdable(size)?;
-    let (mut make, mut order) = (Some(make), Vec::new());
-    Job::chunked(draw, move |device, start, out: &mut [T]| {
-        if let Some(make) = make.take() {
-            order = make(device, size as usize)?;
+/// The same for a function, such as a permutation, that makes all its values at once.
+fn whole(call: Call, mut state: State, draw: &Draw) -> Result<Job> {
+    let (size, mut room, mut is_made) = (draw.end()?, Vec::new(), false);
+    RangeError::check(draw.skip, draw.count()?, call.function.len.unwrap_or(u64::MAX))?;
+    let why = "this call is held in memory";
+    ensure!(size <= MAX_HELD, "{why}, so its size must be at most 2^28, got {size}");
+    Job::ranges(draw, call.dtype, move |device, start, out| {
+        match (std::mem::replace(&mut is_made, true), call.access) {
+            (true, _) => {}
+            (_, Access::Listed) => {
+                let list = call.list(&mut state, device, size as usize)?;
+                room = list.into_iter().map(i64::cast_unsigned).collect();
+            }
+            _ => next(&call, &mut state, device, &mut room, size as usize)?,
         }
-        out.iter_mut().zip(&order[start as usize..]).for_each(|(to, &entry)| *to = entry.into());
-        Ok(())
+        copy(cast_slice(&room), call.dtype, start, out)
     })
 }

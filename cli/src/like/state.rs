@@ -10,7 +10,7 @@ use isorand::like::numpy::{self, RandomState, State};
 use isorand::like::{python, torch_cpu};
 use serde::Deserialize;
 
-use super::Like;
+use super::start::Origin;
 
 /// Every state is far shorter, however it is indented.
 const MAX_BYTES: u64 = 1 << 20;
@@ -46,9 +46,9 @@ struct Inner {
 
 impl Exported {
     /// The generator that `read` makes of the file, if there is one.
-    fn read<G>(&self, like: &Like, read: impl FnOnce(&[u8]) -> Result<G>) -> Result<Option<G>> {
+    fn read<G>(&self, origin: &Origin, read: impl FnOnce(&[u8]) -> Result<G>) -> Result<Option<G>> {
         let Some(path) = &self.state else { return Ok(None) };
-        ensure!(like.seed.is_none(), "--seed and --state cannot be used together");
+        ensure!(origin.seed.is_none(), "--seed and --state cannot be used together");
         let mut bytes = Vec::new();
         let generator =
             File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes));
@@ -57,29 +57,29 @@ impl Exported {
     }
 
     /// The same, for JSON. That may have a byte-order mark or be in UTF-16, as PowerShell writes it.
-    fn read_json<G>(&self, like: &Like, read: impl FnOnce(&str) -> Result<G>) -> Result<Option<G>> {
-        self.read(like, |bytes| read(&encoding_rs::UTF_8.decode(bytes).0))
+    fn json<G>(&self, origin: &Origin, read: impl Fn(&str) -> Result<G>) -> Result<Option<G>> {
+        self.read(origin, |bytes| read(&encoding_rs::UTF_8.decode(bytes).0))
     }
 
-    pub fn numpy(&self, like: &Like) -> Result<Option<numpy::Generator>> {
-        self.read_json(like, |json| {
+    pub fn numpy(&self, origin: &Origin) -> Result<Option<numpy::Generator>> {
+        self.json(origin, |json| {
             let all: Dict = serde_json::from_str(json)?;
             let (Inner { state, inc, counter, key, .. }, name) = (all.state, &*all.bit_generator);
-            let state =
-                match (name, state.zip(inc), counter.zip(key), all.buffer.zip(all.buffer_pos)) {
-                    ("PCG64", Some((state, inc)), ..) => State::Pcg64 { state, inc },
-                    ("PCG64DXSM", Some((state, inc)), ..) => State::Pcg64Dxsm { state, inc },
-                    ("Philox", _, Some((counter, key)), Some((buffer, buffer_pos))) => {
-                        State::Philox { counter, key: array(key)?, buffer, buffer_pos }
-                    }
-                    _ => bail!("it is no whole state of PCG64, PCG64DXSM or Philox"),
-                };
+            let buffer = all.buffer.zip(all.buffer_pos);
+            let state = match (name, state.zip(inc), counter.zip(key), buffer) {
+                ("PCG64", Some((state, inc)), ..) => State::Pcg64 { state, inc },
+                ("PCG64DXSM", Some((state, inc)), ..) => State::Pcg64Dxsm { state, inc },
+                ("Philox", _, Some((counter, key)), Some((buffer, buffer_pos))) => {
+                    State::Philox { counter, key: array(key)?, buffer, buffer_pos }
+                }
+                _ => bail!("it is no whole state of PCG64, PCG64DXSM or Philox"),
+            };
             Ok(numpy::Generator::from_state(state, flagged(all.has_uint32.zip(all.uinteger))?)?)
         })
     }
 
-    pub fn legacy(&self, like: &Like) -> Result<Option<RandomState>> {
-        self.read_json(like, |json| {
+    pub fn legacy(&self, origin: &Origin) -> Result<Option<RandomState>> {
+        self.json(origin, |json| {
             let (name, key, pos, gauss) = if json.trim_start().starts_with('[') {
                 let (name, key, pos, has_gauss, gauss) = serde_json::from_str(json)?;
                 (name, key, pos, Some((has_gauss, gauss)))
@@ -87,39 +87,34 @@ impl Exported {
                 let all: Dict = serde_json::from_str(json)?;
                 (all.bit_generator, all.state.key, all.state.pos, all.has_gauss.zip(all.gauss))
             };
-            let (key, pos) = key
-                .zip(pos)
-                .filter(|_| name == "MT19937")
-                .context("it is no whole state of MT19937")?;
+            let whole = key.zip(pos).filter(|_| name == "MT19937");
+            let (key, pos) = whole.context("it is no whole state of MT19937")?;
             Ok(RandomState::from_state(array(key)?, pos, flagged(gauss)?)?)
         })
     }
 
-    pub fn python(&self, like: &Like) -> Result<Option<python::Random>> {
-        self.read_json(like, |json| {
+    pub fn python(&self, origin: &Origin) -> Result<Option<python::Random>> {
+        self.json(origin, |json| {
             let (version, words, gauss_next): (u32, _, _) = serde_json::from_str(json)?;
             ensure!(version == 3, "its version must be 3, got {version}");
             Ok(python::Random::from_state(array(words)?, gauss_next)?)
         })
     }
 
-    pub fn torch(&self, like: &Like) -> Result<Option<torch_cpu::Generator>> {
-        self.read(like, |bytes| Ok(torch_cpu::Generator::from_rng_state(bytes)?))
+    pub fn torch(&self, origin: &Origin) -> Result<Option<torch_cpu::Generator>> {
+        self.read(origin, |bytes| Ok(torch_cpu::Generator::from_rng_state(bytes)?))
     }
 }
 
 fn array<T: TryFrom<u64>, const N: usize>(words: Vec<u64>) -> Result<[T; N]> {
     let words: Option<Vec<T>> = words.into_iter().map(|word| word.try_into().ok()).collect();
-    let bits = 8 * size_of::<T>();
-    words
-        .and_then(|words| words.try_into().ok())
-        .with_context(|| format!("it must have {N} words of {bits} bits"))
+    let words = words.and_then(|words| words.try_into().ok());
+    words.with_context(|| format!("it must have {N} words of {} bits", 8 * size_of::<T>()))
 }
 
 /// The value of a pair such as `has_gauss` and `gauss`, if its flag is set.
 fn flagged<T>(pair: Option<(u32, T)>) -> Result<Option<T>> {
-    let (flag, value) = pair
-        .filter(|(flag, _)| *flag <= 1)
-        .context("it must say, with 0 or 1, whether a value is saved")?;
+    let pair = pair.filter(|(flag, _)| *flag <= 1);
+    let (flag, value) = pair.context("it must say, with 0 or 1, whether a value is saved")?;
     Ok((flag == 1).then_some(value))
 }

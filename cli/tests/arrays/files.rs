@@ -143,7 +143,7 @@ fn a_bad_element_is_named_and_nothing_is_written() {
         ("choice --weights @flat", "--weights @flat has -2.5 at index [599123]"),
         ("dirichlet --alpha @zeros", "--alpha @zeros at index [1]: alpha must be above 0"),
         ("dirichlet --alpha 1,-1", "at index [1]: alpha must be"),
-        ("normal --mean @late --std @row", "--std @row has the shape [2], which does not"),
+        ("normal --mean @late --std @row", "--std @row has the shape [2], and must broadcast with"),
         ("normal --mean @column --dims 3,4 --part 1:", "broadcast to the output's [2, 4]"),
         ("normal --mean @column --count 3", "broadcast to the output's [3]"),
         ("normal --mean @column --part 1:", "--dims"),

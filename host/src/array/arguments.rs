@@ -1,40 +1,53 @@
 //! The check and the fill of arguments that are arrays, in one copy for every distribution.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use isorand_core::each::{MAX_ARGUMENTS, Parametric};
-use isorand_core::kernel::{Entry, Work};
+use isorand_core::internal::AnyKey;
+use isorand_core::internal::each::{MAX_ARGUMENTS, Parametric, Tuple, Value};
+use isorand_core::internal::kernel::{Entry, Work};
+use isorand_core::native::Plane;
 
-use super::fill::plan;
-use super::output::{Computer, in_pieces};
-use super::part::{broadcast, require_broadcast};
-use super::view::{Array, Memory};
-use super::{ArrayError, Part, lanes};
+use super::lanes::{Job, Refuses};
+use super::output::{Computer, in_pieces, plan};
+use super::part::{Part, broadcast, require_broadcast};
+use super::view::{Location, RawView};
 use crate::cpu::Cpu;
+use crate::error::blame;
 use crate::gpu::embedded::Embedded;
 use crate::gpu::link::Routine;
-use crate::gpu::parts::{Linked, Words};
+use crate::gpu::parts::{Linked, ParameterBytes};
 use crate::gpu::workspace::Workspace;
 use crate::gpu::{Gpu, GpuError};
 use crate::math::with_ieee_defaults;
-use crate::walk::Walk;
-use crate::{Distribution, Element, Key, ParameterError, Result};
+use crate::walk::{Operand, Walk};
+use crate::{DType, Distribution, Element, ParameterError, Result};
 
 /// What differs from one [`Parametric`] to another.
 #[derive(Debug)]
 pub struct Form {
-    names: &'static [&'static str],
+    pub names: &'static [&'static str],
+    pub dtypes: &'static [DType],
+    /// The dtype of its values.
+    pub value: DType,
     group: usize,
+    plane: Option<Plane>,
     module: &'static Embedded,
-    sampler: Entry,
-    constructor: Entry,
-    make: fn([u64; MAX_ARGUMENTS]) -> Result<(), ParameterError>,
-    check: unsafe fn(Cpu, &Walk, Range<u64>, &AtomicU64),
+    pub sampler: Entry,
+    /// The name of its routine, before the dtype.
+    constructor: &'static str,
+    /// Makes the distribution from the bits of its arguments, in the caller's floating-point environment.
+    pub make: fn([u64; MAX_ARGUMENTS], &mut ParameterBytes) -> Result<(), ParameterError>,
+    check: unsafe fn(Job, Refuses, &AtomicU64),
 }
 
-/// [`lanes::draw`] for one [`Parametric`]. It is no part of a [`Form`], so that a check alone does not compile it.
-pub type Draw = unsafe fn(Cpu, (Key, usize), &Walk, Range<u64>);
+/// [`Job::draw`] for one [`Parametric`]. It is no part of a [`Form`], so that a check alone does not compile it.
+pub type Draw = unsafe fn(Job, (AnyKey, Option<Plane>), u64);
+
+/// The [`Draw`] of `P`.
+pub const fn draw_of<P: Parametric>() -> Draw {
+    // SAFETY: the two have the same contract.
+    |job, of, size| unsafe { job.draw::<P>(of, size) }
+}
 
 impl Form {
     /// Only a built-in `P` has the routines. Its arguments are as large as its parameters, and hold any of them.
@@ -42,24 +55,49 @@ impl Form {
         let sampler = P::Made::KERNEL.expect("it is built in").entry();
         Self {
             names: P::NAMES,
+            dtypes: P::Parameters::DTYPES,
+            value: Value::<P>::DTYPE,
             group: P::Made::PER_GROUP,
-            module: Embedded::named(sampler.module),
+            plane: P::PLANE,
+            module: Embedded::named(P::NAME),
             sampler,
-            constructor: P::MAKE.expect("it is built in").entry(),
-            make: |patterns| P::make(patterns.map(Element::from_pattern)).map(drop),
-            check: lanes::check::<P>,
+            constructor: P::ROUTINE,
+            make: |patterns, bytes| {
+                let (made, room) = (
+                    P::make(patterns.map(Element::from_pattern))?,
+                    &mut bytes.0[..size_of::<P::Made>()],
+                );
+                // SAFETY: that is room for it.
+                unsafe { room.as_mut_ptr().cast::<P::Made>().write_unaligned(made) };
+                Ok(())
+            },
+            // SAFETY: the two have the same contract.
+            check: |job, refuses, first| unsafe { job.check::<P>(refuses, first) },
         }
     }
 }
 
-/// An array for each parameter of `form`, of that parameter's type.
+/// An array for each parameter of a [`Form`].
 #[derive(Clone, Debug)]
 pub struct Arrays<'a> {
-    pub list: Vec<Array<'a>>,
-    pub form: &'static Form,
+    list: Vec<RawView<'a>>,
+    form: &'static Form,
 }
 
-impl Arrays<'_> {
+impl<'a> Arrays<'a> {
+    /// # Panics
+    ///
+    /// Unless each array's elements have the size of its parameter. Any bits of that size are a valid one.
+    #[inline]
+    pub fn new(list: Vec<RawView<'a>>, form: &'static Form) -> Self {
+        assert!(
+            list.iter()
+                .map(|array| array.size as usize)
+                .eq(form.dtypes.iter().map(|dtype| dtype.size()))
+        );
+        Self { list, form }
+    }
+
     /// The shape that they broadcast to.
     #[inline]
     pub fn shape(&self) -> Result<Vec<u64>> {
@@ -71,9 +109,9 @@ impl Arrays<'_> {
     /// The GPU that holds any of them.
     #[inline]
     fn gpu(&self) -> Option<&Gpu> {
-        self.list
-            .iter()
-            .find_map(|array| if let Memory::Gpu(gpu, _) = array.memory { Some(gpu) } else { None })
+        self.list.iter().find_map(|array| {
+            if let Location::Gpu(gpu, _) = array.location { Some(gpu) } else { None }
+        })
     }
 
     #[inline]
@@ -84,21 +122,22 @@ impl Arrays<'_> {
         }
     }
 
-    /// Fills `out`, on the generator that has so many `groups` in a block, and this `name`.
+    /// Fills `out` with `part` of the array that starts at position `start` of `key`.
     ///
     /// # Safety
     ///
-    /// `out` is borrowed mutably, and has the type of the form's values. `draw` is the form's.
+    /// `out` is borrowed mutably, its elements all differ, and it has the dtype of the form's values. `draw` is the
+    /// form's, or that of one whose arguments and values have the same bits but for the size of counts.
     #[inline]
     pub unsafe fn write(
         &self,
         draw: Draw,
-        (key, groups, name): (Key, usize, &str),
+        key: AnyKey,
         start: u64,
         part: &Part,
-        out: Array,
+        out: RawView,
     ) -> Result<()> {
-        let &Form { names, group, module, sampler, .. } = self.form;
+        let &Form { names, group, plane, module, sampler, .. } = self.form;
         for (name, array) in names.iter().zip(&self.list) {
             require_broadcast(name, &array.shape, &part.shape())?;
         }
@@ -109,10 +148,9 @@ impl Arrays<'_> {
             (Computer::Cpu(_), Some(_)) => return Err(GpuError::HostAndDevice.into()),
             (Computer::Cpu(cpu), None) => {
                 self.check_on(Computer::Cpu(cpu))?;
+                let size = out.size;
                 // SAFETY: the walk is through the output and these arguments, which are good.
-                self.in_pieces(walk, &|walk, places| unsafe {
-                    draw(cpu, (key, groups), walk, places)
-                });
+                self.in_jobs(cpu, walk, &|job| unsafe { draw(job, (key, plane), size) });
                 return Ok(());
             }
         };
@@ -124,12 +162,12 @@ impl Arrays<'_> {
                 (there.kernel("each"), format!("{}_{}", sampler.module, sampler.dtype));
             kernel.roles.extend([
                 ("sampler", Routine { module, symbol }),
-                ("generator", Routine::generator(name)),
+                ("generator", Routine::generator(key.generator.name())),
             ]);
             let (key, sizes) =
-                ([key.seed, key.stream], [sampler.dtype.size() as u32, out.size as u32]);
+                ([key.key.seed, key.key.stream], [sampler.dtype.size() as u32, out.size as u32]);
             kernel.work = Work { key, group: group as u32, sizes, ..kernel.work };
-            let inputs: Vec<_> = there.list.iter().flat_map(Array::owners).collect();
+            let inputs: Vec<_> = there.list.iter().flat_map(RawView::owners).collect();
             // SAFETY: the walk is through the output and those arguments, which are good.
             unsafe {
                 out.write_on(gpu, &there.join(walk.clone()), &inputs, &|walk| {
@@ -147,19 +185,24 @@ impl Arrays<'_> {
         work(&Arrays { list: list.collect::<Result<_>>()?, form: self.form })
     }
 
-    /// `walk`, merged, with the arguments as operands 2 and on.
+    /// `walk`, merged, with the arguments as its own.
     #[inline]
     fn join(&self, walk: Walk) -> Walk {
-        self.list.iter().zip(2..).fold(walk, |walk, (array, k)| array.join(walk, k)).merged()
+        self.list
+            .iter()
+            .enumerate()
+            .fold(walk, |walk, (k, array)| array.join(walk, Operand::Argument(k)))
+            .merged()
     }
 
     /// Calls `work` on pieces of the [joined](Self::join) `walk`, in which single values are in memory too.
     #[inline]
-    fn in_pieces(&self, walk: Walk, work: &(dyn Fn(&Walk, Range<u64>) + Sync)) {
+    fn in_jobs(&self, cpu: Cpu, walk: Walk, work: &(dyn Fn(Job) + Sync)) {
         let (mut walk, mut values) = (self.join(walk), [0u64; MAX_ARGUMENTS]);
-        for ((array, value), first) in self.list.iter().zip(&mut values).zip(&mut walk.firsts[2..])
+        for ((array, value), first) in
+            self.list.iter().zip(&mut values).zip(&mut walk.firsts.arguments)
         {
-            if let Memory::Value = array.memory {
+            if let Location::Value = array.location {
                 *value = if cfg!(target_endian = "big") {
                     array.first << (64 - 8 * array.size)
                 } else {
@@ -168,28 +211,31 @@ impl Arrays<'_> {
                 *first = std::ptr::from_ref(value).expose_provenance() as u64;
             }
         }
-        in_pieces(walk.len(), 1, &|places| work(&walk, places));
+        let count = self.list.len();
+        in_pieces(walk.len(), 1, &|places| work(Job { cpu, walk: &walk, places, count }));
     }
 
     /// Refuses the first element whose arguments are bad. They are all within the reach of `computer`.
     #[inline]
     fn check_on(&self, computer: Computer) -> Result<()> {
         let shape = self.shape()?;
-        let walk = Walk::new(shape.iter().copied()).with_dense(0, 0, 1);
+        let walk = Walk::counting(&shape);
+        let &Form { check, make, .. } = self.form;
+        let make = |patterns| make(patterns, &mut { ParameterBytes::NONE });
         let (first, mut verdict) = (AtomicU64::new(u64::MAX), [0u64]);
         match computer {
             // SAFETY: the walk is through these arguments.
-            Computer::Cpu(cpu) => self.in_pieces(walk.clone(), &|walk, places| unsafe {
-                (self.form.check)(cpu, walk, places, &first)
+            Computer::Cpu(cpu) => self.in_jobs(cpu, walk.clone(), &|job| unsafe {
+                check(job, &|patterns| make(patterns).is_err(), &first)
             }),
             Computer::Gpu(gpu) => {
                 let (mut workspace, mut walk) = (Workspace::default(), self.join(walk.clone()));
                 let word = workspace.mirror(&mut verdict);
-                workspace.uses(self.list.iter().flat_map(Array::owners));
-                // SAFETY: the walk is through these arguments, and operand 1 is the one word.
+                workspace.uses(self.list.iter().flat_map(RawView::owners));
+                // SAFETY: the walk is through these arguments, and its output is the one word.
                 unsafe {
-                    workspace.run(gpu, |base| {
-                        walk.firsts[1] = word.at(base);
+                    workspace.run(gpu, &mut |base| {
+                        walk.firsts.output = word.at(base);
                         self.kernel("check").launch_elements(gpu, &walk)
                     })?;
                 }
@@ -201,13 +247,12 @@ impl Arrays<'_> {
         }
         let mut patterns = [0; MAX_ARGUMENTS];
         for ((array, pattern), &first) in
-            self.list.iter().zip(&mut patterns).zip(&self.join(walk).at(n)[2..])
+            self.list.iter().zip(&mut patterns).zip(&self.join(walk).at(n).arguments)
         {
-            *pattern = Array { first, shape: Vec::new(), strides: Vec::new(), ..array.clone() }
+            *pattern = RawView { first, shape: Vec::new(), strides: Vec::new(), ..array.clone() }
                 .only_pattern()?;
         }
-        with_ieee_defaults(|| (self.form.make)(patterns))
-            .map_err(|error| ArrayError::at(&shape, n, error))
+        with_ieee_defaults(|| make(patterns)).map_err(|error| blame(&shape, n, error))
     }
 
     /// A kernel that calls the constructor on each element's arguments.
@@ -215,9 +260,10 @@ impl Arrays<'_> {
     fn kernel(&self, name: &str) -> Linked {
         let mut work = Work::default();
         for (size, array) in work.argument_sizes.iter_mut().zip(&self.list) {
-            *size = if let Memory::Value = array.memory { 0 } else { array.size as u32 };
+            *size = if let Location::Value = array.location { 0 } else { array.size as u32 };
         }
-        let roles = vec![("constructor", Routine::named(self.form.module, self.form.constructor))];
-        Linked { kernel: name.into(), roles, words: Words::NONE, work }
+        let symbol = format!("{}_{}", self.form.constructor, self.form.value);
+        let roles = vec![("constructor", Routine { module: self.form.module, symbol })];
+        Linked { kernel: name.into(), roles, words: ParameterBytes::NONE, work }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::marker::PhantomData;
 
-use isorand_core::each::{Parametric, Value};
+use isorand_core::internal::AnyKey;
+use isorand_core::internal::each::{Parametric, Value};
 
-use super::arguments::{Arrays, Form};
-use super::view::Array;
-use super::{Part, Sample, View, ViewMut, lanes};
+use super::arguments::{Arrays, Form, draw_of};
+use super::view::RawView;
+use super::{Part, Sample, View, ViewMut};
 use crate::{Element, Generator, Key, Result};
 
 /// Gives each built-in distribution the constructor [`each`](Self::each).
@@ -30,7 +31,7 @@ pub trait PerElement: Parametric {
     /// ```
     fn each<'a>(arguments: impl Arguments<'a, Self::Parameters>) -> Each<'a, Self> {
         Each {
-            arrays: Arrays { list: arguments.into_list().0, form: const { &Form::of::<Self>() } },
+            arrays: Arrays::new(arguments.into_list().0, const { &Form::of::<Self>() }),
             distribution: PhantomData,
         }
     }
@@ -58,7 +59,7 @@ pub trait Arguments<'a, P> {
 }
 
 /// Views whose types are the tuple `P`.
-pub struct List<'a, P>(Vec<Array<'a>>, PhantomData<P>);
+pub struct List<'a, P>(Vec<RawView<'a>>, PhantomData<P>);
 
 impl<'a, T: Element, A: Into<View<'a, T>>> Arguments<'a, (T,)> for A {
     fn into_list(self) -> List<'a, (T,)> {
@@ -82,10 +83,7 @@ impl<'a, P: Parametric> Each<'a, P> {
     /// From the bits of each parameter, in a list of its own.
     pub(crate) fn of_columns(columns: &'a [Vec<P::Argument>]) -> Self {
         let list = columns.iter().map(|column| View::from(&column[..]).0).collect();
-        Self {
-            arrays: Arrays { list, form: const { &Form::of::<P>() } },
-            distribution: PhantomData,
-        }
+        Self { arrays: Arrays::new(list, const { &Form::of::<P>() }), distribution: PhantomData }
     }
 }
 
@@ -114,9 +112,7 @@ impl<P: Parametric> Sample for Each<'_, P> {
         part: &Part,
         out: ViewMut<Value<P>>,
     ) -> Result<()> {
-        // SAFETY: that is its sampler, and the type of its values.
-        unsafe {
-            self.arrays.write(lanes::draw::<P>, (key, G::GROUPS, G::NAME), start, part, out.0)
-        }
+        // SAFETY: a `ViewMut` is borrowed mutably, its elements all differ, and they have the dtype of the values.
+        unsafe { self.arrays.write(draw_of::<P>(), AnyKey::on::<G>(key), start, part, out.0) }
     }
 }

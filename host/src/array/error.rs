@@ -1,17 +1,17 @@
 //! What a fill of an array refuses.
 
+use std::fmt;
+
 use crate::ParameterError;
 
 /// Why an array cannot be described or filled.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ArrayError {
     /// A shape has too many axes or elements.
-    #[error("the shape {0:?} must have at most 64 axes, and fewer than 2^64 elements")]
     Shape(Vec<u64>),
 
     /// A part names an axis that its array lacks.
-    #[error("there is no axis {axis} in the shape {shape:?}")]
     Axis {
         /// The axis, from 0.
         axis: usize,
@@ -20,7 +20,6 @@ pub enum ArrayError {
     },
 
     /// A part's range is reversed, or passes the end of its axis.
-    #[error("the part {start}..{end} does not lie within axis {axis}, whose length is {len}")]
     Range {
         /// The axis, from 0.
         axis: usize,
@@ -33,7 +32,6 @@ pub enum ArrayError {
     },
 
     /// Some strides cannot be laid over their memory.
-    #[error("the strides {strides:?} of the shape {shape:?} {fault}")]
     Strides {
         /// The shape.
         shape: Vec<u64>,
@@ -44,7 +42,6 @@ pub enum ArrayError {
     },
 
     /// An array does not have the shape that it needs.
-    #[error("{name} has the shape {found:?}, and must {rule} {expected:?}")]
     Mismatch {
         /// The output, or a parameter.
         name: &'static str,
@@ -57,7 +54,6 @@ pub enum ArrayError {
     },
 
     /// An array's last axes do not hold the lists that it must have.
-    #[error("{name} has the shape {found:?}, and must {expected}")]
     Lists {
         /// The parameter.
         name: &'static str,
@@ -68,7 +64,6 @@ pub enum ArrayError {
     },
 
     /// The parameters of one element are refused. It is the first such element.
-    #[error("at index {index:?}, {error}")]
     Element {
         /// Its index in the parameters' arrays, once they are broadcast together.
         index: Vec<u64>,
@@ -77,15 +72,32 @@ pub enum ArrayError {
     },
 }
 
-impl ArrayError {
-    /// Blames `error` on element number `n` of an array of this `shape`, unless that is a single value.
-    #[inline]
-    #[doc(hidden)]
-    pub fn at(shape: &[u64], mut n: u64, error: ParameterError) -> crate::Error {
-        let mut index = shape.to_vec();
-        for place in index.iter_mut().rev() {
-            (*place, n) = (n % *place, n / *place);
+impl fmt::Display for ArrayError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Shape(shape) => write!(
+                f,
+                "the shape {shape:?} must have at most 64 axes, and fewer than 2^64 elements"
+            ),
+            Self::Axis { axis, shape } => {
+                write!(f, "there is no axis {axis} in the shape {shape:?}")
+            }
+            Self::Range { axis, start, end, len } => write!(
+                f,
+                "the part {start}..{end} does not lie within axis {axis}, whose length is {len}"
+            ),
+            Self::Strides { shape, strides, fault } => {
+                write!(f, "the strides {strides:?} of the shape {shape:?} {fault}")
+            }
+            Self::Mismatch { name, found, rule, expected } => {
+                write!(f, "{name} has the shape {found:?}, and must {rule} {expected:?}")
+            }
+            Self::Lists { name, found, expected } => {
+                write!(f, "{name} has the shape {found:?}, and must {expected}")
+            }
+            Self::Element { index, error } => write!(f, "at index {index:?}, {error}"),
         }
-        if shape.is_empty() { error.into() } else { Self::Element { index, error }.into() }
     }
 }
+
+impl std::error::Error for ArrayError {}

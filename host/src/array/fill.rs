@@ -1,23 +1,20 @@
 //! The fill of a part of any stream.
 
-use isorand_core::batch::Blocks;
 use isorand_core::native::Native;
-use isorand_core::table::{Memory as Table, Place};
 
-use super::output::{Computer, in_pieces};
-use super::tile::Tile;
-use super::view::{Array, Memory};
+use isorand_core::distributions::WordSized;
+use isorand_core::internal::AnyKey;
+use isorand_core::native::{AnyGenerator, Philox4x32, Threefry4x64};
+
+use super::erased::Erased;
+use super::output::Computer;
+use super::view::RawView;
 use super::{Part, ViewMut};
-use crate::cpu::Cpu;
-use crate::distributions::WordSized;
-use crate::gpu::fill::Fill;
-use crate::gpu::{Gpu, GpuError};
-use crate::walk::Walk;
-use crate::{Device, Distribution, Element, Generator, Key, RangeError, Result, Stream};
+use crate::{DType, Device, Distribution, Element, Generator, Key, Result, Stream};
 
 /// What an [`Rng`](crate::Rng) can fill an array with: a [`Distribution`], an [`Each`](super::Each), a
-/// distribution of [vectors](crate::distributions::Vectors), a [`Choice`](crate::distributions::Choice), or
-/// [Sobol points](crate::distributions::SobolPoints).
+/// distribution of [vectors](isorand_core::distributions::Vectors), a [`Choice`](isorand_core::distributions::Choice), or
+/// [Sobol points](isorand_core::distributions::SobolPoints).
 pub trait Sample {
     /// The type of the values.
     type Value: Element;
@@ -96,118 +93,67 @@ pub fn fill<'a, S: Stream + Sync>(
     part: &Part,
     out: impl Into<ViewMut<'a, S::Value>>,
 ) -> Result<()> {
-    // SAFETY: that is the type of its values.
-    unsafe { fill_as(stream, start, part, out.into().0) }
+    // SAFETY: a `ViewMut` is borrowed mutably, its elements all differ, and they have the stream's dtype.
+    unsafe { Erased::new(stream).write(start, part, out.into().0) }
 }
 
-/// The same, for an output that may be integers of the other size among 32 and 64 bits.
+/// [`Sample::write`], on the generator of `key`.
 ///
-/// # Safety
+/// # Errors
 ///
-/// `out` is borrowed mutably, and is of such a type or of the stream's.
-unsafe fn fill_as<S: Stream + Sync>(stream: &S, start: u64, part: &Part, out: Array) -> Result<()> {
-    let source = Source {
-        end: stream.end(),
-        block_len: S::BLOCK_LEN,
-        needs_gpu: matches!(stream.table_place(), Some(Place { memory: Table::Device(..), .. })),
-        on_cpu: &|cpu, blocks, out| cpu.fill_blocks(stream, blocks, out),
-        on_gpu: &|| Fill::new(stream, 0, 0),
-    };
-    // SAFETY: the caller's promise is the one needed.
-    unsafe { source.fill(start, part, out) }
-}
-
-/// A stream without its type, so that the rest of the fill is compiled once for each dtype.
-struct Source<'a, T> {
-    end: u64,
-    block_len: usize,
-    needs_gpu: bool,
-    on_cpu: &'a (dyn Fn(Cpu, Blocks, &mut [T]) + Sync),
-    on_gpu: &'a dyn Fn() -> Result<Fill<'a>>,
-}
-
-impl<T: Element> Source<'_, T> {
-    /// # Safety
-    ///
-    /// As for [`fill_as`].
-    #[inline(never)]
-    unsafe fn fill(&self, start: u64, part: &Part, out: Array) -> Result<()> {
-        let (out, walk) = plan(start, self.end, part, out)?;
-        let (&Self { block_len, on_cpu, .. }, walk, size) = (self, walk.merged(), out.size);
-        let cpu = match out.computer()? {
-            // SAFETY: the caller's promise is the one needed.
-            Computer::Gpu(gpu) => return unsafe { on_gpu(gpu, &(self.on_gpu)()?, &walk, &out) },
-            Computer::Cpu(_) if self.needs_gpu => return Err(GpuError::HostAndDevice.into()),
-            Computer::Cpu(cpu) => cpu,
-        };
-        in_pieces(walk.len(), 1, &|places| {
-            let (mut list, mut room) = (Vec::new(), Vec::new());
-            Tile::for_each(&walk, places, block_len, &mut |tile| {
-                let blocks = tile.blocks(&mut list, false);
-                // SAFETY: the caller's promise is the one needed, and no other piece has these elements.
-                unsafe { tile.write(size, &mut room, &mut |out| on_cpu(cpu, blocks, out)) };
-            });
-        });
-        Ok(())
+/// Those of that.
+pub fn write_any<D: Sample>(
+    of: &D,
+    key: AnyKey,
+    start: u64,
+    part: &Part,
+    out: ViewMut<D::Value>,
+) -> Result<()> {
+    match key.generator {
+        AnyGenerator::Threefry4x64 => of.write::<Threefry4x64>(key.key, start, part, out),
+        _ => of.write::<Philox4x32>(key.key, start, part, out),
     }
 }
 
-/// # Safety
-///
-/// As for [`fill_as`]. `out` is operand 1 of `walk`.
-#[inline]
-unsafe fn on_gpu(gpu: &Gpu, fill: &Fill, walk: &Walk, out: &Array) -> Result<()> {
-    if let Memory::Host(_) = out.memory {
-        gpu.refuse_capture("a call that waits for the GPU")?;
-    }
-    fill.with_table(gpu, &[], &|table| {
-        let kernel = fill.linked("part", out.size as u32, table);
-        // SAFETY: the caller's promise is the one needed, and the table is in order with the kernel.
-        unsafe { out.write_on(gpu, walk, &[], &|walk| kernel.launch_chunks(gpu, walk)) }
-    })
+/// The whole array that `out` is. If it is flat, that has the shape of `distribution`'s parameters. Only where those
+/// make one value or one vector may it hold several, since any other repeat would pair them up by a guess.
+pub(crate) fn whole<D: Sample>(out: &ViewMut<D::Value>, distribution: &D) -> Result<Part> {
+    out.0.whole(distribution.shape(), distribution.unit_len())
 }
 
-impl<T: WordSized> ViewMut<'_, T> {
-    /// [`fill`], from a stream of indices that `T` holds.
-    pub(crate) fn fill_indices<S>(self, stream: &S, start: u64, part: &Part) -> Result<()>
-    where
-        S: Stream<Value: WordSized> + Sync,
-    {
-        // SAFETY: both are such integers.
-        unsafe { fill_as(stream, start, part, self.0) }
+/// An output of integers of 32 or 64 bits, without its type.
+pub(crate) struct Indices<'a>(RawView<'a>, DType);
+
+impl<'a> Indices<'a> {
+    pub fn new<T: WordSized>(out: ViewMut<'a, T>) -> Self {
+        Self(out.0, T::DTYPE)
+    }
+
+    /// [`fill`], from a stream of indices that its dtype holds.
+    #[inline]
+    pub fn fill(self, stream: Erased, start: u64, part: &Part) -> Result<()> {
+        // SAFETY: a `ViewMut` is borrowed mutably, its elements all differ, and they have that dtype.
+        unsafe { stream.converted(self.1).write(start, part, self.0) }
     }
 
     /// Fills it with `part` of the array of `indices`.
-    pub(crate) fn copy_indices(self, indices: &[u32], part: &Part) -> Result<()> {
+    #[inline]
+    pub fn copy(self, indices: &[u32], part: &Part) -> Result<()> {
         let (out, walk) = (self.0.suiting(&part.shape())?, part.walk(0).merged());
-        let mut values = crate::reserve(walk.len() as usize)?;
-        for ([first, ..], len) in walk.runs(0..walk.len()) {
-            values.extend_from_slice(&indices[first as usize..][..len as usize]);
+        let mut values = crate::memory::reserve(walk.len() as usize)?;
+        for (firsts, len) in walk.runs(0..walk.len()) {
+            values.extend_from_slice(&indices[firsts.position as usize..][..len as usize]);
         }
         // SAFETY: there is one for each element, which is such an integer.
         unsafe { out.assign(&values) }
     }
 
     /// The device that computes it.
-    pub(crate) fn device(&self) -> Result<Device> {
+    #[inline]
+    pub fn device(&self) -> Result<Device> {
         Ok(match self.0.computer()? {
             Computer::Cpu(cpu) => Device::Cpu(cpu),
             Computer::Gpu(gpu) => Device::Gpu(gpu.clone()),
         })
     }
-}
-
-/// Checks `part` against a stream that ends at `end`, and `out` against the part. Returns `out` in the
-/// part's shape, and the walk through both.
-#[inline]
-pub(super) fn plan<'a>(
-    start: u64,
-    end: u64,
-    part: &Part,
-    out: Array<'a>,
-) -> Result<(Array<'a>, Walk)> {
-    RangeError::check(start, part.whole_len(), end)?;
-    let out = out.suiting(&part.shape())?;
-    let walk = out.join(part.walk(start), 1);
-    Ok((out, walk))
 }

@@ -1,94 +1,184 @@
 //! Arguments for each element on the CPU's vectors, a tile at a time.
+//!
+//! Only the innermost loops are compiled for each distribution. The rest is shared by all whose dtypes agree.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use isorand_core::batch::Blocks;
-use isorand_core::each::{CLASSES, MAX_ARGUMENTS, Parametric, Value};
+use isorand_core::internal::AnyKey;
+use isorand_core::internal::batch::Blocks;
+use isorand_core::internal::each::{self, CLASSES, MAX_ARGUMENTS, Parametric, Value};
 use isorand_core::lanes::Lanes;
+use isorand_core::native::Plane;
 
 use super::tile::{TILE, Tile};
 use crate::cpu::{Cpu, Vectorized};
-use crate::walk::Walk;
-use crate::{Distribution, Element, Key};
+use crate::math::with_ieee_defaults;
+use crate::walk::{Operand, Walk};
+use crate::{Distribution, Element};
 
 /// Each argument's values for a tile. Those that a distribution lacks repeat the first.
 type Columns<'a, T> = [&'a [T]; MAX_ARGUMENTS];
 
-/// Calls `work` on each tile of these `places`, which has `group` values in a block, and on its `count` arguments.
-///
-/// # Safety
-///
-/// Operands 2 and on of `walk` are that many arrays of `A` in host memory, which is borrowed.
-#[inline(never)]
-unsafe fn tiles<A: Element>(
-    walk: &Walk,
-    places: Range<u64>,
-    [group, count]: [usize; 2],
-    work: &mut dyn FnMut(&Tile, Columns<A>),
-) {
-    let mut rooms = [const { Vec::new() }; MAX_ARGUMENTS];
-    Tile::for_each(walk, places, group, &mut |tile| {
-        let mut columns = [&[][..]; _];
-        for (k, room) in rooms.iter_mut().enumerate() {
-            // SAFETY: the caller's promise is the one needed.
-            columns[k] = if k < count { unsafe { tile.read(2 + k, room) } } else { columns[0] };
-        }
-        work(tile, columns);
-    });
+/// Some places of a walk, whose first `count` arguments are arrays in host memory that is borrowed.
+pub struct Job<'a> {
+    pub cpu: Cpu,
+    pub walk: &'a Walk,
+    pub places: Range<u64>,
+    pub count: usize,
 }
 
-/// Lowers `first` to operand 0 of the first of these `places` whose arguments are refused.
-///
-/// # Safety
-///
-/// As for [`tiles`], with the arguments of `P`.
-pub unsafe fn check<P: Parametric>(cpu: Cpu, walk: &Walk, places: Range<u64>, first: &AtomicU64) {
-    let mut check = |tile: &Tile, columns: Columns<P::Argument>| {
-        if tile.position(0) < first.load(Relaxed)
-            && let Some(at) = cpu.run(Check::<P>(columns))
-        {
-            first.fetch_min(tile.position(at), Relaxed);
-        }
-    };
-    // SAFETY: the caller's promise is the one needed.
-    unsafe { tiles(walk, places, [1, P::NAMES.len()], &mut check) };
-}
+/// Whether the constructor refuses the arguments that have these bits.
+pub type Refuses<'a> = &'a dyn Fn([u64; MAX_ARGUMENTS]) -> bool;
 
-/// Fills operand 1 at these `places`.
-///
-/// # Safety
-///
-/// As for [`check`]. Operand 1 is values of `P` in host memory, and these are borrowed mutably.
-pub unsafe fn draw<P: Parametric>(cpu: Cpu, key: (Key, usize), walk: &Walk, places: Range<u64>) {
-    let (mut list, mut room, mut sorter) = (Vec::new(), Vec::new(), Sorter::default());
-    let fill = |numbers: Blocks, columns: &Columns<P::Argument>, out: &mut [Value<P>]| {
-        cpu.run(Draw::<P>(key, numbers, columns, out))
-    };
-    let mut draw = |tile: &Tile, columns: Columns<P::Argument>| {
-        let numbers = tile.blocks(&mut list, P::CLASS.is_some());
-        let mut compute = |out: &mut [Value<P>]| {
-            if const { P::CLASS.is_some() } {
-                sorter.fill::<P>(numbers, &columns, out, &fill);
-            } else {
-                fill(numbers, &columns, out);
+impl Job<'_> {
+    /// Calls `work` on each tile, which has `group` values in a block, and on its arguments.
+    ///
+    /// # Safety
+    ///
+    /// The arguments are `A`s.
+    #[inline(never)]
+    unsafe fn tiles<A: Element>(self, group: usize, work: &mut dyn FnMut(&Tile, Columns<A>)) {
+        let mut rooms = [const { Vec::new() }; MAX_ARGUMENTS];
+        Tile::for_each(self.walk, self.places, group, &mut |tile| {
+            let mut columns = [&[][..]; _];
+            for (k, room) in rooms.iter_mut().enumerate() {
+                columns[k] = if k < self.count {
+                    // SAFETY: that argument is an array of `A`s, which is borrowed.
+                    unsafe { tile.read(Operand::Argument(k), room) }
+                } else {
+                    columns[0]
+                };
+            }
+            work(tile, columns);
+        });
+    }
+
+    /// Lowers `first` to the position of the first place whose arguments the constructor `refuses`.
+    ///
+    /// # Safety
+    ///
+    /// The arguments are those of `P`.
+    pub unsafe fn check<P: Parametric>(self, refuses: Refuses, first: &AtomicU64) {
+        // SAFETY: the arguments of `P` have that type.
+        unsafe {
+            self.check_by::<P::Argument>(
+                |cpu, columns, doubts| cpu.run(Screen::<P>(columns, doubts)),
+                refuses,
+                first,
+            )
+        }
+    }
+
+    /// [`check`](Self::check), which asks the constructor only where `screen` has a doubt.
+    ///
+    /// # Safety
+    ///
+    /// The arguments are `A`s.
+    #[inline(never)]
+    unsafe fn check_by<A: Element>(
+        self,
+        screen: fn(Cpu, &Columns<A>, &mut [u8]) -> bool,
+        refuses: Refuses,
+        first: &AtomicU64,
+    ) {
+        let (cpu, mut doubts) = (self.cpu, [0; TILE]);
+        let mut check = |tile: &Tile, columns: Columns<A>| {
+            let doubts = &mut doubts[..tile.len()];
+            if tile.position(0) < first.load(Relaxed) && screen(cpu, &columns, doubts) {
+                let is_refused =
+                    |&i: &usize| doubts[i] != 0 && refuses(columns.map(|all| all[i].to_pattern()));
+                if let Some(at) = with_ieee_defaults(|| (0..doubts.len()).find(is_refused)) {
+                    first.fetch_min(tile.position(at), Relaxed);
+                }
             }
         };
-        // SAFETY: the caller's promise is the one needed.
-        unsafe { tile.write(size_of::<Value<P>>() as u64, &mut room, &mut compute) };
-    };
-    // SAFETY: the caller's promise is the one needed.
-    unsafe { tiles(walk, places, [P::Made::PER_GROUP, P::NAMES.len()], &mut draw) };
+        // SAFETY: the caller knows the arguments to be `A`s.
+        unsafe { self.tiles(1, &mut check) };
+    }
+
+    /// Fills the output, whose elements have `size` bytes, from a key and a [plane](Parametric::PLANE).
+    ///
+    /// # Safety
+    ///
+    /// The arguments are good ones of `P`. The output is in host memory and borrowed mutably, and the values of `P`
+    /// are valid in it, or are counts that [`Tile::write`] converts.
+    pub unsafe fn draw<P: Parametric>(self, of: (AnyKey, Option<Plane>), size: u64) {
+        let code = Code::<P::Argument, Value<P>> {
+            fill: |cpu, of, numbers, columns, out| cpu.run(Draw::<P>(of, numbers, columns, out)),
+            classify: if const { P::CLASS.is_some() } { Some(classify::<P>) } else { None },
+            group: P::Made::PER_GROUP,
+        };
+        // SAFETY: those are the types of the arguments and of the values.
+        unsafe { self.draw_by(&code, of, size) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`draw`](Self::draw), with the distribution of `code`.
+    #[inline(never)]
+    unsafe fn draw_by<A: Element, T: Element>(
+        self,
+        code: &Code<A, T>,
+        of: (AnyKey, Option<Plane>),
+        size: u64,
+    ) {
+        let (mut list, mut room, mut sorter) = (Vec::new(), Vec::new(), Sorter::default());
+        let (cpu, count) = (self.cpu, self.count);
+        let fill = |numbers: Blocks, columns: &Columns<A>, out: &mut [T]| {
+            (code.fill)(cpu, of, numbers, columns, out)
+        };
+        let mut draw = |tile: &Tile, columns: Columns<A>| {
+            let numbers = tile.blocks(&mut list, code.classify.is_some());
+            let mut compute = |out: &mut [T]| match code.classify {
+                // Only counts have classes, so no other dtype compiles the sorter.
+                Some(classify) if const { !T::DTYPE.is_float() && size_of::<T>() >= 4 } => {
+                    sorter.fill(classify, numbers, (&columns, count), out, fill);
+                }
+                _ => fill(numbers, &columns, out),
+            };
+            // SAFETY: the output may be written, and no other job has these elements.
+            unsafe { tile.write(size, &mut room, &mut compute) };
+        };
+        // SAFETY: the caller knows the arguments to be `A`s.
+        unsafe { self.tiles(code.group, &mut draw) };
+    }
 }
+
+/// The code of one distribution, whose arguments are `A`s and whose values are `T`s.
+struct Code<A, T> {
+    fill: Fill<A, T>,
+    classify: Option<Classify<A>>,
+    /// The values that a group makes.
+    group: usize,
+}
+
+type Fill<A, T> = fn(Cpu, (AnyKey, Option<Plane>), Blocks, &Columns<A>, &mut [T]);
+
+/// Puts each element in a bin of its class, and counts those in each bin. A bin has room for all that could go to it.
+type Classify<A> = fn(&Columns<A>, &mut [u16], &mut [usize; CLASSES * WAYS]);
 
 /// The bins of a class, which elements go to in turn. With one, each would wait for the count of the last.
 const WAYS: usize = 4;
 
+fn classify<P: Parametric>(
+    columns: &Columns<P::Argument>,
+    bins: &mut [u16],
+    counts: &mut [usize; CLASSES * WAYS],
+) {
+    let (class, len) = (P::CLASS.unwrap_or(|_| 0), bins.len() / CLASSES);
+    let [a, b, c, d] = columns.map(|column| &column[..len]);
+    for i in 0..len {
+        let bin = usize::from(class([a[i], b[i], c[i], d[i]])) % CLASSES * WAYS + i % WAYS;
+        bins[bin * (len / WAYS) + counts[bin]] = i as u16;
+        counts[bin] += 1;
+    }
+}
+
 /// Puts a tile in the order of its [classes](Parametric::CLASS), so that a vector's lanes are alike.
 #[derive(Default)]
 struct Sorter<A, T> {
-    /// The elements of each bin of each class, in a stretch that could hold all of its share.
-    classes: Vec<u16>,
+    bins: Vec<u16>,
     /// The elements, class after class.
     order: Vec<u16>,
     numbers: Vec<u32>,
@@ -98,32 +188,25 @@ struct Sorter<A, T> {
 
 impl<A: Element, T: Element> Sorter<A, T> {
     #[inline(always)]
-    fn fill<P: Parametric<Argument = A>>(
+    fn fill(
         &mut self,
+        classify: Classify<A>,
         numbers: Blocks,
-        columns: &Columns<A>,
+        (columns, count): (&Columns<A>, usize),
         out: &mut [T],
         fill: impl Fn(Blocks, &Columns<A>, &mut [T]),
     ) {
-        let class = P::CLASS.unwrap_or(|_| 0);
-        let (len, list, mut counts) =
-            (out.len(), numbers.list.unwrap_or_default(), [0; CLASSES * WAYS]);
-        let [a, b, c, d] = columns.map(|column| &column[..len]);
-        self.classes.resize(CLASSES * len, 0);
-        for i in 0..len {
-            let class = usize::from(class([a[i], b[i], c[i], d[i]])) % CLASSES;
-            let bin = class * WAYS + i % WAYS;
-            self.classes[bin * (len / WAYS) + counts[bin]] = i as u16;
-            counts[bin] += 1;
-        }
+        let (len, list, mut counts) = (out.len(), numbers.list.unwrap_or_default(), [0; _]);
+        self.bins.resize(CLASSES * len, 0);
+        classify(columns, &mut self.bins, &mut counts);
         self.order.clear();
-        self.classes
+        self.bins
             .chunks(len / WAYS)
             .zip(counts)
-            .for_each(|(class, count)| self.order.extend(&class[..count]));
+            .for_each(|(bin, count)| self.order.extend(&bin[..count]));
 
         arrange(list, &self.order, &mut self.numbers);
-        for (from, to) in columns.iter().zip(&mut self.columns).take(P::NAMES.len()) {
+        for (from, to) in columns.iter().zip(&mut self.columns).take(count) {
             arrange(from, &self.order, to);
         }
         self.values.resize(len, T::default());
@@ -140,33 +223,30 @@ fn arrange<T: Element>(from: &[T], order: &[u16], to: &mut Vec<T>) {
     to.extend(&from[order.len()..]);
 }
 
-/// Finds the first of a tile's elements whose arguments are refused.
-struct Check<'a, P: Parametric>(Columns<'a, P::Argument>);
+/// Marks the elements whose arguments fail the [quick test](Parametric::is_ordinary), and tells whether there are any.
+struct Screen<'a, P: Parametric>(&'a Columns<'a, P::Argument>, &'a mut [u8]);
 
-impl<P: Parametric> Vectorized for Check<'_, P> {
-    type Output = Option<usize>;
+impl<P: Parametric> Vectorized for Screen<'_, P> {
+    type Output = bool;
 
     #[inline(always)]
-    fn run<L: Lanes>(self) -> Option<usize> {
-        let ([a, b, c, d], len) = (self.0, self.0[0].len());
-        let (b, c, d, mut verdicts) = (&b[..len], &c[..len], &d[..len], [0u8; TILE]);
+    fn run<L: Lanes>(self) -> bool {
+        let (&[a, b, c, d], doubts, len) = (self.0, &mut [0u8; TILE], self.1.len());
+        let (a, b, c, d) = (&a[..len], &b[..len], &c[..len], &d[..len]);
         // This loop has no exit and carries nothing, so the compiler can run it on this width's vectors.
-        for (i, verdict) in verdicts[..len].iter_mut().enumerate() {
-            *verdict = u8::from(!P::is_ordinary([a[i], b[i], c[i], d[i]]));
+        for (i, doubt) in doubts[..len].iter_mut().enumerate() {
+            *doubt = u8::from(!P::is_ordinary([a[i], b[i], c[i], d[i]]));
         }
-        let any = verdicts[..len].iter().fold(0, |any, verdict| any | verdict);
-        if any == 0 { None } else { first_refused::<P>(self.0) }
+        let any = doubts[..len].iter().fold(0, |any, doubt| any | doubt) != 0;
+        if any {
+            self.1.copy_from_slice(&doubts[..len]);
+        }
+        any
     }
 }
 
-#[inline(never)]
-fn first_refused<P: Parametric>([a, b, c, d]: Columns<P::Argument>) -> Option<usize> {
-    let is_refused = |arguments| !P::is_ordinary(arguments) && P::make(arguments).is_err();
-    (0..a.len()).find(|&i| is_refused([a[i], b[i], c[i], d[i]]))
-}
-
 struct Draw<'a, P: Parametric>(
-    (Key, usize),
+    (AnyKey, Option<Plane>),
     Blocks<'a>,
     &'a Columns<'a, P::Argument>,
     &'a mut [Value<P>],
@@ -177,6 +257,6 @@ impl<P: Parametric> Vectorized for Draw<'_, P> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        isorand_core::each::fill::<P, L>(self.0, self.1, self.2, self.3);
+        each::fill::<P, L>(self.0, self.1, self.2, self.3);
     }
 }

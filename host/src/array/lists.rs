@@ -1,11 +1,12 @@
 //! Parameters that are lists, and the tables that they become.
 
+use isorand_core::internal::vectors::{Fault, Options, SetUp};
 use isorand_core::lanes::Lanes;
-use isorand_core::vectors::{Fault, Options, SetUp};
 
 use super::part::count;
 use super::{ArrayError, View};
 use crate::cpu::{Cpu, Vectorized};
+use crate::error::blame;
 use crate::interrupt::{check_interrupt, is_interrupted};
 use crate::math::with_ieee_defaults;
 use crate::{Element, Error, Result};
@@ -20,6 +21,22 @@ pub(crate) struct Table<E> {
     pub entries: Vec<E>,
 }
 
+/// A [`Table`] without the type of its entries.
+pub(crate) struct ErasedTable<'a> {
+    pub name: &'static str,
+    pub batch: &'a [u64],
+    pub width: usize,
+    pub bytes: &'a [u8],
+}
+
+impl<E: Element> Table<E> {
+    pub fn erased(&self) -> ErasedTable<'_> {
+        // SAFETY: an element has no padding, so all its bytes can be read.
+        let bytes = unsafe { self.entries.align_to() }.1;
+        ErasedTable { name: self.name, batch: &self.batch, width: self.width, bytes }
+    }
+}
+
 /// The lists of one parameter, on the host.
 pub(crate) struct Lists<T> {
     name: &'static str,
@@ -31,6 +48,7 @@ pub(crate) struct Lists<T> {
 
 impl<T: Element> Lists<T> {
     /// Those of `view`, whose last `rank` axes each have 1 to `most` elements.
+    #[inline(never)]
     pub fn new(
         name: &'static str,
         view: View<T>,
@@ -56,16 +74,18 @@ impl<T: Element> Lists<T> {
     }
 
     /// The table that the rule `R` makes of them.
+    #[inline(never)]
     pub fn set_up<R: SetUp<Input = T>>(&self, options: Options) -> Result<Table<R::Entry>> {
         let (cpu, len) = (Cpu::new()?, self.len());
         let options = Options { should_stop: Some(is_interrupted), ..options };
-        let mut scratch = crate::allocate(R::scratch(len), || 0.0)?;
+        let mut scratch = crate::memory::allocate(R::scratch(len), || 0.0)?;
         self.table(R::width(len), |list, row| {
             cpu.dispatch(Row::<R>(len, list, row, &mut scratch, options))
         })
     }
 
     /// The table in which `row` makes `width` entries of each list.
+    #[inline(never)]
     pub fn table<E: Element>(
         &self,
         width: usize,
@@ -75,7 +95,7 @@ impl<T: Element> Lists<T> {
         let each = count(own)? as usize;
         let lists_between_checks = ((1 << 16) / each).max(1);
         let mut entries =
-            crate::allocate((self.values.len() / each).saturating_mul(width), E::default)?;
+            crate::memory::allocate((self.values.len() / each).saturating_mul(width), E::default)?;
         with_ieee_defaults(|| {
             self.values.chunks(each).enumerate().try_for_each(|(n, list)| {
                 if (n + 1).is_multiple_of(lists_between_checks) {
@@ -84,8 +104,8 @@ impl<T: Element> Lists<T> {
                 row(list, &mut entries[n * width..][..width]).map_err(|(element, error)| {
                     match element {
                         _ if is_interrupted() => Error::Interrupted,
-                        Some(i) => ArrayError::at(&self.shape, (n * each + i) as u64, error),
-                        None => ArrayError::at(batch, n as u64, error),
+                        Some(i) => blame(&self.shape, (n * each + i) as u64, error),
+                        None => blame(batch, n as u64, error),
                     }
                 })
             })

@@ -3,28 +3,34 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use isorand_core::internal::logits::{
+    Batch, GumbelWords, Row, above_noise, bid, bidder, noise, score,
+};
 use isorand_core::lanes::{Float, Lanes, MAX_LANES, Mask, Pair, Vector};
-use isorand_core::logits::{Batch, Row, Words, above_noise, bid, bidder, noise, score};
 use isorand_core::native::Native;
 
 use super::output::{Computer, gather, in_pieces};
-use super::view::{Array, Memory};
+use super::view::{Location, RawView};
 use super::{ArrayError, View, ViewMut};
 use crate::cpu::{Cpu, PARALLEL_FROM, Vectorized, threads};
-use crate::distributions::Gumbel;
-use crate::distributions::WordSized;
 use crate::gpu::fill::Fill;
 use crate::gpu::workspace::Workspace;
 use crate::gpu::{Argument, Gpu};
 use crate::math::with_ieee_defaults;
-use crate::walk::Walk;
+use crate::walk::{Operand, Walk};
 use crate::{Generator, Key, ParameterError, Philox4x32, Real, Result};
+use isorand_core::distributions::Gumbel;
+use isorand_core::distributions::WordSized;
 
 /// The most logits in a row.
 const MAX_VOCABULARY: u64 = 1 << 31;
 
 /// The logits that the CPU works on at a time: a whole number of vectors at every width.
 const RUN: usize = 1536;
+
+/// The operands of a walk through logits, whose position is a token.
+const LOGIT: Operand = Operand::Argument(0);
+const ROW: Operand = Operand::Argument(1);
 
 /// What one row of logits is sampled with, on generator `G`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,7 +87,7 @@ pub fn sample_logits<'a, 'b, T: Real<Wide = f32>, I: WordSized, G: Generator>(
 ) -> Result<()> {
     let (logits, tokens) = (matrix(logits.into().0, requests.len() as u64)?, tokens.into().0);
     let tokens = tokens.suiting(&logits.shape[..1])?;
-    let mut rows = crate::reserve(requests.len())?;
+    let mut rows = crate::memory::reserve(requests.len())?;
     with_ieee_defaults(|| {
         requests.iter().zip(0..).try_for_each(|(&Request { key, step, temperature, .. }, i)| {
             let is_good = (0.0..f32::INFINITY).contains(&temperature);
@@ -91,18 +97,22 @@ pub fn sample_logits<'a, 'b, T: Real<Wide = f32>, I: WordSized, G: Generator>(
             Ok::<_, ArrayError>(())
         })
     })?;
-    let bids = match (logits.memory, tokens.computer()?) {
+    let bids = match (logits.location, tokens.computer()?) {
         _ if rows.is_empty() => return Ok(()),
-        (Memory::Gpu(gpu, _), _) | (_, Computer::Gpu(gpu)) => on_gpu::<T, G>(gpu, &logits, &rows)?,
-        (_, Computer::Cpu(cpu)) => on_cpu::<T, G>(cpu, &logits, rows)?,
+        (Location::Gpu(gpu, _), _) | (_, Computer::Gpu(gpu)) => {
+            // SAFETY: the logits came from a `View` of `T`s, and have a row for each request.
+            unsafe { on_gpu::<T, G>(gpu, &logits, &rows) }?
+        }
+        // SAFETY: the same, and they are not on a GPU.
+        (_, Computer::Cpu(cpu)) => unsafe { on_cpu::<T, G>(cpu, &logits, rows) }?,
     };
     // SAFETY: there is one for each row, and it fits 31 bits.
-    unsafe { tokens.assign(&crate::collect(bids.into_iter().map(|bid| bidder(bid).1))?) }
+    unsafe { tokens.assign(&crate::memory::collect(bids.into_iter().map(|bid| bidder(bid).1))?) }
 }
 
 /// `logits`, with two axes, of which the first has that many `rows`.
 #[inline]
-fn matrix(mut logits: Array, rows: u64) -> Result<Array> {
+fn matrix(mut logits: RawView, rows: u64) -> Result<RawView> {
     match logits.shape[..] {
         [len] if logits.is_flat && len.is_multiple_of(rows) => {
             logits = logits.shaped("logits", &[rows, len / rows.max(1)])?
@@ -138,29 +148,42 @@ fn check(maxima: &[u64], first: u64) -> Result<()> {
     })
 }
 
-fn on_cpu<T: Real<Wide = f32>, G: Generator>(
+/// # Safety
+///
+/// `logits` is a matrix of `T`s in host memory, with a row for each of `rows`.
+unsafe fn on_cpu<T: Real<Wide = f32>, G: Generator>(
     cpu: Cpu,
-    logits: &Array,
+    logits: &RawView,
     mut rows: Vec<Row>,
 ) -> Result<Vec<u64>> {
     // Taking a few rows at a time, the second pass finds their logits in the cache.
-    let (len, mut bids) = (logits.shape[1], crate::reserve(rows.len())?);
+    let (len, mut bids) = (logits.shape[1], crate::memory::reserve(rows.len())?);
     let few = (threads() as u64 * PARALLEL_FROM as u64 / len).max(1);
-    let walk = Walk::new([0, len]).with(0, 0, [0, 1].into_iter()).with(1, 0, [1, 0].into_iter());
-    let mut walk = logits.join(walk, 2);
+    let walk = Walk::new([0, len]).with(Operand::Position, 0, [0, 1].into_iter()).with(
+        ROW,
+        0,
+        [1, 0].into_iter(),
+    );
+    let mut walk = logits.join(walk, LOGIT);
     for (rows, first) in rows.chunks_mut(few as usize).zip((0..).step_by(few as usize)) {
         walk.axes[0].len = rows.len() as u64;
-        let maxima = auction::<T>(cpu, &walk, &|_, _, _| None);
+        // SAFETY: the walk is through some rows of the logits, which are `T`s in host memory.
+        let auction = |noise: &Noise| unsafe { auction::<T>(cpu, &walk, noise) };
+        let maxima = auction(&|_, _, _| None);
         check(&maxima, first)?;
         rows.iter_mut().zip(&maxima).for_each(|(row, &bid)| row.max = bidder(bid).0);
-        bids.extend(auction::<T>(cpu, &walk, &|row, first, words| {
+        bids.extend(auction(&|row, first, words| {
             // The bits are tested, since the caller's floats may take a subnormal for 0.
             if rows[row].temperature.to_bits() << 1 != 0 {
-                cpu.fill_on_this_thread(&Native::<G, _>::new(rows[row].key, Words), first, words);
+                cpu.fill_on_this_thread(
+                    &Native::<G, _>::new(rows[row].key, GumbelWords),
+                    first,
+                    words,
+                );
             }
             Some(rows[row])
         }));
-        walk.firsts[2] = walk.axes[0].advance(walk.firsts, few)[2];
+        walk.firsts[LOGIT] = walk.axes[0].advance(walk.firsts, few)[LOGIT];
     }
     Ok(bids)
 }
@@ -168,27 +191,32 @@ fn on_cpu<T: Real<Wide = f32>, G: Generator>(
 /// Sets the words of a row's noise from some token on, and gives that row's settings. Without any, a score is its logit.
 type Noise<'a> = dyn Fn(usize, u64, &mut [u32]) -> Option<Row> + Sync + 'a;
 
-/// The highest bid of each row. The operands of `walk` are a token, its row, and the address of its logit.
-fn auction<T: Real<Wide = f32>>(cpu: Cpu, walk: &Walk, words_of: &Noise) -> Vec<u64> {
+/// The highest bid of each row.
+///
+/// # Safety
+///
+/// The operand [`LOGIT`] of `walk` is the address of a `T` in host memory that is borrowed.
+unsafe fn auction<T: Real<Wide = f32>>(cpu: Cpu, walk: &Walk, words_of: &Noise) -> Vec<u64> {
     let (best, along): (Vec<_>, _) =
         ((0..walk.axes[0].len).map(|_| AtomicU64::new(0)).collect(), walk.row());
     in_pieces(walk.len(), 1, &|places| {
         let (mut room, mut words) = ([T::zero(); RUN], [0; RUN]);
         for (firsts, len) in walk.runs(places) {
-            let (row, mut highest) = (firsts[1] as usize, 0);
+            let (row, mut highest) = (firsts[ROW] as usize, 0);
             for done in (0..len).step_by(RUN) {
-                let ([first, _, address, ..], len) =
+                let (firsts, len) =
                     (along.advance(firsts, done), (len - done).min(RUN as u64) as usize);
+                let (first, address) = (firsts.position, firsts[LOGIT]);
                 let padded = len.next_multiple_of(MAX_LANES);
                 // SAFETY: those are logits of the view, which is of this type.
                 let logits = unsafe {
-                    if len == padded && along.steps[2] == size_of::<T>() as u64 {
+                    if len == padded && along.steps[LOGIT] == size_of::<T>() as u64 {
                         std::slice::from_raw_parts(
                             std::ptr::with_exposed_provenance(address as usize),
                             len,
                         )
                     } else {
-                        gather(address, along.steps[2], &mut room[..len]);
+                        gather(address, along.steps[LOGIT], &mut room[..len]);
                         room[len..padded].fill(T::neg_infinity());
                         &room[..padded]
                     }
@@ -240,9 +268,12 @@ impl<T: Real<Wide = f32>> Bids<'_, T> {
     }
 }
 
-fn on_gpu<T: Real<Wide = f32>, G: Generator>(
+/// # Safety
+///
+/// `logits` is a matrix of `T`s, with a row for each of `rows`.
+unsafe fn on_gpu<T: Real<Wide = f32>, G: Generator>(
     gpu: &Gpu,
-    logits: &Array,
+    logits: &RawView,
     rows: &[Row],
 ) -> Result<Vec<u64>> {
     let mut room = None;
@@ -266,15 +297,15 @@ fn on_gpu<T: Real<Wide = f32>, G: Generator>(
         dtype: T::DTYPE as u32,
     };
     let words = |row: &Row| [row.key.seed, row.key.stream, row.temperature.to_bits().into()];
-    let settings = crate::collect(rows.iter().map(words))?.into_flattened();
-    let zeros = || crate::allocate(rows.len(), || 0u64);
+    let settings = crate::memory::collect(rows.iter().map(words))?.into_flattened();
+    let zeros = || crate::memory::allocate(rows.len(), || 0u64);
     let (mut workspace, mut maxima, mut bids) = (Workspace::default(), zeros()?, zeros()?);
     let parts =
         [workspace.input(&settings), workspace.mirror(&mut maxima), workspace.mirror(&mut bids)];
     workspace.uses(logits.owners());
     // SAFETY: those are the kernels' parameters, and three words have the layout of a `Row`.
     unsafe {
-        workspace.run(gpu, |base| {
+        workspace.run(gpu, &mut |base| {
             let addresses = parts.map(|part| part.at(base));
             let [rows, maxima, bids] = addresses.each_ref().map(Argument::new);
             let (words, batch) = (Argument::new(&sampler.words), Argument::new(&batch));

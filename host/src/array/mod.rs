@@ -24,20 +24,23 @@
 
 #![allow(unsafe_code)]
 
-mod arguments;
+pub(crate) mod arguments;
 mod each;
-mod error;
-mod fill;
+pub(crate) mod erased;
+pub(crate) mod error;
+pub(crate) mod fill;
 mod lanes;
 mod logits;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod output;
-mod part;
+pub(crate) mod part;
+mod rules;
 mod tile;
-mod view;
+pub(crate) mod view;
 
 pub(crate) mod lists;
+pub(crate) mod sampler;
 pub(crate) mod sobol;
 pub(crate) mod vectors;
 
@@ -46,8 +49,6 @@ pub use error::ArrayError;
 pub use fill::{Sample, fill};
 pub use logits::{Request, sample_logits};
 pub use part::Part;
-#[doc(hidden)]
-pub use part::broadcast;
 pub use view::{View, ViewMut};
 
 /// No array has more axes than this, which is NumPy's limit too.

@@ -2,13 +2,13 @@
 
 use ndarray::{ArrayBase, ArrayView, ArrayViewMut, Data, DataMut, Dimension};
 
-use super::view::{Array, Memory};
+use super::view::{Location, RawView};
 use super::{View, ViewMut};
 use crate::Element;
 
-fn array<T>(first: *const T, shape: &[usize], strides: &[isize]) -> Array<'static> {
-    Array {
-        memory: Memory::Host(None),
+fn array<T>(first: *const T, shape: &[usize], strides: &[isize]) -> RawView<'static> {
+    RawView {
+        location: Location::Host(None),
         first: first.expose_provenance() as u64,
         size: size_of::<T>() as u64,
         shape: shape.iter().map(|&len| len as u64).collect(),
@@ -20,14 +20,14 @@ fn array<T>(first: *const T, shape: &[usize], strides: &[isize]) -> Array<'stati
 impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for View<'a, T> {
     fn from(view: ArrayView<'a, T, D>) -> Self {
         // SAFETY: the view has borrowed those elements.
-        unsafe { Self::new(array(view.as_ptr(), view.shape(), view.strides())) }
+        unsafe { array(view.as_ptr(), view.shape(), view.strides()).typed() }
     }
 }
 
 impl<'a, T: Element, D: Dimension> From<ArrayViewMut<'a, T, D>> for ViewMut<'a, T> {
     fn from(mut view: ArrayViewMut<'a, T, D>) -> Self {
         // SAFETY: the view has borrowed those elements mutably, and ndarray lets none of them overlap.
-        unsafe { Self::new(array(view.as_mut_ptr(), view.shape(), view.strides())) }
+        unsafe { array(view.as_mut_ptr(), view.shape(), view.strides()).typed_mut() }
     }
 }
 

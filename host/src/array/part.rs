@@ -4,6 +4,7 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use super::{ArrayError, MAX_RANK};
 use crate::Result;
+use crate::walk::Operand::Position;
 use crate::walk::Walk;
 
 /// A range along each axis of an array.
@@ -80,13 +81,13 @@ impl Part {
     /// The number of elements in the whole array, which is how far a fill moves a generator on.
     #[inline]
     pub fn whole_len(&self) -> u64 {
-        Walk::new(self.whole.iter().copied()).len()
+        self.whole.iter().fold(1, |len, &own| own.wrapping_mul(len))
     }
 
     /// Its walk, in an array whose first element is at position `start`.
     #[inline]
     pub(crate) fn walk(&self, start: u64) -> Walk {
-        let mut walk = Walk::new(self.whole.iter().copied()).with_dense(0, start, 1);
+        let mut walk = Walk::new(self.whole.iter().copied()).with_dense(Position, start, 1);
         for (axis, range) in walk.axes.iter_mut().zip(&self.ranges) {
             (walk.firsts, axis.len) =
                 (axis.advance(walk.firsts, range.start), range.end - range.start);

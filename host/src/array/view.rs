@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 
 use super::part::count;
-use super::{ArrayError, Part, Sample};
+use super::{ArrayError, Part};
 use crate::gpu::fill::ADVANCING;
 use crate::gpu::order::Owner;
 use crate::gpu::{Buffer, Gpu, Slice, SliceMut};
+use crate::walk::Operand::{self, Position};
 use crate::walk::Walk;
 use crate::{Device, Element, OnDevice, ParameterError, Result};
 
@@ -16,7 +17,7 @@ use crate::{Device, Element, OnDevice, ParameterError, Result};
 /// `ndarray` one of its arrays. Memory that has no shape of its own is *flat*, and has one axis until it
 /// is given others.
 #[derive(Clone, Debug)]
-pub struct View<'a, T>(pub(crate) Array<'a>, PhantomData<&'a [T]>);
+pub struct View<'a, T>(pub(crate) RawView<'a>, PhantomData<&'a [T]>);
 
 /// An array to fill. Its memory decides the device.
 ///
@@ -24,35 +25,37 @@ pub struct View<'a, T>(pub(crate) Array<'a>, PhantomData<&'a [T]>);
 /// feature `ndarray` one of its arrays. Memory that has no shape of its own is *flat*. It takes the
 /// shape of any part that has as many elements.
 #[derive(Debug)]
-pub struct ViewMut<'a, T>(pub(crate) Array<'a>, PhantomData<&'a mut [T]>);
+pub struct ViewMut<'a, T>(pub(crate) RawView<'a>, PhantomData<&'a mut [T]>);
 
 /// A view without its type. Every element that it reaches is borrowed for `'a`.
 #[derive(Clone, Debug)]
-pub(crate) struct Array<'a> {
-    pub memory: Memory<'a>,
+pub struct RawView<'a> {
+    pub(crate) location: Location<'a>,
     /// The address of the first element, or the bits of the one value.
-    pub first: u64,
+    pub(crate) first: u64,
     /// The bytes of an element.
-    pub size: u64,
-    pub shape: Vec<u64>,
+    pub(crate) size: u64,
+    pub(crate) shape: Vec<u64>,
     /// In elements.
-    pub strides: Vec<isize>,
-    pub is_flat: bool,
+    pub(crate) strides: Vec<isize>,
+    pub(crate) is_flat: bool,
 }
 
+/// Where a view's elements are.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Memory<'a> {
+pub(crate) enum Location<'a> {
+    /// It is a single value, which the view holds.
     Value,
     /// The host's, with the device that is to compute it, if one was named.
     Host(Option<&'a Device>),
     Gpu(&'a Gpu, Owner<'a>),
 }
 
-impl<'a> Array<'a> {
+impl<'a> RawView<'a> {
     #[inline]
-    fn flat(memory: Memory<'a>, first: u64, size: usize, len: usize) -> Self {
+    fn flat(location: Location<'a>, first: u64, size: usize, len: usize) -> Self {
         Self {
-            memory,
+            location,
             first,
             size: size as u64,
             shape: vec![len as u64],
@@ -61,15 +64,45 @@ impl<'a> Array<'a> {
         }
     }
 
-    /// The flat memory from the lowest element of an array to its highest, and the place of its first element there.
+    /// A single value of `size` bytes, whose bits are `pattern`.
     #[inline]
-    fn around(
+    pub fn value(pattern: u64, size: usize) -> Self {
+        let (location, size) = (Location::Value, size as u64);
+        Self {
+            location,
+            first: pattern,
+            size,
+            shape: Vec::new(),
+            strides: Vec::new(),
+            is_flat: false,
+        }
+    }
+
+    /// Flat `bytes` as elements of `size` bytes each, if they are aligned for those and are a whole number of them.
+    #[inline]
+    pub fn of_bytes(ViewMut(bytes, _): ViewMut<'a, u8>, size: usize) -> Option<Self> {
+        let len = *bytes.shape.first().filter(|_| bytes.is_flat)?;
+        let suits = len == 0 || (bytes.first | len).is_multiple_of(size as u64);
+        suits.then(|| Self::flat(bytes.location, bytes.first, size, len as usize / size))
+    }
+
+    /// [`View::from_raw`], for elements of `size` bytes.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    ///
+    /// # Errors
+    ///
+    /// Those of that.
+    #[inline]
+    pub unsafe fn from_raw(
         gpu: Option<&'a Gpu>,
         address: u64,
         size: usize,
         shape: &[u64],
         strides: &[isize],
-    ) -> Result<(Self, usize)> {
+    ) -> Result<Self> {
         let is_aligned = count(shape)? == 0 || address.is_multiple_of(size as u64);
         ParameterError::require(
             is_aligned,
@@ -87,32 +120,42 @@ impl<'a> Array<'a> {
                 after.wrapping_add(reach.max(0) as usize),
             )
         });
-        let memory = gpu.map_or(Memory::Host(None), |gpu| Memory::Gpu(gpu, Owner::Foreign(gpu)));
+        let location =
+            gpu.map_or(Location::Host(None), |gpu| Location::Gpu(gpu, Owner::Foreign(gpu)));
         let lowest = address.wrapping_sub(before.wrapping_mul(size) as u64);
-        Ok((Self::flat(memory, lowest, size, before.wrapping_add(after).wrapping_add(1)), before))
+        let len = before.wrapping_add(after).wrapping_add(1);
+        Self::flat(location, lowest, size, len).strided(before, shape, strides)
     }
 
+    /// The same array, which lies within `buffer`. Work on it then counts as a use of that.
+    ///
+    /// # Panics
+    ///
+    /// If it starts elsewhere.
     #[inline]
-    fn within(self, buffer: &'a Buffer<u8>) -> Self {
+    #[must_use]
+    pub fn within(self, buffer: &'a Buffer<u8>) -> Self {
         let (own, whole) = (self.first, buffer.as_slice());
         let is_within = own.wrapping_sub(whole.private_address()) <= whole.len() as u64;
-        assert!(matches!(self.memory, Memory::Gpu(..)) && (is_within || self.shape.contains(&0)));
-        Self { memory: Memory::Gpu(whole.gpu(), whole.owner()), ..self }
+        assert!(
+            matches!(self.location, Location::Gpu(..)) && (is_within || self.shape.contains(&0))
+        );
+        Self { location: Location::Gpu(whole.gpu(), whole.owner()), ..self }
     }
 
     /// The bytes of a step along each axis. An axis of length 1 has none, so it can be broadcast.
     #[inline]
-    pub fn steps(&self) -> impl DoubleEndedIterator<Item = u64> {
+    pub(crate) fn steps(&self) -> impl DoubleEndedIterator<Item = u64> {
         let step = |(&len, &stride): (&u64, &isize)| {
             (stride as u64).wrapping_mul(self.size) * u64::from(len != 1)
         };
         self.shape.iter().zip(&self.strides).map(step)
     }
 
-    /// Makes it operand `k` of `walk`, whose shape its own broadcasts to.
+    /// Makes it `operand` of `walk`, whose shape its own broadcasts to.
     #[inline]
-    pub fn join(&self, walk: Walk, k: usize) -> Walk {
-        walk.with(k, self.first, self.steps())
+    pub(crate) fn join(&self, walk: Walk, operand: Operand) -> Walk {
+        walk.with(operand, self.first, self.steps())
     }
 
     #[inline]
@@ -123,18 +166,18 @@ impl<'a> Array<'a> {
 
     /// This flat memory, in row-major order.
     #[inline]
-    pub fn shaped(self, name: &'static str, shape: &[u64]) -> Result<Self> {
+    pub(crate) fn shaped(self, name: &'static str, shape: &[u64]) -> Result<Self> {
         if !self.is_flat || count(shape)? != self.shape[0] {
             return Err(self.mismatch(name, "be flat, with as many elements as", shape));
         }
-        let dense = Walk::new(shape.iter().copied()).with_dense(0, 0, 1);
-        let strides = dense.axes.iter().map(|axis| axis.steps[0] as isize).collect();
+        let dense = Walk::counting(shape);
+        let strides = dense.axes.iter().map(|axis| axis.steps.position as isize).collect();
         Ok(Self { shape: shape.into(), strides, is_flat: false, ..self })
     }
 
     /// This output, with exactly this `shape`.
     #[inline]
-    pub fn suiting(self, shape: &[u64]) -> Result<Self> {
+    pub(crate) fn suiting(self, shape: &[u64]) -> Result<Self> {
         match self.shape == shape {
             true => Ok(self),
             false if self.is_flat && count(shape)? == self.shape[0] => {
@@ -165,6 +208,67 @@ impl<'a> Array<'a> {
         Ok(Self { first, shape: shape.into(), strides: strides.into(), is_flat: false, ..self })
     }
 
+    /// As [`ViewMut::on`].
+    #[inline]
+    #[must_use]
+    pub fn on(mut self, device: &'a Device) -> Self {
+        if let Location::Host(computer) = &mut self.location {
+            *computer = Some(device);
+        }
+        self
+    }
+
+    /// The whole array that it is, for a distribution whose parameters have the shape `unit`, and which makes `one`
+    /// values at a time.
+    ///
+    /// # Errors
+    ///
+    /// If that array would be too large.
+    #[inline]
+    pub fn whole(&self, mut unit: Vec<u64>, one: u64) -> Result<Part> {
+        let each = count(&unit)?;
+        match self.shape[..] {
+            [len] if self.is_flat && !unit.is_empty() && len == each => {}
+            [len] if self.is_flat && each == one && len % each == 0 => unit.insert(0, len / each),
+            _ => unit.clone_from(&self.shape),
+        }
+        Part::whole(&unit)
+    }
+
+    /// The same array, as `T`s.
+    ///
+    /// # Safety
+    ///
+    /// Every element is a valid `T`.
+    pub unsafe fn typed<T>(self) -> View<'a, T> {
+        View(self, PhantomData)
+    }
+
+    /// The same array, to fill with `T`s.
+    ///
+    /// # Safety
+    ///
+    /// Every element is a different `T` that is borrowed mutably for `'a`.
+    pub unsafe fn typed_mut<T>(self) -> ViewMut<'a, T> {
+        ViewMut(self, PhantomData)
+    }
+
+    /// Itself, if its elements all differ.
+    ///
+    /// # Errors
+    ///
+    /// If two are one.
+    #[inline]
+    pub fn distinct(self) -> Result<Self> {
+        if self.overlaps()? {
+            let fault = "put two elements in one place";
+            return Err(
+                ArrayError::Strides { shape: self.shape, strides: self.strides, fault }.into()
+            );
+        }
+        Ok(self)
+    }
+
     /// Whether two elements are one. The array lies within its memory.
     #[inline]
     fn overlaps(&self) -> Result<bool> {
@@ -180,10 +284,13 @@ impl<'a> Array<'a> {
             return Ok(!is_nested);
         }
         // The axes interleave, as in a shape of [2, 3] with strides of [3, 2], so each element is ticked off.
-        let mut seen = crate::allocate(reach as usize / 8 + 1, || 0u8)?;
-        let walk =
-            Walk::new(axes.iter().map(|axis| axis.1)).with(0, 0, axes.iter().map(|axis| axis.0));
-        Ok((0..len).map(|n| walk.at(n)[0] as usize).any(|at| {
+        let mut seen = crate::memory::allocate(reach as usize / 8 + 1, || 0u8)?;
+        let walk = Walk::new(axes.iter().map(|axis| axis.1)).with(
+            Position,
+            0,
+            axes.iter().map(|axis| axis.0),
+        );
+        Ok((0..len).map(|n| walk.at(n).position as usize).any(|at| {
             seen[at / 8] ^= 1 << (at % 8);
             seen[at / 8] & 1 << (at % 8) == 0
         }))
@@ -191,13 +298,6 @@ impl<'a> Array<'a> {
 }
 
 impl<'a, T: Element> View<'a, T> {
-    /// # Safety
-    ///
-    /// Every element of `array` is a `T` that is borrowed for `'a`.
-    pub(super) unsafe fn new(array: Array<'a>) -> Self {
-        Self(array, PhantomData)
-    }
-
     /// Another library's array, whose first element is at `address`, on a `gpu` or else in host memory. Its `strides`
     /// count elements.
     ///
@@ -215,15 +315,11 @@ impl<'a, T: Element> View<'a, T> {
         shape: &[u64],
         strides: &[isize],
     ) -> Result<Self> {
-        let (memory, offset) = Array::around(gpu, address, size_of::<T>(), shape, strides)?;
-        Self(memory, PhantomData).strided(offset, shape, strides)
-    }
-
-    /// The same array, which lies within `buffer`. Work on it then counts as a use of that.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn within(self, buffer: &'a Buffer<u8>) -> Self {
-        Self(self.0.within(buffer), PhantomData)
+        // SAFETY: the caller vouches for each element for `'a`.
+        Ok(Self(
+            unsafe { RawView::from_raw(gpu, address, size_of::<T>(), shape, strides) }?,
+            PhantomData,
+        ))
     }
 
     /// Its elements in row-major order, which a GPU is waited for.
@@ -256,13 +352,6 @@ impl<'a, T: Element> View<'a, T> {
 }
 
 impl<'a, T: Element> ViewMut<'a, T> {
-    /// # Safety
-    ///
-    /// Every element of `array` is a different `T` that is borrowed mutably for `'a`.
-    pub(super) unsafe fn new(array: Array<'a>) -> Self {
-        Self(array, PhantomData)
-    }
-
     /// Another library's array, whose first element is at `address`, on a `gpu` or else in host memory. Its `strides`
     /// count elements.
     ///
@@ -280,8 +369,9 @@ impl<'a, T: Element> ViewMut<'a, T> {
         shape: &[u64],
         strides: &[isize],
     ) -> Result<Self> {
-        let (memory, offset) = Array::around(gpu, address, size_of::<T>(), shape, strides)?;
-        Self(memory, PhantomData).strided(offset, shape, strides)
+        // SAFETY: the caller vouches for each element for `'a`.
+        let array = unsafe { RawView::from_raw(gpu, address, size_of::<T>(), shape, strides) }?;
+        Ok(Self(array.distinct()?, PhantomData))
     }
 
     /// This flat memory as an array of this `shape`, in row-major order.
@@ -300,54 +390,19 @@ impl<'a, T: Element> ViewMut<'a, T> {
     ///
     /// Unless it is flat, each axis has a stride, and the elements are all different and within the memory.
     pub fn strided(self, offset: usize, shape: &[u64], strides: &[isize]) -> Result<Self> {
-        let array = self.0.strided(offset, shape, strides)?;
-        if array.overlaps()? {
-            let fault = "put two elements in one place";
-            return Err(
-                ArrayError::Strides { shape: array.shape, strides: array.strides, fault }.into()
-            );
-        }
-        Ok(Self(array, PhantomData))
-    }
-
-    /// As [`View::within`].
-    #[doc(hidden)]
-    #[must_use]
-    pub fn within(self, buffer: &'a Buffer<u8>) -> Self {
-        Self(self.0.within(buffer), PhantomData)
+        Ok(Self(self.0.strided(offset, shape, strides)?.distinct()?, PhantomData))
     }
 
     /// The same array, computed on `device` if its memory is the host's.
     #[must_use]
-    pub fn on(mut self, device: &'a Device) -> Self {
-        if let Memory::Host(computer) = &mut self.0.memory {
-            *computer = Some(device);
-        }
-        self
-    }
-
-    /// The whole array that it is. If it is flat, that has the shape of `distribution`'s parameters. Only where those
-    /// make one value or one vector may it hold several, since any other repeat would pair them up by a guess.
-    #[doc(hidden)]
-    pub fn whole(&self, distribution: &impl Sample) -> Result<Part> {
-        self.whole_of(distribution.shape(), distribution.unit_len())
-    }
-
-    #[inline(never)]
-    fn whole_of(&self, mut unit: Vec<u64>, one: u64) -> Result<Part> {
-        let each = count(&unit)?;
-        match self.0.shape[..] {
-            [len] if self.0.is_flat && !unit.is_empty() && len == each => {}
-            [len] if self.0.is_flat && each == one && len % each == 0 => unit.insert(0, len / each),
-            _ => unit.clone_from(&self.0.shape),
-        }
-        Part::whole(&unit)
+    pub fn on(self, device: &'a Device) -> Self {
+        Self(self.0.on(device), PhantomData)
     }
 
     /// Refuses memory whose fill would be recorded and replayed.
     pub(crate) fn refuse_capture(&self) -> Result<()> {
-        match self.0.memory {
-            Memory::Gpu(gpu, _) => gpu.refuse_capture(ADVANCING),
+        match self.0.location {
+            Location::Gpu(gpu, _) => gpu.refuse_capture(ADVANCING),
             _ => Ok(()),
         }
     }
@@ -355,31 +410,31 @@ impl<'a, T: Element> ViewMut<'a, T> {
 
 impl<T: Element> From<T> for View<'_, T> {
     fn from(value: T) -> Self {
-        let flat = Array::flat(Memory::Value, value.to_pattern(), size_of::<T>(), 1);
-        Self(Array { shape: Vec::new(), strides: Vec::new(), is_flat: false, ..flat }, PhantomData)
+        Self(RawView::value(value.to_pattern(), size_of::<T>()), PhantomData)
     }
 }
 
 impl<'a, T: Element> From<&'a [T]> for View<'a, T> {
     fn from(values: &'a [T]) -> Self {
         let first = values.as_ptr().expose_provenance() as u64;
-        // SAFETY: those are the slice's elements.
-        unsafe { Self::new(Array::flat(Memory::Host(None), first, size_of::<T>(), values.len())) }
+        Self(RawView::flat(Location::Host(None), first, size_of::<T>(), values.len()), PhantomData)
     }
 }
 
 impl<'a, T: Element> From<Slice<'a, T>> for View<'a, T> {
     fn from(slice: Slice<'a, T>) -> Self {
-        let memory = Memory::Gpu(slice.gpu(), slice.owner());
-        Self(Array::flat(memory, slice.private_address(), size_of::<T>(), slice.len()), PhantomData)
+        let location = Location::Gpu(slice.gpu(), slice.owner());
+        Self(
+            RawView::flat(location, slice.private_address(), size_of::<T>(), slice.len()),
+            PhantomData,
+        )
     }
 }
 
 impl<'a, T: Element> From<&'a mut [T]> for ViewMut<'a, T> {
     fn from(values: &'a mut [T]) -> Self {
         let first = values.as_mut_ptr().expose_provenance() as u64;
-        // SAFETY: those are the slice's elements.
-        unsafe { Self::new(Array::flat(Memory::Host(None), first, size_of::<T>(), values.len())) }
+        Self(RawView::flat(Location::Host(None), first, size_of::<T>(), values.len()), PhantomData)
     }
 }
 

@@ -1,11 +1,12 @@
 //! The one CPU fill: threads outside, then ragged ends, then vectors.
 
-use isorand_core::batch::Blocks;
+use isorand_core::internal::batch::{Blocks, RUN};
+use isorand_core::internal::table::{Place, TableAddress};
 use isorand_core::lanes::{Lanes, MAX_LANES, Pair};
 use isorand_core::stream::MAX_BLOCK_LEN;
-use isorand_core::table::{Memory, Place};
 
-use super::{Cpu, Vectorized, threads};
+use super::simd::{Cpu, Vectorized};
+use super::threads;
 use crate::gpu::GpuError;
 use crate::{Element, RangeError, Result, Stream};
 
@@ -34,14 +35,9 @@ impl Cpu {
         out: &mut [S::Value],
     ) -> Result<()> {
         RangeError::check(start, out.len() as u64, stream.end())?;
-        if let Some(Place { memory: Memory::Device(..), .. }) = stream.table_place() {
-            return Err(GpuError::HostAndDevice.into());
-        }
-        if out.len() < PARALLEL_FROM {
-            self.fill_on_this_thread(stream, start, out);
-        } else {
-            on_threads(start, out, &|start, piece| self.fill_on_this_thread(stream, start, piece));
-        }
+        require_on_host(stream.table_place())?;
+        let batches = &|blocks: Blocks, out: &mut [S::Value]| self.fill_blocks(stream, blocks, out);
+        self.filler(S::BLOCK_LEN, S::INTERLEAVE).fill(batches, start, out);
         Ok(())
     }
 
@@ -53,13 +49,8 @@ impl Cpu {
         start: u64,
         out: &mut [S::Value],
     ) {
-        let lanes = self.lanes() << usize::from(S::INTERLEAVE && self != Self::SCALAR);
-        let filler = Filler {
-            block_len: S::BLOCK_LEN,
-            batch_len: S::BLOCK_LEN * lanes,
-            batches: &|first, out| self.fill_blocks(stream, Blocks { first, list: None }, out),
-        };
-        filler.fill(start, out);
+        let batches = &|blocks: Blocks, out: &mut [S::Value]| self.fill_blocks(stream, blocks, out);
+        self.filler(S::BLOCK_LEN, S::INTERLEAVE).on_this_thread(batches, start, out);
     }
 
     /// Fills `out` with `blocks`, of which it has a whole number of batches.
@@ -67,31 +58,75 @@ impl Cpu {
     pub(crate) fn fill_blocks<S: Stream>(self, stream: &S, blocks: Blocks, out: &mut [S::Value]) {
         self.run(Batches { stream, part: &mut (blocks, out) });
     }
+
+    /// The fill of a stream that has these [`Stream::BLOCK_LEN`] and [`Stream::INTERLEAVE`].
+    #[inline]
+    pub(crate) fn filler(self, block_len: usize, interleave: bool) -> Filler {
+        let lanes = self.lanes() << usize::from(interleave && self != Self::SCALAR);
+        Filler { block_len, batch_len: block_len * lanes }
+    }
 }
 
-fn on_threads<T: Element>(start: u64, mut out: &mut [T], fill: &(dyn Fn(u64, &mut [T]) + Sync)) {
-    let pieces = threads::pieces(start..start + out.len() as u64, PIECE).map_while(|piece| {
-        Some((piece.start, out.split_off_mut(..(piece.end - piece.start) as usize)?))
-    });
-    threads::for_each(pieces, |(start, piece)| fill(start, piece));
+/// Refuses a stream's `table` if it is on a GPU.
+#[inline]
+pub fn require_on_host(table: Option<Place>) -> Result<()> {
+    match table {
+        Some(Place { address: TableAddress::Device(..), .. }) => {
+            Err(GpuError::HostAndDevice.into())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The part of a fill that need not be compiled for each stream and width.
-struct Filler<'a, T> {
+pub struct Filler {
     block_len: usize,
     /// The values that one pass over all lanes makes.
     batch_len: usize,
-    /// Fills whole batches from a block index on, whose low half must not wrap.
-    batches: &'a dyn Fn(u64, &mut [T]),
 }
 
-impl<T: Element> Filler<'_, T> {
-    fn fill(&self, mut position: u64, mut out: &mut [T]) {
+impl Filler {
+    /// Fills `out` with the values from position `start` on, on threads if there are many. `batches` fills whole batches.
+    #[inline]
+    pub fn fill<T: Element>(
+        &self,
+        batches: &(dyn Fn(Blocks, &mut [T]) + Sync),
+        start: u64,
+        out: &mut [T],
+    ) {
+        if out.len() < PARALLEL_FROM {
+            self.on_this_thread(batches, start, out)
+        } else {
+            self.on_threads(batches, start, out)
+        }
+    }
+
+    #[inline(never)]
+    fn on_threads<T: Element>(
+        &self,
+        batches: &(dyn Fn(Blocks, &mut [T]) + Sync),
+        start: u64,
+        mut out: &mut [T],
+    ) {
+        let pieces = threads::pieces(start..start + out.len() as u64, PIECE).map_while(|piece| {
+            Some((piece.start, out.split_off_mut(..(piece.end - piece.start) as usize)?))
+        });
+        threads::for_each(pieces, |(start, piece)| self.on_this_thread(batches, start, piece));
+    }
+
+    #[inline(never)]
+    fn on_this_thread<T: Element>(
+        &self,
+        batches: &dyn Fn(Blocks, &mut [T]),
+        mut position: u64,
+        mut out: &mut [T],
+    ) {
         while !out.is_empty() {
             let block = position >> self.block_len.trailing_zeros();
             let skip = position as usize & (self.block_len - 1);
-            let before_wrap = ((1 << 32) - u64::from(block as u32)) * self.block_len as u64;
-            let mut done = (before_wrap - skip as u64).min(out.len() as u64) as usize;
+            let (left_in_run, blocks) =
+                ((RUN - block % RUN) * self.block_len as u64, Blocks { first: block, list: None });
+            let mut done = (left_in_run - skip as u64).min(out.len() as u64) as usize;
             // A long fill first stops at a cache line, if a block starts there, so that no store straddles two.
             let lead = out.as_ptr().align_offset(CACHE_LINE);
             // Where values are less aligned than they are long, as on 32-bit x86, none may start on a line.
@@ -101,10 +136,10 @@ impl<T: Element> Filler<'_, T> {
             }
             if skip == 0 && done >= self.batch_len {
                 done &= !(self.batch_len - 1);
-                (self.batches)(block, &mut out[..done]);
+                batches(blocks, &mut out[..done]);
             } else {
                 let mut batch = [T::default(); MAX_BLOCK_LEN * MAX_LANES];
-                (self.batches)(block, &mut batch[..self.batch_len]);
+                batches(blocks, &mut batch[..self.batch_len]);
                 done = done.min(self.batch_len - skip);
                 out[..done].copy_from_slice(&batch[skip..][..done]);
             }

@@ -7,17 +7,17 @@
 //! - Elsewhere they are isorand's own: `RAYON_NUM_THREADS` of them, or one for each core. A forked
 //!   child starts its own afresh, and where no thread can start the caller does all the work.
 
+mod detect;
 mod fill;
 #[cfg(precompile)]
 mod precompiled;
-mod simd;
+pub(crate) mod simd;
 mod width;
 
 pub(crate) mod threads;
 
-pub(crate) use fill::{PARALLEL_FROM, PIECE};
+pub(crate) use fill::{PARALLEL_FROM, PIECE, require_on_host};
 pub use simd::Cpu;
-#[doc(hidden)]
-pub use simd::Vectorized;
+pub(crate) use simd::Vectorized;
 pub use threads::threads;
 pub use width::Simd;

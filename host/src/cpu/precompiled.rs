@@ -4,9 +4,9 @@
 //! `[profile.dev.package."*"]` cannot reach it. Other builds gain nothing by this, and skip it.
 
 use super::Cpu;
-use crate::distributions::{Bits, Normal, Uniform};
 use crate::native::Native;
 use crate::{Philox4x32, bf16, f16};
+use isorand_core::distributions::{Bits, Normal, Uniform};
 
 fn name_fills() {
     std::hint::black_box([

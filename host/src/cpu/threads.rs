@@ -33,7 +33,7 @@ pub fn threads() -> usize {
 /// may still believe itself to be in a pool whose other threads are gone, and whose locks are held.
 fn is_first_process() -> bool {
     static FIRST: OnceBox<u32> = OnceBox::new();
-    let process = crate::process_id();
+    let process = crate::fork::process_id();
     *FIRST.get_or_init(|| Box::new(process)) == process
 }
 
@@ -123,7 +123,7 @@ fn own_pool() -> Option<&'static ThreadPool> {
     }
     static POOLS: OnceBox<Pools> = OnceBox::new();
 
-    let (process, mut link) = (crate::process_id(), &POOLS);
+    let (process, mut link) = (crate::fork::process_id(), &POOLS);
     loop {
         let pools =
             link.get_or_init(|| Box::new(Pools { process, pool: start(), forked: OnceBox::new() }));

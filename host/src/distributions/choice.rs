@@ -2,18 +2,21 @@
 
 use std::marker::PhantomData;
 
+use isorand_core::internal::vectors::largest;
+use isorand_core::internal::{AnyKey, from_table};
 use isorand_core::lanes::{Lanes, MAX_LANES, Vector};
-use isorand_core::native::{Native, Plane};
-use isorand_core::vectors::largest;
+use isorand_core::native::{AnyGenerator, Native, Plane};
 
 use super::lists::LIST;
 use super::{Categorical, Gumbel, Integers, Permutation, WordSized};
+use crate::array::erased::Erased;
+use crate::array::fill::Indices;
 use crate::array::lists::Lists;
 use crate::array::{ArrayError, Part, Sample, View, ViewMut};
 use crate::cpu::{Cpu, Vectorized};
 use crate::interrupt::check_interrupt;
 use crate::math::ln;
-use crate::{Generator, Key, ParameterError, RangeError, Result};
+use crate::{Generator, Key, ParameterError, Philox4x32, RangeError, Result, Threefry4x64};
 
 /// Under this child, the inner draws are independent of every other use of the key.
 pub(crate) const CHILD: u64 = Plane::named("choice").offset(0);
@@ -41,12 +44,18 @@ pub(crate) const CHILD: u64 = Plane::named("choice").offset(0);
 /// reservoir", 2006). The output's device then draws the noise, and the CPU ranks it.
 #[derive(Clone, Debug)]
 pub struct Choice<T = u64> {
+    pub(crate) among: Among,
+    value: PhantomData<T>,
+}
+
+/// A [`Choice`] without its dtype.
+#[derive(Clone, Debug)]
+pub(crate) struct Among {
     pub(crate) population: u64,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) replaces: bool,
     /// The alias table of the weights, which is built when it is first needed.
     table: std::sync::OnceLock<Vec<u64>>,
-    value: PhantomData<T>,
 }
 
 impl<T: WordSized> Choice<T> {
@@ -58,13 +67,8 @@ impl<T: WordSized> Choice<T> {
     pub fn of(population: u64) -> Result<Self> {
         let fits = T::try_from(population.saturating_sub(1).into()).is_ok();
         ParameterError::require(fits, "population", population, "within the dtype's range")?;
-        Ok(Self {
-            population,
-            weights: None,
-            replaces: true,
-            table: Default::default(),
-            value: PhantomData,
-        })
+        let among = Among { population, weights: None, replaces: true, table: Default::default() };
+        Ok(Self { among, value: PhantomData })
     }
 
     /// Indices into `weights`, with chances in proportion to them and with replacement.
@@ -80,14 +84,16 @@ impl<T: WordSized> Choice<T> {
         }
         let weights = Lists::new("weights", view, 1, LIST)?;
         weights.table::<f64>(0, |weights, _| largest(weights, "weights").map(drop))?;
-        let choice = Self::of(weights.len() as u64)?;
-        Ok(Self { weights: Some(weights.into_values()), ..choice })
+        let mut choice = Self::of(weights.len() as u64)?;
+        choice.among.weights = Some(weights.into_values());
+        Ok(choice)
     }
 
     /// The same, except that no index is chosen twice. Each is drawn from those that are left.
     #[must_use]
-    pub fn without_replacement(self) -> Self {
-        Self { replaces: false, ..self }
+    pub fn without_replacement(mut self) -> Self {
+        self.among.replaces = false;
+        self
     }
 }
 
@@ -100,6 +106,19 @@ impl<T: WordSized> Sample for Choice<T> {
         start: u64,
         part: &Part,
         out: ViewMut<T>,
+    ) -> Result<()> {
+        self.among.write(AnyKey::on::<G>(key), start, part, Indices::new(out))
+    }
+}
+
+impl Among {
+    #[inline]
+    fn write(
+        &self,
+        AnyKey { key, generator }: AnyKey,
+        start: u64,
+        part: &Part,
+        out: Indices,
     ) -> Result<()> {
         let (key, count) = (key.derive(CHILD), part.whole_len());
         RangeError::check(start, count, u64::MAX)?;
@@ -115,30 +134,34 @@ impl<T: WordSized> Sample for Choice<T> {
         match (&self.weights, self.replaces) {
             (None, true) => {
                 let integers = Integers::inclusive(0, self.population.saturating_sub(1))?;
-                out.fill_indices(&Native::<G, _>::new(key, integers), start, part)
+                out.fill(Erased::native(&Native::new(key, integers), generator), start, part)
             }
-            (None, false) => {
-                out.fill_indices(&Permutation::new::<G>(key, start, self.population), 0, part)
-            }
+            (None, false) => out.fill(
+                Erased::new(&permutation(AnyKey { key, generator }, start, self.population)),
+                0,
+                part,
+            ),
             (Some(weights), true) => {
                 if self.table.get().is_none() {
-                    let mut table = crate::allocate(Categorical::table_len(weights.len()), || 0)?;
+                    let mut table =
+                        crate::memory::allocate(Categorical::table_len(weights.len()), || 0)?;
                     Categorical::new(weights, &mut table)?;
                     _ = self.table.set(table);
                 }
                 let table = self.table.get().map_or(&[][..], Vec::as_slice);
-                out.fill_indices(
-                    &Native::<G, _>::new(key, Categorical::from_table(table)),
+                out.fill(
+                    Erased::native(&Native::new(key, from_table(table)), generator),
                     start,
                     part,
                 )
             }
             (Some(weights), false) => {
-                let gumbels = Native::<G, _>::new(key.derive(start), Gumbel::standard());
-                let device = out.device()?;
-                let noise =
-                    |first, out: &mut [f64]| crate::fill(&gumbels, first, &mut device.output(out));
-                out.copy_indices(&ranking(weights, count as usize, &noise)?, part)
+                let (gumbels, device) =
+                    (Native::new(key.derive(start), Gumbel::<f64>::standard()), out.device()?);
+                let noise = |first, out: &mut [f64]| {
+                    Erased::native(&gumbels, generator).fill_doubles(&device, first, out)
+                };
+                out.copy(&ranking(weights, count as usize, &noise)?, part)
             }
         }
     }
@@ -158,6 +181,15 @@ impl<T: WordSized> Sample for &Choice<T> {
     }
 }
 
+/// [`Permutation::new`], on the generator of `key`.
+#[inline]
+pub fn permutation(key: AnyKey, position: u64, size: u64) -> Permutation {
+    match key.generator {
+        AnyGenerator::Threefry4x64 => Permutation::new::<Threefry4x64>(key.key, position, size),
+        _ => Permutation::new::<Philox4x32>(key.key, position, size),
+    }
+}
+
 /// The `count` indices whose weight's logarithm plus noise is the largest, in order. Among equals the lower is first.
 ///
 /// `noise` fills a slice from some position on. Memory follows `count`, and not the number of weights.
@@ -173,7 +205,7 @@ fn ranking(
     let (cpu, room) = (Cpu::new()?, weights.len().min(2 * count + spare));
     let mut scores = vec![0.0; weights.len().min(PIECE).next_multiple_of(MAX_LANES)];
     // The candidates so far, by rank and index. None from `bar` up can be among the first `count`.
-    let (mut ranked, mut bar) = (crate::reserve::<(u64, u32)>(room)?, u64::MAX);
+    let (mut ranked, mut bar) = (crate::memory::reserve::<(u64, u32)>(room)?, u64::MAX);
     for (weights, first) in weights.chunks(PIECE).zip((0..).step_by(PIECE)) {
         check_interrupt()?;
         noise(first.into(), &mut scores[..weights.len()])?;
@@ -194,7 +226,7 @@ fn ranking(
         ranked.select_nth_unstable(count);
     }
     ranked[..count].sort_unstable();
-    crate::collect(ranked[..count].iter().map(|&(_, index)| index))
+    crate::memory::collect(ranked[..count].iter().map(|&(_, index)| index))
 }
 
 /// Adds the logarithm of each weight to the noise, which is padded to whole vectors.

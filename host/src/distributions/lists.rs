@@ -1,6 +1,6 @@
 //! The distributions whose parameters are lists: their checks, and the tables that they become.
 
-use isorand_core::vectors::{self as rules, Options, require_each};
+use isorand_core::internal::vectors::{self as rules, Options, require_each};
 
 use super::{Vectors, WordSized};
 use crate::array::lists::Lists;

@@ -47,7 +47,6 @@ pub struct Choices<P> {
 }
 
 /// The weights of some [`Choices`].
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Weights<W>(W);
 

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use isorand_core::alu::functions::BuiltIn;
-use isorand_core::each::{Parametric, Value};
+use isorand_core::internal::each::{Parametric, Value};
+use isorand_core::internal::functions::BuiltIn;
 
 use super::{Expr, Item, KeyExpr, Operand, Scalar};
 use crate::uops::{Function, Node};

@@ -30,6 +30,7 @@ impl<'a> Item<'a> {
         struct Recording<'a>(Item<'a>);
 
         impl Drop for Recording<'_> {
+            #[inline]
             fn drop(&mut self) {
                 self.0.builder.clear();
                 DEPTH.set(DEPTH.get() - 1);

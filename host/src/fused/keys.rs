@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use isorand_core::alu::functions::Derive;
+use isorand_core::internal::functions::Derive;
 use isorand_core::native::Plane;
 
 use super::loops::Listed;

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use isorand_core::alu::functions::{NumbaDraw, NumbaSeed, NumbaStep};
+use isorand_core::internal::functions::{NumbaDraw, NumbaSeed, NumbaStep};
 use isorand_core::like::numba::{Draw, Next, Normal, Uniform};
 
 use super::loops::Listed;

@@ -36,6 +36,7 @@ impl<T: Scalar> Reductions for T {
         value.item.builder.reduce(if is_reducible { value.node } else { value.cast::<f64>().node });
     }
 
+    #[inline]
     fn collect(mut outcome: Outcome) -> Partial {
         outcome.partials.remove(0)
     }
@@ -47,6 +48,7 @@ impl Reductions for () {
 
     fn reduce((): ()) {}
 
+    #[inline]
     fn collect(_: Outcome) {}
 }
 
@@ -60,6 +62,7 @@ macro_rules! reductions {
                 $($dtype::reduce(values.$i);)*
             }
 
+            #[inline]
             fn collect(mut outcome: Outcome) -> Self::Partials {
                 std::array::from_fn(|_| outcome.partials.remove(0))
             }
@@ -80,6 +83,7 @@ impl<T: Scalar> Reductions for Vec<T> {
         values.into_iter().for_each(T::reduce);
     }
 
+    #[inline]
     fn collect(outcome: Outcome) -> Vec<Partial> {
         outcome.partials
     }
@@ -93,6 +97,7 @@ impl<T: Scalar, const N: usize> Reductions for [T; N] {
         values.into_iter().for_each(T::reduce);
     }
 
+    #[inline]
     fn collect(outcome: Outcome) -> [Partial; N] {
         outcome.partials.try_into().expect("there is one for each value")
     }
@@ -107,6 +112,7 @@ impl<const N: usize> Reductions for Covariance<N> {
         values[0].item.builder.push(UOp::new(Kind::Covary, None, values.map(|value| value.node)));
     }
 
+    #[inline]
     fn collect(outcome: Outcome) -> Self {
         Self(outcome.joint)
     }

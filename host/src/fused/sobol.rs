@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use isorand_core::sobol::{MAX_DIMENSIONS, MAX_POINTS};
+use isorand_core::internal::sobol::{MAX_DIMENSIONS, MAX_POINTS};
 
 use super::{Expr, Index, Item, KeyExpr};
 use crate::uops::Function;

@@ -2,7 +2,7 @@
 //!
 //! As in Triton, an offset of 32 bits or fewer is zero-extended from 32.
 
-use isorand_core::alu::functions::Triton;
+use isorand_core::internal::functions::Triton;
 use isorand_core::like::triton::{Rand, Randint, Randn};
 
 use super::{Expr, Position};

@@ -1,6 +1,6 @@
 //! The draws whose parameters are lists.
 
-use isorand_core::vectors::{self as rules, Rule, SetUp};
+use isorand_core::internal::vectors::{self as rules, Rule, SetUp};
 
 use super::draws::KeyFor;
 use super::{Draw, Expr, Given, Item, Operand};

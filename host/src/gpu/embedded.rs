@@ -1,6 +1,6 @@
 //! The PTX modules of `ptx/`, as text within the program.
 
-use isorand_core::kernel::Entry;
+use isorand_core::internal::kernel::Entry;
 
 use super::GpuError;
 
@@ -12,7 +12,7 @@ pub struct Embedded {
 }
 
 macro_rules! modules {
-    ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<$argument:ty>)? in $dtypes:tt $constructors:tt)*) => {
+    ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<T $(: $bound:ident)?>)? in $dtypes:tt $constructors:tt)*) => {
         modules!(@ ["alu" "arrays" "functions" "reduce" "curand" "jax" "numba" "numpy" "torch" "triton" "triton_offsets" "tvm"] $($kind $name)*);
     };
     (@ $names:tt choice $name:literal $($rest:tt)*) => { modules!(@ $names $($rest)*); };
@@ -39,7 +39,7 @@ macro_rules! modules {
     };
 }
 
-isorand_core::catalogue!(modules);
+isorand_core::internal::catalogue!(modules);
 
 impl Embedded {
     /// Its header with any tables, and then each of its kernels and functions.
@@ -87,9 +87,9 @@ impl Embedded {
 #[cfg(all(test, feature = "cuda"))]
 mod tests {
     use super::*;
-    use crate::distributions::Normal;
     use crate::native::Native;
     use crate::{Philox4x32, Stream};
+    use isorand_core::distributions::Normal;
 
     #[test]
     #[inline]

@@ -1,14 +1,16 @@
 //! The one GPU fill: a stream is passed by value to the kernel that was compiled for its type.
 
 use std::any::type_name;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
-use isorand_core::kernel::{Cuts, Entry, Kernels, Work};
-use isorand_core::table::{Memory, Place};
+use isorand_core::internal::kernel::{Cuts, Entry, Kernels, Work};
+use isorand_core::internal::table::{Place, TableAddress};
 
 use super::embedded::Embedded;
 use super::link::Routine;
 use super::order::Owner;
-use super::parts::{Linked, Words};
+use super::parts::{Linked, ParameterBytes};
 use super::workspace::{Part, Workspace};
 use super::{Argument, Buffer, Gpu, GpuError, SliceMut};
 use crate::{DType, Destination, Element, Key, RangeError, Result, Stream};
@@ -24,16 +26,59 @@ const SPLIT_FROM: u64 = 1 << 19;
 pub const ADVANCING: &str =
     "a fill that advances a generator, whose every replay would give the same numbers,";
 
+/// A stream without its type: all that a GPU needs to know of it.
+#[derive(Clone, Copy)]
+pub struct Described<'a> {
+    /// Its kernel, or else what names its type.
+    pub kernel: Result<(&'static Embedded, Entry), fn() -> &'static str>,
+    pub first_byte: *const u8,
+    pub block_len: usize,
+    /// The bytes of a value as the stream makes it, and in the output. If they differ, the kernel converts integers.
+    pub made_size: u32,
+    pub value_size: u64,
+    pub end: u64,
+    pub stride: Option<u64>,
+    pub table: Option<Place<'a>>,
+    pub borrow: PhantomData<&'a ()>,
+}
+
+impl<'a> Described<'a> {
+    /// The kernel of `S`. Call it in a `const` block, so that a program links only the modules that it can use.
+    pub const fn kernel_of<S: Stream>() -> Result<(&'static Embedded, Entry), fn() -> &'static str>
+    {
+        match S::KERNEL {
+            Some(kernel) => Ok((Embedded::named(kernel.entry().module), kernel.entry())),
+            None => Err(type_name::<S>),
+        }
+    }
+
+    #[inline]
+    pub fn new<S: Stream>(stream: &'a S) -> Self {
+        Self {
+            kernel: const { Self::kernel_of::<S>() },
+            first_byte: std::ptr::from_ref(stream).cast(),
+            block_len: S::BLOCK_LEN,
+            made_size: size_of::<S::Value>() as u32,
+            value_size: size_of::<S::Value>() as u64,
+            end: stream.end(),
+            stride: stream.stride(),
+            table: stream.table_place(),
+            borrow: PhantomData,
+        }
+    }
+}
+
 /// The part of a fill that need not be compiled for each stream.
 pub struct Fill<'a> {
     ptx: &'static Embedded,
     entry: Entry,
     stream: Argument<'a>,
     /// The same stream as a routine takes it: its key, if it is native, and the rest up to any table.
-    routine: (Key, Words),
+    routine: (Key, ParameterBytes),
     block_len: usize,
     table: Option<(Table<'a>, usize)>,
     cuts: Cuts,
+    made_size: u32,
     value_size: u64,
     stride: Option<u64>,
 }
@@ -48,39 +93,54 @@ enum Table<'a> {
 impl<'a> Fill<'a> {
     /// That of `stream`, which must have `len` values from position `start` on.
     pub fn new<S: Stream>(stream: &'a S, start: u64, len: usize) -> Result<Self> {
-        let kernel = const {
-            match S::KERNEL {
-                Some(kernel) => Some((Embedded::named(kernel.entry().module), kernel.entry())),
-                None => None,
-            }
-        };
-        let (ptx, entry) = kernel.ok_or(GpuError::NoKernel(type_name::<S>()))?;
-        RangeError::check(start, len as u64, stream.end())?;
-        let table = stream.table_place().map(Self::table).transpose()?;
+        // SAFETY: that describes a stream which is borrowed for as long.
+        unsafe { Self::described(&Described::new(stream), start, len) }
+    }
+
+    /// The same, without the type.
+    ///
+    /// # Safety
+    ///
+    /// The kernel was compiled for the stream at that address, which is borrowed for `'a`.
+    #[inline]
+    pub unsafe fn described(stream: &Described<'a>, start: u64, len: usize) -> Result<Self> {
+        let &Described { first_byte, block_len, made_size, value_size, stride, .. } = stream;
+        let (ptx, entry) = stream.kernel.map_err(|name| GpuError::NoKernel(name()))?;
+        RangeError::check(start, len as u64, stream.end)?;
+        let table = stream.table.map(Self::table).transpose()?;
         let from = if entry.groups > 0 { size_of::<Key>() } else { 0 };
-        // SAFETY: a native stream starts with its key.
-        let key = (from > 0).then(|| unsafe { std::ptr::from_ref(stream).cast::<Key>().read() });
+        // SAFETY: the stream has the `size` bytes of its kernel's parameter, and a native one starts with its key.
+        let (key, words, stream) = unsafe {
+            let key = if from > 0 { first_byte.cast::<Key>().read() } else { Key::new(0) };
+            (
+                key,
+                ParameterBytes::copy(first_byte.add(from), entry.size - from),
+                Argument::at(first_byte),
+            )
+        };
+        let cuts = Cuts::new(block_len as u64, value_size);
         Ok(Self {
-            routine: (key.unwrap_or(Key::new(0)), Words::of(stream, from, entry.size)),
-            block_len: S::BLOCK_LEN,
+            routine: (key, words),
+            block_len,
             ptx,
             entry,
-            stream: Argument::new(stream),
+            stream,
             table,
-            cuts: Cuts::of::<S>(),
-            value_size: size_of::<S::Value>() as u64,
-            stride: stream.stride(),
+            cuts,
+            made_size,
+            value_size,
+            stride,
         })
     }
 
     #[inline]
-    fn table(Place { memory, len, entry_size }: Place<'a>) -> Result<(Table<'a>, usize)> {
-        let table = match memory {
-            Memory::Host(first) => {
+    fn table(Place { address, len, entry_size }: Place<'a>) -> Result<(Table<'a>, usize)> {
+        let table = match address {
+            TableAddress::Host(first) => {
                 // SAFETY: a `Table` vouches for its place, and a built-in stream's entries are integers.
                 Table::Host(unsafe { std::slice::from_raw_parts(first, len * entry_size) })
             }
-            Memory::Device(address, [owner, gpu]) => {
+            TableAddress::Device(address, [owner, gpu]) => {
                 let known = Owner::from_any(owner).zip(gpu.downcast_ref());
                 known
                     .map(|(owner, gpu)| Table::Device(address, owner, gpu))
@@ -95,7 +155,7 @@ impl<'a> Fill<'a> {
     pub fn linked(&self, kernel: &str, size: u32, table: u64) -> Linked {
         let (Entry { module, name, dtype, groups, .. }, (key, mut words)) =
             (self.entry, self.routine);
-        let (mut at, mut made) = (self.entry.size, self.value_size as u32);
+        let (mut at, mut made) = (self.entry.size, self.made_size);
         let (mut symbol, mut roles) = (format!("{name}_{dtype}_block"), Vec::new());
         if groups > 0 {
             (at, made, symbol) =
@@ -104,8 +164,8 @@ impl<'a> Fill<'a> {
         }
         roles.push(("sampler", Routine { module: self.ptx, symbol }));
         if let Some((_, len)) = self.table {
-            let place = Words::of(&[table, len as u64], 0, 16);
-            words.0[at.next_multiple_of(8)..][..16].copy_from_slice(&place.0[..16]);
+            let place = [table, len as u64].map(|word| word.to_le_bytes().map(MaybeUninit::new));
+            words.0[at.next_multiple_of(8)..][..16].copy_from_slice(place.as_flattened());
         }
         let group = (self.block_len / groups.max(1)) as u32;
         let stored = [DType::U8, DType::U16, DType::U32, DType::U64][size.ilog2() as usize];
@@ -125,7 +185,7 @@ impl<'a> Fill<'a> {
         let (Cuts { chunk, run }, end) = (self.cuts, start + len as u64);
         if self.entry.kernels == Kernels::None {
             let kernel = self.linked("fill", self.value_size as u32, table);
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: `out` is room for the values, and the kernel's words hold the table's address.
             return unsafe { kernel.launch_row(gpu, start, out, len as u64) };
         }
         let in_phase = self.entry.kernels == Kernels::Chunks
@@ -175,7 +235,7 @@ impl<'a> Fill<'a> {
     ) -> Result<()> {
         let copy;
         let (table, owner, its_gpu) = match self.table {
-            None => return gpu.in_order(out, || work(0)),
+            None => return gpu.in_order(out, &mut || work(0)),
             Some((Table::Device(address, owner, gpu), _)) => (address, owner, gpu),
             Some((Table::Host(bytes), _)) => {
                 gpu.refuse_capture("a fill whose table is in host memory")?;
@@ -184,17 +244,41 @@ impl<'a> Fill<'a> {
             }
         };
         let owners: Vec<_> = owner.and_stream(its_gpu).chain(out.iter().copied()).collect();
-        gpu.in_order(&owners, || work(table))
+        gpu.in_order(&owners, &mut || work(table))
+    }
+
+    /// Queues the fill of `out` with its values from position `start` on.
+    ///
+    /// # Safety
+    ///
+    /// `out` is aligned for the values, which are valid in it, and the stream has as many as it holds.
+    #[inline(never)]
+    pub unsafe fn queue<T: Element>(&self, start: u64, out: &mut SliceMut<'_, T>) -> Result<()> {
+        let out = out.as_slice();
+        let len = out.len() * size_of::<T>() / self.value_size as usize;
+        self.with_table(out.gpu(), &[out.owner()], &|table| {
+            // SAFETY: the slice is aligned room for the values, and is borrowed mutably.
+            unsafe { self.launch(out.gpu(), start, out.private_address(), len, table) }
+        })
     }
 
     /// Fills host memory, a piece at a time.
     ///
     /// # Safety
     ///
-    /// `T` is the type of the stream's values.
-    #[inline(never)]
-    unsafe fn through<T>(&self, gpu: &Gpu, start: u64, out: &mut [T]) -> Result<()> {
-        let (mut workspace, piece_len) = (Workspace::default(), PIECE / size_of::<T>());
+    /// The stream's values are as large as a `T`, and are valid in it.
+    pub unsafe fn through<T>(&self, gpu: &Gpu, start: u64, out: &mut [T]) -> Result<()> {
+        // SAFETY: those are the bytes of `out`, which the stream's values are valid in.
+        unsafe { self.through_bytes(gpu, start, out.as_mut_ptr().cast(), out.len()) }
+    }
+
+    /// # Safety
+    ///
+    /// `out` is room for `len` of the stream's values, which nothing else uses.
+    #[inline]
+    unsafe fn through_bytes(&self, gpu: &Gpu, start: u64, out: *mut u8, len: usize) -> Result<()> {
+        let size = self.value_size as usize;
+        let (mut workspace, piece_len) = (Workspace::default(), PIECE / size);
         let table = match self.table {
             None => Part::Word(0),
             Some((Table::Host(bytes), _)) => workspace.input(bytes),
@@ -204,10 +288,10 @@ impl<'a> Fill<'a> {
             }
         };
         // Starting as far into the memory as `start` is into its 16 bytes keeps the fill in phase.
-        let (phase, len) = (start.wrapping_mul(size_of::<T>() as u64) % 16, out.len());
+        let phase = start.wrapping_mul(self.value_size) % 16;
         let halves = [len, len.saturating_sub(piece_len)]
-            .map(|len| workspace.scratch::<T>(16 + len.min(piece_len)));
-        let work = |base| {
+            .map(|len| workspace.scratch::<u8>(16 + len.min(piece_len) * size));
+        let mut work = |base| {
             let half = |i: usize| halves[i % 2].at(base) + phase;
             let launch = |i: usize| {
                 let done = (i * piece_len).min(len);
@@ -223,8 +307,12 @@ impl<'a> Fill<'a> {
                 }
             };
             launch(0)?;
-            out.chunks_mut(piece_len).enumerate().try_for_each(|(i, piece)| {
-                gpu.opened.with_copier(|copier| {
+            (0..len).step_by(piece_len).enumerate().try_for_each(|(i, done)| {
+                let piece = std::ptr::slice_from_raw_parts_mut(
+                    out.wrapping_add(done * size),
+                    piece_len.min(len - done) * size,
+                );
+                gpu.opened.with_copier(&mut |copier| {
                     copier.wait_for(&gpu.queue)?;
                     launch(i + 1)?;
                     // SAFETY: the kernel that the copier waits for wrote that many valid values.
@@ -233,7 +321,7 @@ impl<'a> Fill<'a> {
             })
         };
         // SAFETY: the workspace has no output.
-        unsafe { workspace.run(gpu, work) }
+        unsafe { workspace.run(gpu, &mut work) }
     }
 }
 
@@ -250,20 +338,6 @@ impl Gpu {
     }
 }
 
-impl<T: Element> SliceMut<'_, T> {
-    /// # Safety
-    ///
-    /// `T` is the type of the values of `fill`, which has as many from position `start` on.
-    #[inline(never)]
-    unsafe fn queue(&mut self, fill: &Fill, start: u64) -> Result<()> {
-        let out = self.as_slice();
-        fill.with_table(out.gpu(), &[out.owner()], &|table| {
-            // SAFETY: the slice is aligned room for the values, and is borrowed mutably.
-            unsafe { fill.launch(out.gpu(), start, out.private_address(), out.len(), table) }
-        })
-    }
-}
-
 impl<T: Element, S: Stream<Value = T>> Destination<S> for SliceMut<'_, T> {
     fn count(&self) -> u64 {
         self.as_slice().len() as u64
@@ -272,7 +346,7 @@ impl<T: Element, S: Stream<Value = T>> Destination<S> for SliceMut<'_, T> {
     fn write(&mut self, stream: &S, start: u64) -> Result<()> {
         let fill = Fill::new(stream, start, self.as_slice().len())?;
         // SAFETY: that is the type of its values.
-        unsafe { self.queue(&fill, start) }
+        unsafe { fill.queue(start, self) }
     }
 
     fn write_once(&mut self, stream: &S, start: u64) -> Result<()> {

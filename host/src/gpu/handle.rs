@@ -97,7 +97,7 @@ impl Gpu {
     #[must_use]
     #[inline]
     pub unsafe fn with_raw_stream(&self, stream: *mut c_void) -> Self {
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: `stream` belongs to this context, and outlives every holder of the queue.
         let queue = unsafe { Queue::borrowed(&self.queue.context, stream) };
         Self { queue: Arc::new(queue), ..self.clone() }
     }
@@ -153,7 +153,7 @@ impl Gpu {
         shape: Shape,
         arguments: &[Argument],
     ) -> Result<()> {
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: the arguments are the kernel's parameters, and its memory lasts until it has run.
         Ok(unsafe { self.queue.launch(kernel, shape, arguments) }?)
     }
 
@@ -165,16 +165,9 @@ impl Gpu {
         }
     }
 
-    /// Keeps this GPU open until the process ends.
-    #[doc(hidden)]
-    pub fn keep_open(&self) {
-        self.opened.keep_for_ever();
-    }
-
     /// Refuses `what` if this CUDA stream is being captured.
-    #[doc(hidden)]
     #[inline]
-    pub fn refuse_capture(&self, what: &'static str) -> Result<()> {
+    pub(crate) fn refuse_capture(&self, what: &'static str) -> Result<()> {
         match self.queue.capture()? {
             Capture::None => Ok(()),
             _ => Err(GpuError::Capturing(what).into()),

@@ -13,7 +13,7 @@
 
 use std::fmt::Write;
 
-use isorand_core::kernel::{Entry, MAX_WORDS};
+use isorand_core::internal::kernel::{Entry, MAX_WORDS};
 
 use super::embedded::Embedded;
 
@@ -164,7 +164,6 @@ pub fn inlined(
 
 /// [`module`], where each role comes with the names of a module and of a routine. It is for the tests,
 /// which give the result to ptxas.
-#[doc(hidden)]
 #[inline]
 pub fn linked_module(kernel: &str, roles: &[[&str; 3]]) -> String {
     let routine =

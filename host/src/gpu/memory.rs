@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use isorand_core::table::{Memory, Place, Table};
+use isorand_core::internal::table::{Place, Table, TableAddress};
 
 use super::driver::{Allocation, Queue};
 use super::order::{Owned, Owner};
@@ -31,7 +31,7 @@ impl Gpu {
     /// If the GPU has too little memory.
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         // SAFETY: that is the buffer's size. Zero bytes are a valid value of every `Element`.
-        self.allocate(len, |queue, new| Ok(unsafe { queue.clear(new.address, new.bytes) }?))
+        self.allocate(len, &|queue, new| Ok(unsafe { queue.clear(new.address, new.bytes) }?))
     }
 
     /// A buffer with a copy of `values`.
@@ -41,19 +41,19 @@ impl Gpu {
     /// If the GPU has too little memory.
     pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer<T>> {
         // SAFETY: the buffer has the size of `values`, which is borrowed until the copy is done.
-        self.allocate(values.len(), |queue, new| Ok(unsafe { queue.upload(new.address, values) }?))
+        self.allocate(values.len(), &|queue, new| Ok(unsafe { queue.upload(new.address, values) }?))
     }
 
     /// A buffer that `write` has filled. It waits for that alone.
     fn allocate<T>(
         &self,
         len: usize,
-        write: impl FnOnce(&Queue, &Allocation) -> Result<()>,
+        write: &dyn Fn(&Queue, &Allocation) -> Result<()>,
     ) -> Result<Buffer<T>> {
         let bytes = len.checked_mul(size_of::<T>()).filter(|&bytes| isize::try_from(bytes).is_ok());
         let bytes = bytes.ok_or(GpuError::OutOfMemory { call: "cuMemAllocAsync" })?;
         let mut allocation = None;
-        self.opened.with_copier(|queue| {
+        self.opened.with_copier(&mut |queue| {
             write(queue, allocation.insert(self.opened.allocate(queue, bytes)?))
         })?;
         let owned = Owned { allocation: allocation.expect("it was made"), gpu: self.clone() };
@@ -189,8 +189,7 @@ impl<'a, T: Element> Slice<'a, T> {
     }
 
     /// The same, for work that isorand puts in order with the memory's other uses.
-    #[doc(hidden)]
-    pub fn private_address(&self) -> u64 {
+    pub(crate) fn private_address(&self) -> u64 {
         self.address
     }
 
@@ -234,7 +233,7 @@ impl<'a, T: Element> Slice<'a, T> {
             }
             self.gpu.queue.context.synchronize()?;
         }
-        self.gpu.opened.with_copier(|queue| {
+        self.gpu.opened.with_copier(&mut |queue| {
             self.owner.allocation().map_or(Ok(()), |allocation| allocation.before_use(queue))?;
             // SAFETY: the slice holds that many valid values, and `out` is borrowed until they arrive.
             Ok(unsafe { queue.download(self.address, out) }?)
@@ -247,7 +246,7 @@ impl<'a, T: Element> Slice<'a, T> {
     ///
     /// If there is no room for them, or the driver or a kernel failed.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = crate::allocate(self.len, T::default)?;
+        let mut values = crate::memory::allocate(self.len, T::default)?;
         self.copy_to(&mut values)?;
         Ok(values)
     }
@@ -260,8 +259,8 @@ unsafe impl<E> Table<E> for Slice<'_, E> {
     }
 
     fn place(&self) -> Place<'_> {
-        let memory = Memory::Device(self.address, [self.owner.to_any(), self.gpu]);
-        Place { memory, len: self.len, entry_size: size_of::<E>() }
+        let address = TableAddress::Device(self.address, [self.owner.to_any(), self.gpu]);
+        Place { address, len: self.len, entry_size: size_of::<E>() }
     }
 }
 
@@ -282,7 +281,7 @@ impl<'a, T: Element> SliceMut<'a, T> {
     ///
     /// If `address` is not aligned for `T`.
     pub unsafe fn from_raw(gpu: &'a Gpu, address: u64, len: usize) -> Result<Self> {
-        // SAFETY: the caller's promise covers it.
+        // SAFETY: that memory stays allocated for `'a`, and nothing else uses it.
         unsafe { Slice::from_raw(gpu, address, len) }.map(Self)
     }
 
@@ -304,28 +303,5 @@ impl<'a, T: Element> SliceMut<'a, T> {
     /// If that is another device.
     pub fn on(self, gpu: &'a Gpu) -> Result<Self> {
         self.0.on(gpu).map(Self)
-    }
-}
-
-impl SliceMut<'_, u8> {
-    /// The same bytes as values of `T`, for `isorand-dynamic`.
-    ///
-    /// # Safety
-    ///
-    /// The result is not read before it is filled.
-    ///
-    /// # Errors
-    ///
-    /// Unless the bytes are aligned for `T`, and are a whole number of values.
-    #[doc(hidden)]
-    pub unsafe fn cast<T: Element>(&mut self) -> Result<SliceMut<'_, T>> {
-        let (Slice { gpu, owner, address, len, .. }, size) = (self.0, size_of::<T>());
-        ParameterError::require(
-            len.is_multiple_of(size),
-            "the length",
-            len,
-            "a multiple of the dtype's size",
-        )?;
-        Slice::new(gpu, owner, address, len / size).map(SliceMut)
     }
 }

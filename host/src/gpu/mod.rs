@@ -37,7 +37,5 @@ mod shape;
 pub use driver::{Argument, Function};
 pub use error::GpuError;
 pub use handle::{Gpu, Module};
-#[doc(hidden)]
-pub use link::linked_module;
 pub use memory::{Buffer, Slice, SliceMut};
 pub use shape::Shape;

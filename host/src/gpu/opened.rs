@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use isorand_core::kernel::Entry;
+use isorand_core::internal::kernel::Entry;
 
 use super::GpuError;
 use super::driver::{self, Allocation, Context, Function, Module, Origin, Queue};
@@ -122,10 +122,12 @@ impl Opened {
     }
 
     /// Lends `work` a CUDA stream that has no other work and no order with any, and then waits for it.
-    pub fn with_copier(&self, work: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
+    #[inline]
+    pub fn with_copier(&self, work: &mut dyn FnMut(&Queue) -> Result<()>) -> Result<()> {
         let kept = lock(&self.copiers)?.pop();
         let copier = kept.map_or_else(|| Queue::new(&self.context, false), Ok)?;
-        let outcome = copier.waiting(|| work(&copier))?;
+        let mut outcome = Ok(());
+        copier.waiting(&mut || outcome = work(&copier))?;
         lock(&self.copiers)?.push(copier);
         outcome
     }

@@ -84,7 +84,7 @@ impl Gpu {
     pub(crate) fn in_order(
         &self,
         owners: &[Owner],
-        work: impl FnOnce() -> Result<()>,
+        work: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
         owners.iter().try_for_each(|owner| self.require_same_device(owner.home()))?;
         let (queue, allocations) =

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use isorand_core::kernel::{Axis, Cuts, MAX_AXES, MAX_WORDS, Rows, Work};
+use isorand_core::internal::kernel::{Axis, Cuts, MAX_AXES, MAX_WORDS, Operands, Rows, Work};
 
 use super::link::Routine;
 use super::{Argument, Function, Gpu};
@@ -12,19 +12,21 @@ use crate::walk::Walk;
 /// The parameters of a routine. Like the struct that they are copied from, they may have padding.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Words(pub [MaybeUninit<u8>; 4 * MAX_WORDS]);
+pub struct ParameterBytes(pub [MaybeUninit<u8>; 4 * MAX_WORDS]);
 
-impl Words {
+impl ParameterBytes {
     pub const NONE: Self = Self([MaybeUninit::new(0); _]);
 
-    /// Bytes `from..to` of `value`.
+    /// The `len` bytes from `first` on.
+    ///
+    /// # Safety
+    ///
+    /// They can be read.
     #[inline]
-    pub fn of<T>(value: &T, from: usize, to: usize) -> Self {
-        // SAFETY: any value can be seen as bytes that may be uninitialised.
-        let bytes =
-            unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) };
+    pub unsafe fn copy(first: *const u8, len: usize) -> Self {
         let mut words = Self::NONE;
-        words.0[..to - from].copy_from_slice(&bytes[from..to]);
+        // SAFETY: the caller knows them to be readable, and the copy may leave padding uninitialised.
+        unsafe { first.copy_to_nonoverlapping(words.0[..len].as_mut_ptr().cast(), len) };
         words
     }
 }
@@ -33,7 +35,7 @@ impl Words {
 pub struct Linked {
     pub kernel: String,
     pub roles: Vec<(&'static str, Routine)>,
-    pub words: Words,
+    pub words: ParameterBytes,
     pub work: Work,
 }
 
@@ -70,7 +72,7 @@ impl Linked {
         let kernel = self.function(gpu)?;
         self.launches(walk, |walk| walk.row().len).try_for_each(|work| {
             let arguments = [Argument::new(&self.words), Argument::new(&work)];
-            // SAFETY: the caller's promise is the one needed.
+            // SAFETY: those are the kernel's parameters, and `work` is part of a walk whose memory suits it.
             unsafe { gpu.launch(&kernel, gpu.shape_for(&kernel, work.items[1]), &arguments) }
         })
     }
@@ -93,8 +95,9 @@ impl Linked {
             (u64::from(work.sizes[1]), Cuts::new(work.group.into(), work.sizes[1].into()));
         while len > 0 {
             let done = len.min(run - start % run);
-            (work.rows.firsts[0], work.rows.firsts[1], work.rows.row.len) = (start, out, done);
-            // SAFETY: the caller's promise is the one needed.
+            (work.rows.firsts.position, work.rows.firsts.output, work.rows.row.len) =
+                (start, out, done);
+            // SAFETY: the row is within the room at `out`, and within one run.
             unsafe { self.launch_warps(gpu, &kernel, &work, done / chunk + 3)? };
             (start, out, len) = (start + done, out + done * size, len - done);
         }
@@ -114,7 +117,7 @@ impl Linked {
     ) -> Result<()> {
         // A warp's 32 threads store 31 chunks.
         let shape = gpu.shape_for(kernel, chunks.div_ceil(31) * 32).in_whole_warps();
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: those are the kernel's parameters, the rows' memory suits it, and the shape has whole warps.
         unsafe { gpu.launch(kernel, shape, &[Argument::new(&self.words), Argument::new(work)]) }
     }
 
@@ -128,18 +131,19 @@ impl Linked {
         let (kernel, size) = (self.function(gpu)?, u64::from(self.work.sizes[1]));
         let Cuts { chunk, .. } = Cuts::new(self.work.group.into(), size);
         let per_row = |walk: &Walk| {
-            let (row, [start, out, ..]) = (walk.row(), walk.firsts);
+            let (row, Operands { position: start, output: out, .. }) = (walk.row(), walk.firsts);
             // How far into its first chunk a row may start. If that is not where a store starts, it
             // counts from the chunk before.
             let mut outer = walk.axes.iter().rev().skip(1);
-            let is_alike = outer.all(|axis| axis.steps[0] % chunk == 0 && axis.steps[1] % 16 == 0);
+            let is_alike =
+                outer.all(|axis| axis.steps.position % chunk == 0 && axis.steps.output % 16 == 0);
             let skip =
                 if is_alike { start.wrapping_mul(size).wrapping_sub(out) % 16 } else { 16 - size };
-            let skip = if row.steps[1] == size { skip / size } else { 0 };
+            let skip = if row.steps.output == size { skip / size } else { 0 };
             let from = if is_alike { start.wrapping_sub(skip) % chunk } else { chunk - 1 };
             (from + skip + row.len).div_ceil(chunk)
         };
-        // SAFETY: the caller's promise is the one needed.
+        // SAFETY: each launch has some rows of `walk`, with an item for each chunk that they touch.
         self.launches(walk, per_row)
             .try_for_each(|work| unsafe { self.launch_warps(gpu, &kernel, &work, work.items[1]) })
     }

@@ -93,7 +93,7 @@ impl<'a> Workspace<'a> {
     /// `work` is given the workspace's address. If it succeeds, it has queued work on `gpu` that leaves
     /// valid values in every output and mirror.
     #[inline]
-    pub unsafe fn run(self, gpu: &Gpu, work: impl FnOnce(u64) -> Result<()>) -> Result<()> {
+    pub unsafe fn run(self, gpu: &Gpu, work: &mut dyn FnMut(u64) -> Result<()>) -> Result<()> {
         gpu.refuse_capture("a call that waits for the GPU")?;
         let (queue, spares) = (&*gpu.queue, &gpu.opened.spares);
         let kept = lock(spares)?.pop();
@@ -101,7 +101,7 @@ impl<'a> Workspace<'a> {
         let memory = kept.map_or_else(|| gpu.opened.allocate(queue, self.bytes), Ok)?;
         let base = memory.address;
         // SAFETY: each part has the size of its slice, which is borrowed until the wait is over.
-        let all = || unsafe {
+        let all = &mut || unsafe {
             self.uploads.iter().try_for_each(|&(part, from)| queue.upload(part.at(base), from))?;
             work(base)?;
             Ok(self
@@ -110,8 +110,10 @@ impl<'a> Workspace<'a> {
                 .try_for_each(|&(part, to)| queue.download(part.at(base), to))?)
         };
         // The wait leaves the memory idle, so it needs no event, unless the wait itself fails.
-        let outcome =
-            queue.waiting(|| gpu.in_order(&self.owners, all)).inspect_err(|_| memory.expose())?;
+        let mut outcome = Ok(());
+        queue
+            .waiting(&mut || outcome = gpu.in_order(&self.owners, all))
+            .inspect_err(|_| memory.expose())?;
         if memory.bytes <= MAX_SPARE {
             lock(spares)?.push(memory);
         }

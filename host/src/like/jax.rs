@@ -18,7 +18,8 @@
 pub use isorand_core::like::jax::*;
 
 use crate::cpu::threads;
-use crate::{Device, ParameterError, Result, allocate};
+use crate::memory::allocate;
+use crate::{Device, ParameterError, Result};
 
 /// `permutation(key, n)`. `device` draws the sort keys, and the CPU sorts them.
 ///

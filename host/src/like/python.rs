@@ -8,7 +8,7 @@
 //! ```
 
 use isorand_core::generators::Mt19937;
-use isorand_core::like::twister::{self, Twister, pair};
+use isorand_core::internal::twister::{self, Twister, pair};
 
 use super::{index_set, indices};
 use crate::checkpoint::{Checkpoint, CheckpointError};

@@ -23,7 +23,7 @@ pub fn require_scale(name: &'static str, x: f64) -> Result<(), ParameterError> {
 #[inline]
 pub fn indices(n: usize) -> Result<Vec<i64>> {
     let mut numbers = 0..;
-    crate::allocate(n, || numbers.next().unwrap_or_default())
+    crate::memory::allocate(n, || numbers.next().unwrap_or_default())
 }
 
 /// An empty set with room for `len` indices. They are random, so one multiplication hashes them well enough.

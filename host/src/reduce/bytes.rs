@@ -14,7 +14,7 @@
 //! | `isoq` | `Quantiles` | the bits of the significand that it keeps, ranges, counts |
 
 use super::ReduceError;
-use super::moments::canonical;
+use super::nan::canonical;
 
 const VERSION: u32 = 1;
 

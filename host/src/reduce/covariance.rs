@@ -4,13 +4,14 @@ use std::array::from_fn;
 use std::fmt;
 use std::ops::Range;
 
+use isorand_core::internal::leaf::{Products, Totals};
 use isorand_core::lanes::Scalar;
-use isorand_core::leaf::{Products, Totals};
 
 use super::bytes::{self, Reader, require};
 use super::exact::Exact;
 use super::leaves::{Leaves, Sums};
-use super::moments::{Moments, NAN, canonical};
+use super::moments::Moments;
+use super::nan::{NAN, canonical};
 use super::{Estimate, ReduceError, Summary};
 use crate::math::with_ieee_defaults;
 

@@ -1,6 +1,6 @@
 //! Exact sums of `f64`s and of their products: Kulisch's long accumulator.
 
-use isorand_core::tally::{Digits, LIMBS, POINT, Term};
+use isorand_core::internal::tally::{Digits, LIMBS, POINT, Term};
 
 use super::ReduceError;
 use super::bytes::Reader;
@@ -74,6 +74,7 @@ impl Exact {
     }
 
     /// The product of two sums of `f64`s.
+    #[inline]
     pub fn times_sum(&self, other: &Self) -> Self {
         let [a, b] = [self, other].map(|sum| {
             let mut shifted = Self::ZERO;
@@ -88,6 +89,7 @@ impl Exact {
     }
 
     /// The nearest `f64` to this number over the product of `divisors`, none of which is 0.
+    #[inline]
     pub fn round_over(&self, divisors: &[u64]) -> f64 {
         let (mut limbs, mut inexact) = (self.magnitude().0, false);
         for &divisor in divisors {

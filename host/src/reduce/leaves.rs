@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use isorand_core::leaf::LEAF_LEN;
+use isorand_core::internal::leaf::LEAF_LEN;
 
 use super::ReduceError;
 use super::bytes::Reader;
 use super::covered::Covered;
-use super::moments::canonical;
+use super::nan::canonical;
 use crate::math::with_ieee_defaults;
 
 pub const LEAF: u64 = LEAF_LEN as u64;

@@ -1,18 +1,15 @@
 //! What whole leaves add up to.
 
-use isorand_core::alu::canonical_nan;
+use isorand_core::internal::leaf::Totals;
+use isorand_core::internal::tally::Tally;
 use isorand_core::lanes::Scalar;
-use isorand_core::leaf::Totals;
-use isorand_core::tally::Tally;
 
 use super::ReduceError;
 use super::bytes::{Reader, require};
 use super::exact::Exact;
 use super::leaves::Sums;
-use crate::DType;
+use super::nan::{NAN, canonical};
 use crate::math::with_ieee_defaults;
-
-pub const NAN: f64 = f64::from_bits(canonical_nan(DType::F64));
 
 /// The result of a reduction.
 ///
@@ -150,9 +147,4 @@ impl Sums for Moments {
             "a total is damaged",
         )
     }
-}
-
-pub fn canonical(x: f64) -> f64 {
-    let is_nan = x.to_bits() << 1 > f64::INFINITY.to_bits() << 1;
-    f64::from_bits(if is_nan { NAN.to_bits() } else { x.to_bits() })
 }

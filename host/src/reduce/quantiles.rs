@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::counts::Counted;
-use super::moments::NAN;
+use super::nan::NAN;
 use super::{ReduceError, bytes};
 use crate::ParameterError;
 use crate::math::with_ieee_defaults;

@@ -22,11 +22,11 @@ pub struct Binding<'a> {
 
 pub(crate) enum Bound<'a> {
     Scalar(u64),
-    Buffer { memory: Box<dyn Memory + 'a>, len: usize, writable: bool },
+    Buffer { memory: Box<dyn BoundMemory + 'a>, len: usize, writable: bool },
 }
 
 /// A buffer of any dtype, wherever it lives.
-pub(crate) trait Memory {
+pub(crate) trait BoundMemory {
     /// The buffer as the CPU's threads share it, unless it is on a GPU.
     fn cells(&mut self) -> Option<Box<dyn Cells + '_>>;
 
@@ -40,7 +40,7 @@ impl<'a> Binding<'a> {
         Self { dtype, bound: Bound::Scalar(bits & dtype.mask()) }
     }
 
-    fn buffer<T: Element>(len: usize, writable: bool, memory: impl Memory + 'a) -> Self {
+    fn buffer<T: Element>(len: usize, writable: bool, memory: impl BoundMemory + 'a) -> Self {
         Self { dtype: T::DTYPE, bound: Bound::Buffer { memory: Box::new(memory), len, writable } }
     }
 
@@ -136,7 +136,7 @@ from_buffers! {
     [] |buffer: &'a mut Buffer<T>| buffer.as_slice_mut().into();
 }
 
-impl<T: Element> Memory for &[T] {
+impl<T: Element> BoundMemory for &[T] {
     fn cells(&mut self) -> Option<Box<dyn Cells + '_>> {
         Some(Box::new(*self))
     }
@@ -146,7 +146,7 @@ impl<T: Element> Memory for &[T] {
     }
 }
 
-impl<T: Element> Memory for &mut [T] {
+impl<T: Element> BoundMemory for &mut [T] {
     fn cells(&mut self) -> Option<Box<dyn Cells + '_>> {
         Some(Box::new(Paged::new(self)))
     }
@@ -156,7 +156,7 @@ impl<T: Element> Memory for &mut [T] {
     }
 }
 
-impl<T: Element> Memory for Slice<'_, T> {
+impl<T: Element> BoundMemory for Slice<'_, T> {
     fn cells(&mut self) -> Option<Box<dyn Cells + '_>> {
         None
     }
@@ -166,7 +166,7 @@ impl<T: Element> Memory for Slice<'_, T> {
     }
 }
 
-impl<T: Element> Memory for SliceMut<'_, T> {
+impl<T: Element> BoundMemory for SliceMut<'_, T> {
     fn cells(&mut self) -> Option<Box<dyn Cells + '_>> {
         None
     }

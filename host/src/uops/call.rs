@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use isorand_core::internal::Keys;
 use isorand_core::lanes::Lanes;
-use isorand_core::native::Keys;
 
 use super::frame::{Consecutive, Frame, TILE};
 use super::registers::{Column, Register, Registers};

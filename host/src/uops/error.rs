@@ -1,13 +1,14 @@
 //! Why a program is refused, or its run fails.
 
+use std::fmt;
+
 use super::{MAX_NODES, Node, TypeError};
 
 /// Why a program is refused, or its run fails.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ProgramError {
     /// A node breaks one of the verifier's rules.
-    #[error("node {node} ({kind}): expected {expected}, found {found}")]
     Invalid {
         /// The node.
         node: Node,
@@ -20,15 +21,12 @@ pub enum ProgramError {
     },
 
     /// There are more nodes than [`MAX_NODES`].
-    #[error("a program may have {MAX_NODES} nodes, and this has {0}; use a loop")]
     TooLong(usize),
 
     /// An op was applied to buffers that do not suit it.
-    #[error(transparent)]
-    Type(#[from] TypeError),
+    Type(TypeError),
 
     /// The number of bindings is not that of the program's global buffers and arguments.
-    #[error("the program takes {expected} bindings, got {found}")]
     BindingCount {
         /// The number that it takes.
         expected: usize,
@@ -37,7 +35,6 @@ pub enum ProgramError {
     },
 
     /// A binding does not suit its parameter.
-    #[error("{name:?} must be bound to {expected}, got {found}")]
     Binding {
         /// The parameter.
         name: String,
@@ -48,13 +45,9 @@ pub enum ProgramError {
     },
 
     /// A program whose extents fix its work items was run over a range.
-    #[error(
-        "the program has special indices, which fix its work items; call `run`, not `run_over`"
-    )]
     FixedItems,
 
     /// A load or a store was out of bounds. It was skipped, and the run went on to its end.
-    #[error("an index is out of bounds of the buffer {buffer:?}, which has {len} elements")]
     OutOfBounds {
         /// The buffer: of those that were overrun, the first in the program.
         buffer: String,
@@ -63,7 +56,6 @@ pub enum ProgramError {
     },
 
     /// A requirement did not hold: a loop reached its cap, a draw had bad parameters, or one of your own.
-    #[error("item {item}: {message}")]
     Failed {
         /// The first item that failed.
         item: u64,
@@ -73,11 +65,32 @@ pub enum ProgramError {
 
     /// Two items used one element, one of them stored to it, and no barrier ordered them. The run
     /// went on to its end, and what it left in its writable buffers is of no use.
-    #[error(
-        "two items race for an element of the buffer {buffer:?}: one writes it and the other reads or writes it; give each item elements of its own, or use a reduction"
-    )]
     Race {
         /// The buffer: of those that were raced for, the first in the program.
         buffer: String,
     },
+}
+
+impl fmt::Display for ProgramError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+Self::Invalid { node, kind, expected, found } => write!(f, "node {node} ({kind}): expected {expected}, found {found}"),
+Self::TooLong(len) => write!(f, "a program may have {MAX_NODES} nodes, and this has {len}; use a loop"),
+Self::Type(error) => error.fmt(f),
+Self::BindingCount { expected, found } => write!(f, "the program takes {expected} bindings, got {found}"),
+Self::Binding { name, expected, found } => write!(f, "{name:?} must be bound to {expected}, got {found}"),
+Self::FixedItems => f.write_str("the program has special indices, which fix its work items; call `run`, not `run_over`"),
+Self::OutOfBounds { buffer, len } => write!(f, "an index is out of bounds of the buffer {buffer:?}, which has {len} elements"),
+Self::Failed { item, message } => write!(f, "item {item}: {message}"),
+Self::Race { buffer } => write!(f, "two items race for an element of the buffer {buffer:?}: one writes it and the other reads or writes it; give each item elements of its own, or use a reduction"),
+}
+    }
+}
+
+impl std::error::Error for ProgramError {}
+
+impl From<TypeError> for ProgramError {
+    fn from(error: TypeError) -> Self {
+        Self::Type(error)
+    }
 }

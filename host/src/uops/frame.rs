@@ -1,12 +1,12 @@
 //! One step's operands and results on the CPU, for many items at once.
 
-use isorand_core::alu::Machine;
+use isorand_core::internal::Machine;
 use isorand_core::lanes::{Lanes, Vector, Word};
 
 use crate::cpu::Vectorized;
 
 /// The most items in a frame: a leaf of a reduction, and few enough for registers to stay in cache.
-pub const CHUNK: usize = isorand_core::leaf::LEAF_LEN;
+pub const CHUNK: usize = isorand_core::internal::leaf::LEAF_LEN;
 
 /// Registers are made of tiles of this many lanes, which every vector width divides.
 pub const TILE: usize = 32;

@@ -37,6 +37,7 @@ struct Aligned<T> {
 }
 
 impl<T: Copy + Default> Aligned<T> {
+    #[inline]
     fn new(tiles: usize) -> Self {
         let storage = vec![T::default(); (tiles + 1) * TILE];
         Self { start: storage.as_ptr().align_offset(64).min(TILE), storage }
@@ -55,6 +56,7 @@ impl<T: Copy + Default> Aligned<T> {
 
 impl Registers {
     /// So many `uniform` and `varying` registers, narrow and then wide, for `lanes` items.
+    #[inline]
     pub fn new(uniform: [usize; 2], varying: [usize; 2], lanes: usize) -> Self {
         let tiles = lanes / TILE;
         let size = |wide: usize| uniform[wide] + varying[wide] * tiles;
@@ -78,6 +80,7 @@ impl Registers {
     }
 
     /// A step from `operands` to `results`, which vary if any operand does.
+    #[inline]
     pub fn frame(&mut self, operands: &[Register], results: &[Register]) -> Frame<'_> {
         let operand = |i: usize| {
             operands.get(i).map_or((0, 0), |&r| (self.first_tile(r), if r.varies { !0 } else { 0 }))
@@ -162,11 +165,13 @@ impl Registers {
         self.starts[usize::from(a.dtype.is_wide())].swap(a.number, b.number);
     }
 
+    #[inline]
     pub fn splat(&mut self, register: Register, bits: u64) {
         self.write(register, std::iter::repeat(bits));
     }
 
     /// Copies to a varying register.
+    #[inline]
     pub fn copy(&mut self, from: Register, to: Register) {
         let (span, start) = (self.span(from), self.span(to).start);
         if !from.varies {

@@ -148,6 +148,7 @@ impl Program {
         function.refusal(&operands(&known, check)?)
     }
 
+    #[inline]
     fn compiled(&self) -> &Compiled {
         let compiled = self.compiled.get_or_init(|| Arc::new(Compiled::default()));
         compiled.downcast_ref().expect("nothing else sets it")

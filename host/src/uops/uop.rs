@@ -2,12 +2,9 @@
 
 use std::fmt;
 
+use super::Node;
 use super::{Function, Op, Value};
 use crate::DType;
-
-/// The place of a [`UOp`] in its list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Node(pub usize);
 
 /// One micro-operation. Its sources come before it in the list, which is also the order of effects.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -164,12 +161,6 @@ impl Kind {
     /// Whether its dtype is that of the elements that it points to.
     pub(super) fn is_pointer(&self) -> bool {
         matches!(self, Self::Global { .. } | Self::Local { .. } | Self::Address)
-    }
-}
-
-impl fmt::Display for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "%{}", self.0)
     }
 }
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from isorand import _orders
-from isorand._native import to_numpy
-from isorand._types import Array, Options, Parameter, Size
+from isorand._native import Function, to_numpy
+from isorand._types import Array, Options, Parameter, Size, Values
 from isorand.like._checkpoint import Checkpoint
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ class Samplers(Checkpoint):
     """A generator of NumPy. Its parameters are scalars."""
 
     __slots__ = ()
+    _UNIFORM: ClassVar[Function]
+    _NORMAL: ClassVar[Function]
+    _PERMUTATION: ClassVar[Function]
+    _CHOICE: ClassVar[Function]
 
     def uniform(
         self, low: float = 0.0, high: float = 1.0, size: Size = None, **options: Unpack[Options]
@@ -38,7 +42,7 @@ class Samplers(Checkpoint):
         >>> like.numpy.default_rng(42).uniform(-1, 1, 3)
         array([ 0.5479121 , -0.12224312,  0.71719584])
         """
-        return self._inner.call("uniform", {"low": low, "high": high}, size, options)
+        return self._inner.call(self._UNIFORM, (low, high), size, options)
 
     def normal(
         self, loc: float = 0.0, scale: float = 1.0, size: Size = None, **options: Unpack[Options]
@@ -57,7 +61,7 @@ class Samplers(Checkpoint):
         >>> like.numpy.RandomState(42).normal(10, 2, 3)
         array([10.99342831,  9.7234714 , 11.29537708])
         """
-        return self._inner.call("normal", {"loc": loc, "scale": scale}, size, options)
+        return self._inner.call(self._NORMAL, (loc, scale), size, options)
 
     def permutation(self, x: Any, axis: int = 0) -> Array:
         """A copy in a random order.
@@ -75,7 +79,7 @@ class Samplers(Checkpoint):
         array([0, 1, 5, 2, 4, 3])
         """
         members, count = _orders.population("x", x, axis, {}, np.asarray)
-        order = self._inner.call("permutation", {"n": count}, None, {})
+        order = self._inner.listed(self._PERMUTATION, (), count)
         return order if members is None else np.take(members, order, axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
@@ -126,9 +130,11 @@ class Samplers(Checkpoint):
         chances = None if p is None else to_numpy("p", p)[0].astype(float, copy=False)
         if chances is not None and chances.ndim != 1:
             raise ValueError(f"p must have one axis, got the shape {chances.shape}")
-        values = {"a": count, "p": chances, "replace": bool(replace), "shuffle": bool(shuffle)}
-        indices = self._inner.call("choice", values, size, {})
+        indices = self._choose((count, chances, bool(replace)), bool(shuffle), size)
         return indices if members is None else np.take(members, indices, axis)
+
+    def _choose(self, values: Values, shuffle: bool, size: Size) -> Array:
+        return self._inner.call(self._CHOICE, (*values, shuffle), size, {})
 
 
 def flattened(state: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
+from isorand._native import Function
 from isorand._types import Array, Options, Size
 from isorand.like._checkpoint import Checkpoint
 
@@ -15,6 +16,8 @@ class Tensors(Checkpoint):
     """A generator of PyTorch. Its default dtype is float32."""
 
     __slots__ = ()
+    _UNIFORM: ClassVar[Function]
+    _NORMAL: ClassVar[Function]
 
     def rand(self, size: Size = None, **options: Unpack[Options]) -> Array:
         """`torch.rand`.
@@ -63,7 +66,7 @@ class Tensors(Checkpoint):
         >>> like.torch_cpu.Generator.manual_seed(42).uniform_(-1, 1, 3)
         array([ 0.7645385 ,  0.8300079 , -0.23427248], dtype=float32)
         """
-        return self._inner.call("uniform_", {"low": low, "high": high}, size, options)
+        return self._inner.call(self._UNIFORM, (low, high), size, options)
 
     def normal_(
         self, mean: float, std: float, size: Size = None, **options: Unpack[Options]
@@ -82,4 +85,4 @@ class Tensors(Checkpoint):
         >>> like.torch_cpu.Generator.manual_seed(42).normal_(5, 2, 3)
         array([5.673381 , 5.257619 , 5.4689245], dtype=float32)
         """
-        return self._inner.call("normal_", {"mean": mean, "std": std}, size, options)
+        return self._inner.call(self._NORMAL, (mean, std), size, options)

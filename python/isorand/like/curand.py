@@ -10,13 +10,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from isorand._native import framework
+from isorand._native import Function, seed_state
 from isorand._types import Array, Options, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["normals", "uniforms", "words"]
+
+WORDS = Function("curand.words", "subsequence", "offset")
+UNIFORMS = Function("curand.uniforms", "subsequence", "offset")
+NORMALS = Function("curand.normals", "subsequence", "offset")
 
 
 def words(
@@ -36,8 +40,7 @@ def words(
     >>> like.curand.words(42, 0, 0, 3)
     array([2632642643, 2012563771,  314527917], dtype=uint32)
     """
-    values = {"seed": seed, "subsequence": subsequence, "offset": offset}
-    return framework("curand.words", values, size, options)
+    return seed_state(seed).call(WORDS, (subsequence, offset), size, options)
 
 
 def uniforms(
@@ -57,8 +60,7 @@ def uniforms(
     >>> like.curand.uniforms(42, 0, 0, 3)
     array([0.61295986, 0.4685865 , 0.07323173], dtype=float32)
     """
-    values = {"seed": seed, "subsequence": subsequence, "offset": offset}
-    return framework("curand.uniforms", values, size, options)
+    return seed_state(seed).call(UNIFORMS, (subsequence, offset), size, options)
 
 
 def normals(
@@ -78,5 +80,4 @@ def normals(
     >>> like.curand.normals(42, 0, 0, 3)
     array([ 0.19401887, -0.9701898 ,  1.9239266 ], dtype=float32)
     """
-    values = {"seed": seed, "subsequence": subsequence, "offset": offset}
-    return framework("curand.normals", values, size, options)
+    return seed_state(seed).call(NORMALS, (subsequence, offset), size, options)

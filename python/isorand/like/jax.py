@@ -10,10 +10,11 @@ array([-2.442456  , -2.0356805 ,  0.20554423], dtype=float32)
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from isorand._native import framework
+from isorand._native import Framework, Function, jax_key, jax_state
 from isorand._types import Array, DType, Output, Size
 
 if TYPE_CHECKING:
@@ -32,6 +33,14 @@ __all__ = [
     "uniform",
     "wrap_key_data",
 ]
+
+BITS = Function("jax.bits")
+UNIFORM = Function("jax.uniform", "minval", "maxval")
+NORMAL = Function("jax.normal")
+TRUNCATED_NORMAL = Function("jax.truncated_normal", "lower", "upper")
+BERNOULLI = Function("jax.bernoulli", "p")
+RANDINT = Function("jax.randint", "minval", "maxval")
+PERMUTATION = Function("jax.permutation")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -111,7 +120,7 @@ class Key:
         >>> like.jax.key(0).fold_in(7).key_data()
         (2716826189, 292468403)
         """
-        return self._child("fold_in", {"data": data})
+        return dataclasses.replace(self, words=tuple(_state(self).fold_in(data)))
 
     def split(self, num: int = 2) -> list[Self]:
         """`jax.random.split`.
@@ -141,10 +150,7 @@ class Key:
         >>> like.jax.key(0).split_nth(10**9, 1).key_data()
         (928981903, 3453687069)
         """
-        return self._child("split_nth", {"num": num, "index": index})
-
-    def _child(self, function: str, values: Mapping[str, Any]) -> Self:
-        return dataclasses.replace(self, words=tuple(_array(function, self, values, None, {})))
+        return dataclasses.replace(self, words=tuple(_state(self).split_nth(num, index)))
 
 
 def key(seed: int) -> Key:
@@ -160,7 +166,7 @@ def key(seed: int) -> Key:
     >>> like.jax.key(2**32 + 1).key_data()
     (0, 1)
     """
-    return Key(tuple(framework("jax.key", {"seed": seed, "x64": False}, None, {})))
+    return Key(tuple(jax_key(seed, False)))
 
 
 def key_x64(seed: int) -> Key:
@@ -176,7 +182,7 @@ def key_x64(seed: int) -> Key:
     >>> like.jax.key_x64(2**32 + 1).key_data()
     (1, 1)
     """
-    return Key(tuple(framework("jax.key", {"seed": seed, "x64": True}, None, {})), x64=True)
+    return Key(tuple(jax_key(seed, True)), x64=True)
 
 
 def wrap_key_data(words: Sequence[int]) -> Key:
@@ -210,7 +216,7 @@ def bits(key: Key, shape: Size = None, dtype: DType = None, **options: Unpack[Ou
     >>> like.jax.bits(like.jax.key(0), 3)
     array([4070199207, 4202968722, 1427181096], dtype=uint32)
     """
-    return _array("bits", key, {}, shape, {"dtype": dtype, **options})
+    return _state(key).call(BITS, (), shape, {"dtype": dtype, **options})
 
 
 def uniform(
@@ -237,9 +243,7 @@ def uniform(
     >>> like.jax.uniform(like.jax.key(0), 3)
     array([0.947667  , 0.9785799 , 0.33229148], dtype=float32)
     """
-    return _array(
-        "uniform", key, {"minval": minval, "maxval": maxval}, shape, {"dtype": dtype, **options}
-    )
+    return _state(key).call(UNIFORM, (minval, maxval), shape, {"dtype": dtype, **options})
 
 
 def normal(key: Key, shape: Size = None, dtype: DType = None, **options: Unpack[Output]) -> Array:
@@ -257,7 +261,7 @@ def normal(key: Key, shape: Size = None, dtype: DType = None, **options: Unpack[
     >>> like.jax.normal(like.jax.key(0), 3)
     array([ 1.622642  ,  2.0252647 , -0.43359435], dtype=float32)
     """
-    return _array("normal", key, {}, shape, {"dtype": dtype, **options})
+    return _state(key).call(NORMAL, (), shape, {"dtype": dtype, **options})
 
 
 def truncated_normal(
@@ -284,13 +288,7 @@ def truncated_normal(
     >>> like.jax.truncated_normal(like.jax.key(0), -2, 2, 3)
     array([ 1.4559592,  1.7147489, -0.4126753], dtype=float32)
     """
-    return _array(
-        "truncated_normal",
-        key,
-        {"lower": lower, "upper": upper},
-        shape,
-        {"dtype": dtype, **options},
-    )
+    return _state(key).call(TRUNCATED_NORMAL, (lower, upper), shape, {"dtype": dtype, **options})
 
 
 def bernoulli(
@@ -312,7 +310,7 @@ def bernoulli(
     >>> like.jax.bernoulli(like.jax.key(0), 0.5, 4)
     array([False, False,  True,  True])
     """
-    return _array("bernoulli", key, {"p": p}, shape, {"dtype": dtype, **options})
+    return _state(key).call(BERNOULLI, (p,), shape, {"dtype": dtype, **options})
 
 
 def randint(
@@ -334,9 +332,7 @@ def randint(
     >>> like.jax.randint(like.jax.key(0), 6, 0, 10)
     array([9, 0, 2, 3, 1, 7], dtype=int32)
     """
-    return _array(
-        "randint", key, {"minval": minval, "maxval": maxval}, shape, {"dtype": dtype, **options}
-    )
+    return _state(key).call(RANDINT, (minval, maxval), shape, {"dtype": dtype, **options})
 
 
 def permutation(key: Key, n: int) -> Array:
@@ -354,16 +350,13 @@ def permutation(key: Key, n: int) -> Array:
     >>> like.jax.permutation(like.jax.key(0), 6)
     array([0, 1, 5, 4, 3, 2], dtype=int32)
     """
-    return _array("permutation", key, {"n": n}, None, {})
+    return _state(key).call(PERMUTATION, (), operator.index(n), {"dtype": "int32"})
 
 
-def _array(
-    function: str, key: Key, values: Mapping[str, Any], shape: Size, options: Mapping[str, Any]
-) -> Array:
+def _state(key: Key) -> Framework:
     if not isinstance(key, Key):
         raise TypeError(f"key must be an isorand.like.jax.Key, got {type(key).__name__}")
-    settings = {"key": key.words, "x64": key.x64, "legacy": key.legacy, "gpu": key.gpu}
-    return framework(f"jax.{function}", {**settings, **values}, shape, options)
+    return jax_state(key.words, key.x64, key.legacy, key.gpu)
 
 
 def _is_second(name: str, given: str, first: str, second: str) -> bool:

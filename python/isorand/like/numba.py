@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from isorand._native import framework
+from isorand._native import Function, numba_seeded, numba_state
 from isorand._types import Array, Output
 
 if TYPE_CHECKING:
@@ -27,6 +27,11 @@ __all__ = [
     "xoroshiro128p_uniform_float32",
     "xoroshiro128p_uniform_float64",
 ]
+
+STATES = Function("numba.states")
+NEXT = Function("numba.next")
+UNIFORM = Function("numba.uniform")
+NORMAL = Function("numba.normal")
 
 
 def create_xoroshiro128p_states(
@@ -49,8 +54,7 @@ def create_xoroshiro128p_states(
     array([[10451216379200822465, 10451216379200822465],
            [ 8341117667364343960,  7824662623250379246]], dtype=uint64)
     """
-    values = {"seed": seed, "subsequence_start": subsequence_start}
-    return framework("numba.states", values, (n, 2), options)
+    return numba_seeded(seed, subsequence_start).call(STATES, (), (n, 2), options)
 
 
 def xoroshiro128p_next(states: Array, index: int | slice, count: int | None = None) -> Array:
@@ -70,7 +74,7 @@ def xoroshiro128p_next(states: Array, index: int | slice, count: int | None = No
     >>> like.numba.xoroshiro128p_next(like.numba.create_xoroshiro128p_states(2, 1), 0, 2)
     array([2455688684692093314, 6973970356650672430], dtype=uint64)
     """
-    return _draw("next", "uint64", states, index, count)
+    return _draw(NEXT, "uint64", states, index, count)
 
 
 def xoroshiro128p_uniform_float32(
@@ -92,7 +96,7 @@ def xoroshiro128p_uniform_float32(
     >>> like.numba.xoroshiro128p_uniform_float32(like.numba.create_xoroshiro128p_states(2, 1), 0, 2)
     array([0.13312314, 0.3780597 ], dtype=float32)
     """
-    return _draw("uniform", "float32", states, index, count)
+    return _draw(UNIFORM, "float32", states, index, count)
 
 
 def xoroshiro128p_uniform_float64(
@@ -114,7 +118,7 @@ def xoroshiro128p_uniform_float64(
     >>> like.numba.xoroshiro128p_uniform_float64(like.numba.create_xoroshiro128p_states(2, 1), 0, 2)
     array([0.13312315, 0.37805969])
     """
-    return _draw("uniform", "float64", states, index, count)
+    return _draw(UNIFORM, "float64", states, index, count)
 
 
 def xoroshiro128p_normal_float32(
@@ -136,7 +140,7 @@ def xoroshiro128p_normal_float32(
     >>> like.numba.xoroshiro128p_normal_float32(like.numba.create_xoroshiro128p_states(2, 1), 0, 2)
     array([-1.4470639, -1.6603478], dtype=float32)
     """
-    return _draw("normal", "float32", states, index, count)
+    return _draw(NORMAL, "float32", states, index, count)
 
 
 def xoroshiro128p_normal_float64(
@@ -158,15 +162,17 @@ def xoroshiro128p_normal_float64(
     >>> like.numba.xoroshiro128p_normal_float64(like.numba.create_xoroshiro128p_states(2, 1), 0, 2)
     array([-1.44706376, -1.66034779])
     """
-    return _draw("normal", "float64", states, index, count)
+    return _draw(NORMAL, "float64", states, index, count)
 
 
-def _draw(function: str, dtype: str, states: Array, index: int | slice, count: int | None) -> Array:
+def _draw(
+    function: Function, dtype: str, states: Array, index: int | slice, count: int | None
+) -> Array:
     if not (isinstance(states, np.ndarray) and states.shape[1:] == (2,) and states.dtype == "u8"):
         raise TypeError("states must be a NumPy array of uint64, with two columns")
     own = states[index]
     size = own.shape[:-1] + (() if count is None else (count,))
-    values = {"states": own}
-    result, words = framework(f"numba.{function}", values, size, {"dtype": dtype})
-    states[index] = words.reshape(own.shape)
+    state = numba_state(own)
+    result = state.call(function, (), size, {"dtype": dtype})
+    states[index] = state.numba_words().reshape(own.shape)
     return result[()]

@@ -19,14 +19,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isorand._discrete import bounds
-from isorand._native import Framework
-from isorand._types import Array, DType, Options, Output, Place, Size
+from isorand._native import Function, numpy_state
+from isorand._types import Array, DType, Options, Output, Place, Size, Values
 from isorand.like._numpy import Samplers, flattened
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 __all__ = ["Generator", "RandomState", "default_rng"]
+
+RANDOM_RAW = Function("numpy.random_raw")
+EXPONENTIAL = Function("numpy.exponential", "scale")
+RANDOM = Function("numpy.random")
+STANDARD_NORMAL = Function("numpy.standard_normal")
+STANDARD_EXPONENTIAL = Function("numpy.standard_exponential")
+INTEGERS = Function("numpy.integers", "low", "high", "endpoint")
+RAND = Function("numpy-legacy.rand")
+RANDN = Function("numpy-legacy.randn")
+RANDINT = Function("numpy-legacy.randint", "low", "high")
 
 
 def default_rng(seed: Any = None) -> Generator:
@@ -69,6 +79,10 @@ class Generator(Samplers):
     # The bit generator that it was seeded from, which NumPy spawns the seeds of children from.
     __slots__ = ("_parent",)
     _KIND = "numpy"
+    _UNIFORM = Function("numpy.uniform", "low", "high")
+    _NORMAL = Function("numpy.normal", "loc", "scale")
+    _PERMUTATION = Function("numpy.permutation")
+    _CHOICE = Function("numpy.choice", "a", "p", "replace", "shuffle")
     _parent: np.random.BitGenerator
 
     @classmethod
@@ -134,7 +148,7 @@ class Generator(Samplers):
         >>> like.numpy.Generator.from_state(theirs.bit_generator.state).random() == theirs.random()
         True
         """
-        return cls._of(Framework(cls._KIND, flattened(state)))
+        return cls._of(numpy_state(flattened(state), is_legacy=False))
 
     def spawn(self, n_children: int) -> list[Self]:
         """The next children of its seed. As in NumPy, a state or a jumped copy has no seed.
@@ -167,7 +181,7 @@ class Generator(Samplers):
         0.6215995868607312
         """
         words = [operator.index(delta) >> shift & 2**64 - 1 for shift in range(0, 256, 64)]
-        self._inner.call("advance", {"delta": words}, None, {})
+        self._inner.advance(words)
         return self
 
     def jumped(self, jumps: int = 1) -> Self:
@@ -183,9 +197,7 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).jumped().random()
         0.7561611153965418
         """
-        other = self.restore(self.save())
-        other._inner.call("jump", {"jumps": operator.index(jumps) % 2**128}, None, {})
-        return other
+        return self._of(self._inner.jumped(operator.index(jumps) % 2**128))
 
     def random_raw(self, size: Size = None, **options: Unpack[Options]) -> Array:
         """The bit generator's words.
@@ -200,7 +212,7 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).random_raw(2)
         array([14276969152011380360,  8095878257575067585], dtype=uint64)
         """
-        return self._inner.call("random_raw", {}, size, options)
+        return self._inner.call(RANDOM_RAW, (), size, options)
 
     def random(
         self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
@@ -217,7 +229,9 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).random(3)
         array([0.77395605, 0.43887844, 0.85859792])
         """
-        return self._standard("random", size, out, {"dtype": dtype, **options})
+        if out is not None:
+            return self._into(out, RANDOM, size, {"dtype": dtype, **options})
+        return self._inner.call(RANDOM, (), size, {"dtype": dtype, **options})
 
     def standard_normal(
         self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
@@ -234,7 +248,9 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).standard_normal(3)
         array([ 0.30471708, -1.03998411,  0.7504512 ])
         """
-        return self._standard("standard_normal", size, out, {"dtype": dtype, **options})
+        if out is not None:
+            return self._into(out, STANDARD_NORMAL, size, {"dtype": dtype, **options})
+        return self._inner.call(STANDARD_NORMAL, (), size, {"dtype": dtype, **options})
 
     def standard_exponential(
         self,
@@ -260,7 +276,9 @@ class Generator(Samplers):
         """
         if method != "zig":
             raise ValueError(f"method must be 'zig', got {method!r}")
-        return self._standard("standard_exponential", size, out, {"dtype": dtype, **options})
+        if out is not None:
+            return self._into(out, STANDARD_EXPONENTIAL, size, {"dtype": dtype, **options})
+        return self._inner.call(STANDARD_EXPONENTIAL, (), size, {"dtype": dtype, **options})
 
     def exponential(
         self, scale: float = 1.0, size: Size = None, **options: Unpack[Options]
@@ -279,7 +297,7 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).exponential(2, 3)
         array([4.80841721, 4.67237931, 4.769522  ])
         """
-        return self._inner.call("exponential", {"scale": scale}, size, options)
+        return self._inner.call(EXPONENTIAL, (scale,), size, options)
 
     def integers(
         self,
@@ -304,21 +322,17 @@ class Generator(Samplers):
         >>> like.numpy.default_rng(42).integers(1, 7, 8)
         array([1, 5, 4, 3, 3, 6, 1, 5])
         """
-        values = bounds(low, high, size)
-        if endpoint:
-            if values["high"] < values["low"]:
-                raise ValueError(f"high must be at least low, got {values['high']}")
-            values["high"] = int(values["high"]) + 1
-        return self._inner.call("integers", values, size, {"dtype": dtype, **options})
+        low, high = bounds(low, high, size)
+        values = (low, high, bool(endpoint))
+        return self._inner.call(INTEGERS, values, size, {"dtype": dtype, **options})
 
-    def _standard(self, function: str, size: Size, out: Array, options: Mapping[str, Any]) -> Array:
+    def _into(self, out: Array, function: Function, size: Size, options: dict[str, Any]) -> Array:
         # NumPy fills an array in Fortran's order as it lies in memory.
         if isinstance(out, np.ndarray) and np.isfortran(out) and options.get("part") is None:
-            self._standard(
-                function, None if size is None else np.ravel(np.array(size))[::-1], out.T, options
-            )
+            size = None if size is None else np.ravel(np.array(size))[::-1]
+            self._inner.call(function, (), size, {"out": out.T, **options})
             return out
-        return self._inner.call(function, {}, size, {"out": out, **options})
+        return self._inner.call(function, (), size, {"out": out, **options})
 
     def __reduce__(self) -> tuple[Any, ...]:
         slots = {"_parent": copy.deepcopy(self._parent)} if hasattr(self, "_parent") else {}
@@ -347,6 +361,10 @@ class RandomState(Samplers):
 
     __slots__ = ()
     _KIND = "numpy_legacy"
+    _UNIFORM = Function("numpy-legacy.uniform", "low", "high")
+    _NORMAL = Function("numpy-legacy.normal", "loc", "scale")
+    _PERMUTATION = Function("numpy-legacy.permutation")
+    _CHOICE = Function("numpy-legacy.choice", "a", "p", "replace")
 
     def __init__(self, seed: Any = None) -> None:
         state = np.random.RandomState(_not_a_generator(seed)).get_state()
@@ -372,7 +390,7 @@ class RandomState(Samplers):
         entries = {"has_gauss": 0, **flattened(state)}
         if entries.get("bit_generator") != "MT19937":
             raise ValueError("state must be that of MT19937")
-        return cls._of(Framework(cls._KIND, entries))
+        return cls._of(numpy_state(entries, is_legacy=True))
 
     def rand(self, *shape: int, **options: Unpack[Options]) -> Array:
         """Uniforms in [0, 1).
@@ -390,7 +408,7 @@ class RandomState(Samplers):
         array([[0.37454012, 0.95071431],
                [0.73199394, 0.59865848]])
         """
-        return self.uniform(0.0, 1.0, shape or None, **options)
+        return self._inner.call(RAND, (), shape or None, options)
 
     def randn(self, *shape: int, **options: Unpack[Options]) -> Array:
         """Standard normals.
@@ -407,7 +425,7 @@ class RandomState(Samplers):
         >>> like.numpy.RandomState(42).randn(3)
         array([ 0.49671415, -0.1382643 ,  0.64768854])
         """
-        return self.normal(0.0, 1.0, shape or None, **options)
+        return self._inner.call(RANDN, (), shape or None, options)
 
     def random_sample(self, size: Size = None, **options: Unpack[Options]) -> Array:
         """`rand`, with its shape as one argument. It is also called `random`.
@@ -422,7 +440,7 @@ class RandomState(Samplers):
         >>> like.numpy.RandomState(42).random(2)
         array([0.37454012, 0.95071431])
         """
-        return self.uniform(0.0, 1.0, size, **options)
+        return self._inner.call(RAND, (), size, options)
 
     random = random_sample
 
@@ -439,7 +457,7 @@ class RandomState(Samplers):
         >>> like.numpy.RandomState(42).standard_normal(3)
         array([ 0.49671415, -0.1382643 ,  0.64768854])
         """
-        return self.normal(0.0, 1.0, size, **options)
+        return self._inner.call(RANDN, (), size, options)
 
     def randint(
         self,
@@ -463,6 +481,7 @@ class RandomState(Samplers):
         >>> like.numpy.RandomState(42).randint(1, 7, 8)
         array([4, 5, 3, 5, 5, 2, 3, 3])
         """
-        return self._inner.call(
-            "randint", bounds(low, high, size), size, {"dtype": dtype, **options}
-        )
+        return self._inner.call(RANDINT, bounds(low, high, size), size, {"dtype": dtype, **options})
+
+    def _choose(self, values: Values, shuffle: bool, size: Size) -> Array:
+        return self._inner.call(self._CHOICE, values, size, {})

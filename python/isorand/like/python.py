@@ -64,7 +64,7 @@ class Random(Mersenne):
         if not isinstance(state, Sequence) or len(state) != 3 or state[0] != 3:
             raise ValueError("state must be a tuple of 3 whose first entry, its version, is 3")
         generator = cls(0)
-        generator._set({"state": state[1], "gauss_next": state[2]})
+        generator._set(state[1], state[2])
         return generator
 
     def shuffle(self, x: MutableSequence[Any]) -> None:

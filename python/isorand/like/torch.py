@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from isorand._native import Framework
+from isorand._native import Function, torch_seeded
 from isorand.like._tensors import Tensors
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ class Generator(Tensors):
 
     __slots__ = ()
     _KIND = "torch"
+    _UNIFORM = Function("torch.uniform_", "low", "high")
+    _NORMAL = Function("torch.normal_", "mean", "std")
 
     @classmethod
     def manual_seed(cls, seed: int, geometry: str | tuple[int, int] | None = None) -> Self:
@@ -48,7 +50,7 @@ class Generator(Tensors):
         >>> like.torch.Generator.manual_seed(14, (48, 1536)).normal_(5, 5**0.5, 10**5)[:3]
         array([2.873104 , 5.2727237, 2.9888704], dtype=float32)
         """
-        return cls._of(Framework(cls._KIND, {"seed": seed, "geometry": geometry}))
+        return cls._of(torch_seeded(seed, geometry))
 
     def get_offset(self) -> int:
         """The number of words that each thread has used.
@@ -58,7 +60,7 @@ class Generator(Tensors):
         >>> like.torch.Generator.manual_seed(0).get_offset()
         0
         """
-        return int(self._inner.call("get_offset", {}, None, {}))
+        return self._inner.get_offset()
 
     def set_offset(self, offset: int) -> None:
         """Moves to an offset.
@@ -72,4 +74,4 @@ class Generator(Tensors):
         --------
         >>> like.torch.Generator.manual_seed(0).set_offset(8)
         """
-        self._inner.call("set_offset", {"offset": offset}, None, {})
+        self._inner.set_offset(offset)

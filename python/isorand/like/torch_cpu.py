@@ -8,11 +8,12 @@ array([0.33669037, 0.1288094 , 0.23446237], dtype=float32)
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from isorand._native import Framework
+from isorand._native import Function, torch_cpu_seeded, torch_cpu_state
 from isorand._types import Array, Options, Size
 from isorand.like._tensors import Tensors
 
@@ -20,6 +21,17 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 __all__ = ["Generator"]
+
+RANDINT = Function("torch-cpu.randint", "low", "high")
+BERNOULLI = Function("torch-cpu.bernoulli_", "p")
+BERNOULLI_EACH = Function("torch-cpu.bernoulli_each", "p")
+DROPOUT_MASK = Function("torch-cpu.dropout_mask", "p")
+EXPONENTIAL = Function("torch-cpu.exponential_", "lambd")
+RANDOM = Function("torch-cpu.random_", "low", "high")
+TRUNC_NORMAL = Function("torch-cpu.trunc_normal_", "mean", "std", "a", "b")
+RANDPERM = Function("torch-cpu.randperm")
+MULTINOMIAL = Function("torch-cpu.multinomial", "weights", "replacement")
+DATA_LOADER_ORDER = Function("torch-cpu.data_loader_order", "own_generator")
 
 
 class Generator(Tensors):
@@ -33,6 +45,8 @@ class Generator(Tensors):
 
     __slots__ = ()
     _KIND = "torch_cpu"
+    _UNIFORM = Function("torch-cpu.uniform_", "low", "high")
+    _NORMAL = Function("torch-cpu.normal_", "mean", "std")
 
     @classmethod
     def manual_seed(cls, seed: int) -> Self:
@@ -48,7 +62,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(42).rand()
         0.8822692632675171
         """
-        return cls._of(Framework(cls._KIND, {"seed": seed}))
+        return cls._of(torch_cpu_seeded(seed))
 
     def randint(self, low: int, high: int, size: Size = None, **options: Unpack[Options]) -> Array:
         """`torch.randint`, with its modulo bias.
@@ -65,7 +79,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(42).randint(0, 10, 6)
         array([2, 7, 6, 4, 6, 5])
         """
-        return self._inner.call("randint", {"low": low, "high": high}, size, options)
+        return self._inner.call(RANDINT, (low, high), size, options)
 
     def randperm(self, n: int) -> Array:
         """`torch.randperm`.
@@ -80,7 +94,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(42).randperm(6)
         array([0, 3, 2, 4, 1, 5])
         """
-        return self._inner.call("randperm", {"n": n}, None, {})
+        return self._inner.listed(RANDPERM, (), n)
 
     @classmethod
     def from_rng_state(cls, state: Array) -> Self:
@@ -99,7 +113,7 @@ class Generator(Tensors):
         True
         """
         state = memoryview(state) if isinstance(state, bytes) else state
-        return cls._of(Framework("torch_cpu.from_rng_state", {"state": state}))
+        return cls._of(torch_cpu_state(state))
 
     def bernoulli_(self, p: float = 0.5, size: Size = None, **options: Unpack[Options]) -> Array:
         """`Tensor.bernoulli_`. Its default dtype is bool.
@@ -120,7 +134,7 @@ class Generator(Tensors):
             raise TypeError(
                 "p must be a float. PyTorch draws otherwise for a tensor: use bernoulli"
             )
-        return self._inner.call("bernoulli_", {"p": p}, size, options)
+        return self._inner.call(BERNOULLI, (p,), size, options)
 
     def bernoulli(self, p: Array) -> Array:
         """`torch.bernoulli` of a tensor, as bools.
@@ -135,7 +149,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).bernoulli(np.array([0.1, 0.9], "float32"))
         array([False,  True])
         """
-        return self._inner.call("bernoulli", {"p": _as_tensor(p)}, np.shape(p), {})
+        return self._inner.call(BERNOULLI_EACH, (_as_tensor(p),), np.shape(p), {})
 
     def dropout_mask(self, p: float = 0.5, size: Size = None, **options: Unpack[Options]) -> Array:
         """Which elements `dropout` keeps.
@@ -152,7 +166,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).dropout_mask(0.5, 4)
         array([False, False,  True, False])
         """
-        return self._inner.call("dropout_mask", {"p": p}, size, options)
+        return self._inner.call(DROPOUT_MASK, (p,), size, options)
 
     def exponential_(
         self, lambd: float = 1.0, size: Size = None, **options: Unpack[Options]
@@ -171,7 +185,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).exponential_(2, 3)
         array([1.7541631 , 0.61519235, 0.30752206], dtype=float32)
         """
-        return self._inner.call("exponential_", {"lambd": lambd}, size, options)
+        return self._inner.call(EXPONENTIAL, (lambd,), size, options)
 
     def random_(self, *bounds: int | None, size: Size = None, **options: Unpack[Options]) -> Array:
         """`Tensor.random_`. Its default dtype is int64.
@@ -191,7 +205,7 @@ class Generator(Tensors):
         if len(bounds) > 2:
             raise TypeError(f"random_ takes at most two bounds, got {bounds}")
         low, high = (None, None, *bounds)[-2:]
-        return self._inner.call("random_", {"low": low, "high": high}, size, options)
+        return self._inner.call(RANDOM, (low, high), size, options)
 
     def trunc_normal_(
         self,
@@ -216,9 +230,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).trunc_normal_(size=3)
         array([ 1.5409961, -0.2934289, -1.3985955], dtype=float32)
         """
-        return self._inner.call(
-            "trunc_normal_", {"mean": mean, "std": std, "a": a, "b": b}, size, options
-        )
+        return self._inner.call(TRUNC_NORMAL, (mean, std, a, b), size, options)
 
     def multinomial(self, weights: Array, num_samples: int, replacement: bool = False) -> Array:
         """`torch.multinomial`.
@@ -247,13 +259,11 @@ class Generator(Tensors):
             if 0 < abs(down) < abs(across):
                 # PyTorch's exponentials follow the order of the weights in memory.
                 raise ValueError("weights must not be transposed: PyTorch then draws otherwise")
-        values = {
-            "weights": _as_tensor(weights),
-            "len": shape[-1],
-            "num_samples": num_samples,
-            "replacement": replacement,
-        }
-        return self._inner.call("multinomial", values, None, {}).reshape(*shape[:-1], num_samples)
+        if num_samples < 1:
+            raise ValueError(f"num_samples must be at least 1, got {num_samples}")
+        result = (*shape[:-1], num_samples)
+        values = (_as_tensor(weights), replacement)
+        return self._inner.listed(MULTINOMIAL, values, math.prod(result)).reshape(result)
 
     def data_loader_order(self, n: int) -> Array:
         """The next epoch of `DataLoader(shuffle=True)`, where this is the default generator.
@@ -268,7 +278,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).data_loader_order(10)
         array([6, 7, 1, 4, 2, 0, 9, 8, 3, 5])
         """
-        return self._inner.call("data_loader_order", {"n": n}, None, {})
+        return self._inner.listed(DATA_LOADER_ORDER, (False,), n)
 
     def own_data_loader_order(self, n: int) -> Array:
         """The same, where this is the loader's own `generator=`.
@@ -283,7 +293,7 @@ class Generator(Tensors):
         >>> like.torch_cpu.Generator.manual_seed(0).own_data_loader_order(10)
         array([3, 7, 5, 2, 0, 8, 1, 6, 9, 4])
         """
-        return self._inner.call("own_data_loader_order", {"n": n}, None, {})
+        return self._inner.listed(DATA_LOADER_ORDER, (True,), n)
 
 
 def _as_tensor(numbers: Array) -> Array:

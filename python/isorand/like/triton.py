@@ -10,13 +10,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from isorand._native import framework
+from isorand._native import Function, seed_state
 from isorand._types import Array, Options, Size
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["rand", "rand4x", "randint", "randint4x", "randn", "randn4x"]
+
+RANDINT = Function("triton.randint", "offset", "n_rounds")
+RAND = Function("triton.rand", "offset", "n_rounds")
+RANDN = Function("triton.randn", "offset", "n_rounds")
+RANDINT4X = Function("triton.randint4x", "offset", "n_rounds")
+RAND4X = Function("triton.rand4x", "offset", "n_rounds")
+RANDN4X = Function("triton.randn4x", "offset", "n_rounds")
 
 
 def randint(
@@ -38,8 +45,7 @@ def randint(
     >>> like.triton.randint(42, 4)
     array([2632642643, 4242219303, 3547071013, 3133604981], dtype=uint32)
     """
-    values = {"seed": seed, "offset": offset, "n_rounds": n_rounds}
-    return framework("triton.randint", values, size, options)
+    return seed_state(seed).call(RANDINT, (offset, n_rounds), size, options)
 
 
 def rand(
@@ -61,8 +67,7 @@ def rand(
     >>> like.triton.rand(42, 4)
     array([0.77408016, 0.0245627 , 0.3482663 , 0.5408014 ], dtype=float32)
     """
-    values = {"seed": seed, "offset": offset, "n_rounds": n_rounds}
-    return framework("triton.rand", values, size, options)
+    return seed_state(seed).call(RAND, (offset, n_rounds), size, options)
 
 
 def randn(
@@ -84,8 +89,7 @@ def randn(
     >>> like.triton.randn(42, 4)
     array([ 0.66061336, -1.5427135 , -0.5904636 , -0.60162544], dtype=float32)
     """
-    values = {"seed": seed, "offset": offset, "n_rounds": n_rounds}
-    return framework("triton.randn", values, size, options)
+    return seed_state(seed).call(RANDN, (offset, n_rounds), size, options)
 
 
 def randint4x(
@@ -107,8 +111,7 @@ def randint4x(
     >>> like.triton.randint4x(42, 4)
     array([2632642643, 2012563771,  314527917, 1463989207], dtype=uint32)
     """
-    values = {"seed": seed, "offset": offset, "n_rounds": n_rounds}
-    return framework("triton.randint4x", values, size, options)
+    return seed_state(seed).call(RANDINT4X, (offset, n_rounds), size, options)
 
 
 def rand4x(
@@ -130,8 +133,7 @@ def rand4x(
     >>> like.triton.rand4x(42, 4)
     array([0.77408016, 0.93717295, 0.14646345, 0.68172306], dtype=float32)
     """
-    values = {"seed": seed, "offset": offset, "n_rounds": n_rounds}
-    return framework("triton.rand4x", values, size, options)
+    return seed_state(seed).call(RAND4X, (offset, n_rounds), size, options)
 
 
 def randn4x(
@@ -153,5 +155,4 @@ def randn4x(
     >>> like.triton.randn4x(42, 4)
     array([ 0.66061336, -0.2752266 , -0.8153167 , -1.782475  ], dtype=float32)
     """
-    values = {"seed": seed, "offset": offset, "n_rounds": n_rounds}
-    return framework("triton.randn4x", values, size, options)
+    return seed_state(seed).call(RANDN4X, (offset, n_rounds), size, options)

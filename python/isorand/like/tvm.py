@@ -13,13 +13,17 @@ import operator
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from isorand._native import framework
-from isorand._types import Array, DType, Output, Size
+from isorand._native import Function, tvm_key, tvm_state
+from isorand._types import Array, DType, Output, Size, Values
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["normal", "threefry_generate", "threefry_key", "threefry_split", "uniform"]
+
+GENERATE = Function("tvm.generate")
+UNIFORM = Function("tvm.uniform", "low", "high")
+NORMAL = Function("tvm.normal", "mean", "scale")
 
 
 def threefry_key(seed: int) -> list[int]:
@@ -39,7 +43,7 @@ def threefry_key(seed: int) -> list[int]:
     if not 0 <= seed < 2**256:
         raise ValueError(f"seed must be from 0 to 2^256 - 1, got {seed}")
     words = [seed >> shift & 2**64 - 1 for shift in range(0, 256, 64)]
-    return list(framework("tvm.key", {"seed": words}, None, {}))
+    return tvm_key(words)
 
 
 def threefry_split(key: Sequence[int]) -> tuple[list[int], list[int]]:
@@ -56,7 +60,7 @@ def threefry_split(key: Sequence[int]) -> tuple[list[int], list[int]]:
     >>> left == right
     False
     """
-    return _call("split", key, {}, None, {})
+    return tvm_state(key).tvm_split()
 
 
 def threefry_generate(
@@ -76,7 +80,7 @@ def threefry_generate(
     >>> like.tvm.threefry_generate(like.tvm.threefry_key(1), 2)[1]
     array([17177944308465414780,  3733049263667422849], dtype=uint64)
     """
-    return _call("generate", key, {}, shape, options)
+    return _call(GENERATE, key, (), shape, options)
 
 
 def uniform(
@@ -103,7 +107,7 @@ def uniform(
     >>> like.tvm.uniform(like.tvm.threefry_key(1), 3)[1]
     array([0.9903289 , 0.8512901 , 0.30993187], dtype=float32)
     """
-    return _call("uniform", key, {"low": low, "high": high}, shape, {"dtype": dtype, **options})
+    return _call(UNIFORM, key, (low, high), shape, {"dtype": dtype, **options})
 
 
 def normal(
@@ -130,15 +134,16 @@ def normal(
     >>> like.tvm.normal(like.tvm.threefry_key(1), 3)[1]
     array([ 1.8078649 , -1.9349431 ,  0.85819846], dtype=float32)
     """
-    return _call("normal", key, {"mean": mean, "scale": scale}, shape, {"dtype": dtype, **options})
+    return _call(NORMAL, key, (mean, scale), shape, {"dtype": dtype, **options})
 
 
 def _call(
-    function: str,
+    function: Function,
     key: Sequence[int],
-    values: Mapping[str, Any],
+    values: Values,
     shape: Size,
     options: Mapping[str, Any],
 ) -> tuple[list[int], Array]:
-    first, second = framework(f"tvm.{function}", {"key": key, **values}, shape, options)
-    return first, second
+    state = tvm_state(key)
+    array = state.call(function, values, shape, options)
+    return state.tvm_words(), array

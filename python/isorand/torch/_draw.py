@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from isorand._foreign import lend
+from isorand._generator import resolve
 from isorand._native import State
 
 Index = tuple[slice, ...]
@@ -43,10 +44,10 @@ class Draw:
             # Axes past those that may be sharded are whole.
             size = (*self.whole, *out.shape[len(self.whole) :])
             state = State(self.key[0] % 2**64, self.key[1] % 2**64, "philox4x32")
-            arguments = {
-                key: lend(key, x[local]) if isinstance(x, Tensor) else x
-                for key, x in values.items()
-            }
+            arguments = [
+                lend(key, x[local]) if isinstance(x, Tensor) else x for key, x in values.items()
+            ]
             options = {"out": lend("self", out[local] if local else out), "part": part}
-            state.draw(name, arguments, size[:-1] if vectors else size, options)
+            handle = resolve(name, *values)
+            state.draw(handle, tuple(arguments), size[:-1] if vectors else size, options)
         return out

@@ -7,12 +7,14 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyDict, PyInt};
+use pyo3::types::{PyBytes, PyInt};
 use pyo3::{IntoPyObjectExt, intern};
 
-use super::Values;
-use crate::error::{raise, type_error, value_error};
-use crate::state::word;
+use crate::convert::{extract, word};
+use crate::error::{ensure, raise, type_error, value_error};
+use crate::interpreter::Object;
+
+type Indices<'py> = Bound<'py, PyArray1<i64>>;
 
 /// The base of `isorand.like.python.Random`.
 ///
@@ -24,7 +26,7 @@ pub struct Mersenne(Random);
 impl Mersenne {
     #[new]
     #[pyo3(signature = (*_args, **_kwargs))]
-    fn new(_args: &Bound<PyAny>, _kwargs: Option<&Bound<PyAny>>) -> Self {
+    fn new(_args: &Object, _kwargs: Option<&Object>) -> Self {
         Self(Random::new(0))
     }
 
@@ -80,7 +82,7 @@ impl Mersenne {
     /// --------
     /// >>> like.python.Random(2137).getrandbits(100)
     /// 1102565376847908802000559576023
-    fn getrandbits<'py>(this: &Bound<Self>, k: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    fn getrandbits<'py>(this: &Bound<Self>, k: &Object<'py>) -> PyResult<Object<'py>> {
         Self::bits(this, k.py(), word("k", k)?)
     }
 
@@ -98,10 +100,10 @@ impl Mersenne {
     #[pyo3(signature = (start, stop = None, step = None))]
     fn randrange<'py>(
         this: &Bound<Self>,
-        start: &Bound<'py, PyAny>,
-        stop: Option<&Bound<'py, PyAny>>,
-        step: Option<&Bound<'py, PyAny>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+        start: &Object<'py>,
+        stop: Option<&Object<'py>>,
+        step: Option<&Object<'py>>,
+    ) -> PyResult<Object<'py>> {
         if let (None, Some(step)) = (stop, step)
             && step.ne(1)?
         {
@@ -109,26 +111,22 @@ impl Mersenne {
         }
         let (py, (start, stop)) =
             (start.py(), stop.map_or((None, start), |stop| (Some(start), stop)));
-        let small = |n: Option<&Bound<PyAny>>, usual| n.map_or(Some(usual), small);
+        let small = |n: Option<&Object>, usual| n.map_or(Some(usual), small);
         if let (Some(start), Some(stop), Some(step)) =
             (small(start, 0), small(Some(stop), 0), small(step, 1))
         {
             let member = this.borrow_mut().0.randrange(start, stop, step);
             return (member.map_err(raise)? as i64).into_bound_py_any(py);
         }
-        let integer = |n: Option<&Bound<'py, PyAny>>, usual: i64| match n {
+        let integer = |n: Option<&Object<'py>>, usual: i64| match n {
             Some(n) if n.is_exact_instance_of::<PyInt>() => Ok(n.clone()),
             Some(n) => py.import("operator")?.call_method1("index", (n,)),
             None => usual.into_bound_py_any(py),
         };
         let (start, stop, step) = (integer(start, 0)?, integer(Some(stop), 0)?, integer(step, 1)?);
-        if !step.is_truthy()? {
-            return Err(value_error!("step must be other than 0, got 0"));
-        }
+        ensure!(step.is_truthy()?, "step must be other than 0, got 0");
         let len = start.sub(&stop)?.floor_div(&step)?.neg()?;
-        if len.le(0)? {
-            return Err(value_error!("stop must be beyond start, got {stop}"));
-        }
+        ensure!(len.gt(0)?, "stop must be beyond start, got {stop}");
         let k = len.call_method0(intern!(py, "bit_length"))?.extract()?;
         loop {
             let index = Self::bits(this, py, k)?;
@@ -149,11 +147,7 @@ impl Mersenne {
     /// --------
     /// >>> like.python.Random(2137).randint(1, 6)
     /// 5
-    fn randint<'py>(
-        this: &Bound<Self>,
-        a: &Bound<'py, PyAny>,
-        b: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    fn randint<'py>(this: &Bound<Self>, a: &Object<'py>, b: &Object<'py>) -> PyResult<Object<'py>> {
         match (small(a), small(b)) {
             (Some(low), Some(high)) => {
                 let member = this.borrow_mut().0.randint(low, high);
@@ -174,23 +168,19 @@ impl Mersenne {
     /// --------
     /// >>> like.python.Random(2137).choice("abcdef")
     /// 'e'
-    fn choice<'py>(this: &Bound<Self>, seq: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    fn choice<'py>(this: &Bound<Self>, seq: &Object<'py>) -> PyResult<Object<'py>> {
         let len = seq.len()?;
         let index = this.borrow_mut().0.randrange(0, len as i128, 1);
         seq.get_item(index.map_err(|_| PyIndexError::new_err("seq is empty"))? as usize)
     }
 
-    fn _order<'py>(this: &Bound<'py, Self>, len: i64) -> PyResult<Bound<'py, PyArray1<i64>>> {
+    fn _order<'py>(this: &Bound<'py, Self>, len: i64) -> PyResult<Indices<'py>> {
         let mut order = collect(0..len).map_err(raise)?;
         this.borrow_mut().0.shuffle(&mut order);
         Ok(order.into_pyarray(this.py()))
     }
 
-    fn _sample<'py>(
-        this: &Bound<'py, Self>,
-        len: u64,
-        k: &Bound<PyAny>,
-    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+    fn _sample<'py>(this: &Bound<'py, Self>, len: u64, k: &Object) -> PyResult<Indices<'py>> {
         let k = word("k", k)?.try_into().unwrap_or(usize::MAX);
         let sample = this.borrow_mut().0.sample(len, k);
         Ok(sample.map_err(raise)?.into_pyarray(this.py()))
@@ -200,11 +190,10 @@ impl Mersenne {
         self.0 = Random::from_words(&digits);
     }
 
-    fn _set(this: &Bound<Self>, values: &Bound<PyDict>) -> PyResult<()> {
-        let values = Values(values);
-        Random::from_state(values.get("state")?, values.get("gauss_next")?)
-            .map(|random| this.borrow_mut().0 = random)
-            .map_err(raise)
+    fn _set(this: &Bound<Self>, state: &Object, gauss_next: &Object) -> PyResult<()> {
+        let random =
+            Random::from_state(extract("state", state)?, extract("gauss_next", gauss_next)?);
+        random.map(|random| this.borrow_mut().0 = random).map_err(raise)
     }
 
     fn _save(&self) -> Vec<u8> {
@@ -219,7 +208,7 @@ impl Mersenne {
 impl Mersenne {
     /// `getrandbits(k)`.
     #[inline]
-    fn bits<'py>(this: &Bound<Self>, py: Python<'py>, k: u64) -> PyResult<Bound<'py, PyAny>> {
+    fn bits<'py>(this: &Bound<Self>, py: Python<'py>, k: u64) -> PyResult<Object<'py>> {
         let digit = |from: u64| {
             this.borrow_mut().0.getrandbits((k - from).min(64) as u32).unwrap_or_default() as u64
         };
@@ -239,6 +228,6 @@ impl Mersenne {
 }
 
 /// `n`, if it is an integer of 64 bits.
-fn small(n: &Bound<PyAny>) -> Option<i128> {
+fn small(n: &Object) -> Option<i128> {
     n.extract::<i64>().ok().map(i128::from)
 }

@@ -8,7 +8,8 @@ use crate::generators::PHILOX_ROUNDS;
 use crate::kernel::Plain;
 use crate::lanes::{Lanes, MAX_LANES, Vector};
 use crate::like::{numba, triton};
-use crate::native::{Keys, gather};
+use crate::native::group::gather;
+use crate::native::key::Keys;
 use crate::stream::Index;
 use crate::table::Tabled;
 use crate::{DType, Distribution, Element, Philox4x32, Values};
@@ -75,7 +76,7 @@ impl Head for PhantomData<Categorical<()>> {
     type Joined<'t> = Categorical<&'t [u64]>;
 
     fn join(self, table: &[u64]) -> Self::Joined<'_> {
-        Categorical::from_table(table)
+        crate::distributions::categorical::from_table(table)
     }
 }
 

@@ -97,21 +97,19 @@ impl Instruction {
             _ => integer::run(op, dtype, Narrow, machine),
         }
     }
+}
 
-    /// The instruction as a word, for a kernel.
-    #[doc(hidden)]
-    pub const fn code(self) -> u32 {
-        u32::from_le_bytes([self.op as u8, self.dtype as u8, self.result as u8, 0])
-    }
+/// The instruction as a word, for a kernel.
+pub const fn encode(Instruction { op, dtype, result }: Instruction) -> u32 {
+    u32::from_le_bytes([op as u8, dtype as u8, result as u8, 0])
+}
 
-    /// The instruction with this [`code`](Self::code). Panics if there is none.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub const fn from_code(code: u32) -> Self {
-        let [op, dtype, result, _] = code.to_le_bytes();
-        let (dtype, result) = (DType::ALL[dtype as usize], DType::ALL[result as usize]);
-        Self { op: Op::ALL[op as usize], dtype, result }
-    }
+/// The instruction that was [encoded](encode) as `code`. Panics if there is none.
+#[inline(always)]
+pub const fn decode(code: u32) -> Instruction {
+    let [op, dtype, result, _] = code.to_le_bytes();
+    let (dtype, result) = (DType::ALL[dtype as usize], DType::ALL[result as usize]);
+    Instruction { op: Op::ALL[op as usize], dtype, result }
 }
 
 #[inline(always)]

@@ -31,20 +31,18 @@ macro_rules! each {
     };
 }
 
-#[doc(hidden)]
-pub mod functions;
+pub(crate) mod functions;
 
 mod cast;
 mod float;
-mod instruction;
+pub(crate) mod instruction;
 mod integer;
-mod machine;
+pub(crate) mod machine;
 mod op;
 mod unbounded;
 
 pub use float::canonical_nan;
 pub use instruction::{Instruction, TypeError};
-#[doc(hidden)]
-pub use machine::{Machine, One};
+use machine::{Machine, One};
 pub use op::Op;
 pub use unbounded::{Value, exec_alu};

@@ -5,8 +5,8 @@ use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Mask, Mask64, Scalar, Vector, Word};
 use crate::math::{two_to, with_ieee_defaults};
-use crate::native::{Distribution, Generator, Groups, Plane, Source};
-use crate::{DType, ParameterError, Values, unroll};
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Element, ParameterError, Values, unroll};
 
 /// A trial that is true with chance exactly `p`, for coin flips and yes-or-no decisions.
 ///
@@ -51,7 +51,7 @@ impl Bernoulli {
 fn trials<L: Lanes>(
     digits: impl Fn(usize) -> (L::U32, Digits<L>) + Copy,
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
     out: &mut [L::U32],
 ) {
     let (mut values, mut tied) = (group, Mask::splat(false));
@@ -76,7 +76,7 @@ fn trials<L: Lanes>(
 fn break_ties<L: Lanes>(
     digits: impl Fn(usize) -> (L::U32, Digits<L>),
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
     mut values: [L::U32; 4],
 ) -> [L::U32; 4] {
     let (mut tied, mut rests) = ([Mask::splat(false); 4], [digits(0).1; 4]);
@@ -100,7 +100,7 @@ impl Distribution for Bernoulli {
     type Value = bool;
     const PER_GROUP: usize = 4;
     const INTERLEAVE: bool = true;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("bernoulli");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
@@ -126,12 +126,8 @@ impl Distribution for Bernoulli {
 }
 
 impl Parametric for Bernoulli {
-    type Made = Self;
     type Parameters = (f64,);
     type Argument = f64;
-    const NAMES: &[&str] = &["p"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("bernoulli", "make", DType::Bool);
-    const PLANE: Option<Plane> = Some(Plane::of("bernoulli", DType::Bool));
 
     #[inline(always)]
     fn make([p, ..]: [f64; 4]) -> Result<Self, ParameterError> {
@@ -149,13 +145,13 @@ impl Parametric for Bernoulli {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<f64, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         trials::<L>(
             #[inline(always)]
             |i| {
-                let mut rest = Digits(arguments.0[i][0]);
+                let mut rest = Digits(arguments.slots[i][0]);
                 (rest.take(), rest)
             },
             group,
@@ -206,7 +202,7 @@ impl Distribution for BernoulliMask {
     type Value = u32;
     const PER_GROUP: usize = 1;
     const INTERLEAVE: bool = true;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("bernoulli_mask");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
@@ -225,12 +221,8 @@ impl Distribution for BernoulliMask {
 }
 
 impl Parametric for BernoulliMask {
-    type Made = Self;
     type Parameters = (f64,);
     type Argument = f64;
-    const NAMES: &[&str] = &["p"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("bernoulli_mask", "make", DType::U32);
-    const PLANE: Option<Plane> = Some(Plane::of("bernoulli-mask", DType::U32));
 
     #[inline(always)]
     fn make([p, ..]: [f64; 4]) -> Result<Self, ParameterError> {
@@ -241,15 +233,19 @@ impl Parametric for BernoulliMask {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<f64, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
-        out[0] = mask::<L>(Digits(arguments.0[0][0]), group, more);
+        out[0] = mask::<L>(Digits(arguments.slots[0][0]), group, more);
     }
 }
 
 #[inline(always)]
-fn mask<L: Lanes>(mut rest: Digits<L>, mut group: [L::U32; 4], more: &impl Groups<L>) -> L::U32 {
+fn mask<L: Lanes>(
+    mut rest: Digits<L>,
+    mut group: [L::U32; 4],
+    more: &Source<impl Generator, L>,
+) -> L::U32 {
     let (mut set, mut tied, mut digits) = (L::U32::zero(), L::U32::constant(!0), L::U32::zero());
     for attempt in 0..Plane::ATTEMPTS {
         // Each attempt uses up four digits.

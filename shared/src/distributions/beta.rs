@@ -1,12 +1,12 @@
 //! The beta distribution.
 
-use super::marsaglia_tsang::{Sampler, Shape, Shapes, planes, root_of_decay};
+use super::marsaglia_tsang::{GammaSampler, Shape, Shapes, planes, root_of_decay};
 use super::{moderate, positive};
 use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Scalar, Vector};
 use crate::math::with_ieee_defaults;
-use crate::native::{self, Groups, Plane};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Floats, Ieee, ParameterError, Values, unroll};
 
 /// The beta distribution, for random proportions and probabilities.
@@ -78,10 +78,10 @@ fn share<V: Float>([x, x_factor]: [V; 2], [y, y_factor]: [V; 2]) -> V {
 /// Draws X and Y, and sets `out`. Returns the lanes that either sampler gave up on.
 #[inline(always)]
 fn draw<F: Ieee, L: Lanes, const PERSIST: bool>(
-    [x, y]: [Sampler<F, L, impl Shapes<F, L>>; 2],
+    [x, y]: [GammaSampler<F, L, impl Shapes<F, L>>; 2],
     weights: impl Fn(usize) -> [Floats<F, L>; 3],
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
     out: &mut [Values<F, L>],
 ) -> u32 {
     let none = [Floats::<F, L>::zero(); 4];
@@ -114,26 +114,37 @@ fn draw<F: Ieee, L: Lanes, const PERSIST: bool>(
     unfinished
 }
 
-impl<F: Ieee> native::Sampler for Beta<F> {
-    type Drawn = F;
-    const SLOTS: usize = F::PER_GROUP;
-    const REJECTS: bool = true;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("beta");
+impl<F: Ieee> Distribution for Beta<F> {
+    type Value = F;
+    const PER_GROUP: usize = F::PER_GROUP;
+    const INTERLEAVE: bool = true;
+    const GIVES_UP: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         Self::PLANES[0][0]
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
+    ) {
+        self.try_sample::<G, L, true>(group, more, out);
+    }
+
+    #[inline(always)]
+    fn try_sample<G: Generator, L: Lanes, const PERSIST: bool>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
         out: &mut [Values<F, L>],
     ) -> u32 {
         let [x, y] = Self::PLANES;
-        let samplers = [Sampler::splat(x, self.x), Sampler::splat(y, self.y)];
+        let samplers = [GammaSampler::splat(x, self.x), GammaSampler::splat(y, self.y)];
         draw::<F, L, PERSIST>(
             samplers,
             #[inline(always)]
@@ -146,11 +157,8 @@ impl<F: Ieee> native::Sampler for Beta<F> {
 }
 
 impl<F: Ieee> Parametric for Beta<F> {
-    type Made = Self;
     type Parameters = (F, F);
     type Argument = F;
-    const NAMES: &[&str] = &["alpha", "beta"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("beta", "make", F::DTYPE);
     const PLANE: Option<Plane> = Some(Self::PLANES[0][0]);
 
     #[inline(always)]
@@ -170,13 +178,13 @@ impl<F: Ieee> Parametric for Beta<F> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<F, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         let (mut alphas, mut betas) = ([Vector::zero(); 4], [Vector::zero(); 4]);
         unroll!(i < F::PER_GROUP => { [alphas[i], betas[i]] = arguments.floats(i) });
         let [x, y] = Self::PLANES;
-        let samplers = [Sampler::new(x, alphas), Sampler::new(y, betas)];
+        let samplers = [GammaSampler::new(x, alphas), GammaSampler::new(y, betas)];
         draw::<F, L, true>(
             samplers,
             #[inline(always)]

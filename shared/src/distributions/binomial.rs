@@ -5,9 +5,10 @@ use super::{Count, probability};
 use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Mask64, Scalar, Vector, Word};
+use crate::listed::Listed;
 use crate::math::{exp, ln_1p, saddle_point, with_ieee_defaults};
-use crate::native::{self, Groups, Plane};
-use crate::{DType, ParameterError, Values};
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Element, ParameterError, Values};
 
 /// The binomial distribution, for the number of successes in n independent trials of chance p.
 ///
@@ -37,7 +38,7 @@ pub struct Binomial {
 
 plain!(Binomial { rarer, method, trials, counts_failures });
 
-const PLANES: [Plane; 2] = planes("binomial");
+const PLANES: [Plane; 2] = planes(Binomial::NAME);
 
 impl Binomial {
     /// The successes in `trials` that each succeed with chance `p`.
@@ -114,7 +115,7 @@ pub(crate) fn successes<L: Lanes>(
     trials: L::U64,
     (p, counts_failures): (L::F64, Mask64<L>),
     planes: [Plane; 2],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
 ) -> L::U64 {
     let count = count_each(Rarer::<L>::new(trials, p), planes, more);
     Vector::select(counts_failures, trials.wrapping_sub(count), count)
@@ -126,22 +127,33 @@ fn rarer<V: Float>(p: V) -> (V, V::Mask) {
     (p.lesser(V::constant(1.0) - p), V::constant(0.5).below(p))
 }
 
-impl native::Sampler for Binomial {
-    type Drawn = u64;
-    const SLOTS: usize = 1;
-    const REJECTS: bool = true;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("binomial");
+impl Distribution for Binomial {
+    type Value = u64;
+    const PER_GROUP: usize = 1;
+    const INTERLEAVE: bool = true;
+    const GIVES_UP: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         self.method.plane(PLANES)
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
+    ) {
+        self.try_sample::<G, L, true>(group, more, out);
+    }
+
+    #[inline(always)]
+    fn try_sample<G: Generator, L: Lanes, const PERSIST: bool>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
         out: &mut [L::U64],
     ) -> u32 {
         let [n, p, part] = splat(self.rarer);
@@ -162,11 +174,8 @@ impl Count for Binomial {
 }
 
 impl Parametric for Binomial {
-    type Made = Self;
     type Parameters = (u64, f64);
     type Argument = u64;
-    const NAMES: &[&str] = &["trials", "p"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("binomial", "make", DType::U64);
     const PLANE: Option<Plane> = None;
     const CLASS: Option<fn([u64; 4]) -> u8> =
         Some(|[trials, p, ..]| class(trials as f64 * rarer(f64::from_bits(p)).0));
@@ -188,10 +197,10 @@ impl Parametric for Binomial {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<u64, L>,
         _: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
-        let [trials, p, ..] = arguments.0[0];
+        let [trials, p, ..] = arguments.slots[0];
         out[0] = successes::<L>(trials, rarer(L::F64::from_bits(p)), PLANES, more);
     }
 }

@@ -2,10 +2,15 @@
 
 use core::marker::PhantomData;
 
+use crate::batch::{Blocks, SPAN};
 use crate::kernel::{Kernel, plain};
-use crate::lanes::Lanes;
-use crate::native::{Distribution, Generator, Plane, Source};
-use crate::{DType, Ieee};
+use crate::lanes::{Lanes, Vector};
+use crate::listed::Listed;
+use crate::native::generator::Layout;
+use crate::native::source::{AnyKey, Either, source};
+use crate::native::{Distribution, Generator, Plane, Source, Threefry4x64, span, stages};
+use crate::stream::{Index, MAX_BLOCK_LEN};
+use crate::{DType, Element, Ieee, unroll};
 
 /// Random bits as `u32`s or `u64`s, for seeds, hashes and samplers of your own.
 ///
@@ -39,7 +44,7 @@ impl Distribution for Bits<u32> {
     const PER_GROUP: usize = 4;
     const INTERLEAVE: bool = true;
     const USES_FLOATS: bool = false;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("bits");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
@@ -57,6 +62,11 @@ impl Distribution for Bits<u32> {
     ) {
         out.copy_from_slice(&group);
     }
+
+    #[inline(always)]
+    fn batches<L: Lanes>(&self, key: AnyKey, blocks: Blocks, out: &mut [u32]) {
+        fill::<Self, L>(self, key, blocks, out);
+    }
 }
 
 impl Distribution for Bits<u64> {
@@ -64,11 +74,11 @@ impl Distribution for Bits<u64> {
     const PER_GROUP: usize = 2;
     const INTERLEAVE: bool = true;
     const USES_FLOATS: bool = false;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("bits");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
-        const { Plane::of("bits", DType::U64) }
+        const { Plane::of(Self::NAME, DType::U64) }
     }
 
     #[inline(always)]
@@ -79,5 +89,35 @@ impl Distribution for Bits<u64> {
         out: &mut [L::U64],
     ) {
         out.copy_from_slice(&[f64::word::<L>(group, 0), f64::word::<L>(group, 1)]);
+    }
+
+    #[inline(always)]
+    fn batches<L: Lanes>(&self, key: AnyKey, blocks: Blocks, out: &mut [u64]) {
+        fill::<Self, L>(self, key, blocks, out);
+    }
+}
+
+/// [`Distribution::batches`]. Threefry's words are stored as they come, since here the stages would be a tenth of the work.
+#[inline(always)]
+fn fill<D: Distribution, L: Lanes>(bits: &D, key: AnyKey, blocks: Blocks, out: &mut [D::Value]) {
+    if key.generator != Threefry4x64::ANY {
+        return stages::fill::<D, L>(bits, key, blocks, out);
+    }
+    let (block_len, unused) = (2 * D::PER_GROUP, source::<Either, L>(key, Index::splat(0)));
+    for (n, out) in out.chunks_mut(SPAN * block_len).enumerate() {
+        let count = out.len() / block_len;
+        span::for_each_vector::<Threefry4x64, L>(
+            (key, bits.plane()),
+            blocks.after(n * SPAN),
+            count,
+            #[inline(always)]
+            |at, groups| {
+                let mut block = [Vector::zero(); MAX_BLOCK_LEN];
+                unroll!(g < 2 => { bits.sample(groups[g], &unused, &mut block[g * D::PER_GROUP..][..D::PER_GROUP]) });
+                if at < count {
+                    D::Value::store_zipped::<L>(block, block_len, &mut out[at * block_len..]);
+                }
+            },
+        );
     }
 }

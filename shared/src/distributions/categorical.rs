@@ -79,13 +79,10 @@ impl<'a> Categorical<&'a [u64]> {
     }
 }
 
-impl<T> Categorical<T> {
-    /// Wraps a table that [`Tabled::table`] gave.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub const fn from_table(table: T) -> Self {
-        Self { table }
-    }
+/// The distribution of a table that [`Tabled::table`] gave.
+#[inline(always)]
+pub const fn from_table<T>(table: T) -> Categorical<T> {
+    Categorical { table }
 }
 
 /// Whole numbers in proportion to `shares`, which are at most 1, that add up to 2^63 exactly.

@@ -46,8 +46,6 @@ impl<F: Ieee> Cauchy<F> {
 impl<F: Ieee> Inversion for Cauchy<F> {
     type Float = F;
     type Parameters = (F, F);
-    const NAME: &str = "cauchy";
-    const NAMES: &[&str] = &["location", "scale"];
 
     #[inline(always)]
     fn checked([location, scale, ..]: [F; 4]) -> Result<Self, ParameterError> {

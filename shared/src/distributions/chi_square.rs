@@ -1,12 +1,13 @@
 //! The chi-square distribution.
 
-use super::marsaglia_tsang::{Sampler, Shape, Shapes, planes};
+use super::marsaglia_tsang::{GammaSampler, Shape, Shapes, planes};
 use super::{moderate, positive, tails_fit};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Vector};
+use crate::listed::Listed;
 use crate::math::with_ieee_defaults;
-use crate::native::{self, Groups, Plane};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Ieee, ParameterError, Values, unroll};
 
 /// The chi-square distribution, for the sum of the squares of `df` standard normals.
@@ -33,7 +34,7 @@ pub struct ChiSquare<F> {
 plain!(ChiSquare<F: Ieee> { shape });
 
 impl<F: Ieee> ChiSquare<F> {
-    const PLANES: [Plane; 3] = planes("chi-square", F::DTYPE);
+    const PLANES: [Plane; 3] = planes(Self::NAME, F::DTYPE);
 
     /// The chi-square with `df` degrees of freedom, which need not be a whole number.
     ///
@@ -47,9 +48,9 @@ impl<F: Ieee> ChiSquare<F> {
 
 #[inline(always)]
 fn draw<F: Ieee, L: Lanes, const PERSIST: bool>(
-    sampler: Sampler<F, L, impl Shapes<F, L>>,
+    sampler: GammaSampler<F, L, impl Shapes<F, L>>,
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
     out: &mut [Values<F, L>],
 ) -> u32 {
     let (values, unfinished) = sampler.unboosted::<PERSIST>(group, more);
@@ -58,34 +59,42 @@ fn draw<F: Ieee, L: Lanes, const PERSIST: bool>(
     unfinished
 }
 
-impl<F: Ieee> native::Sampler for ChiSquare<F> {
-    type Drawn = F;
-    const SLOTS: usize = F::PER_GROUP;
-    const REJECTS: bool = true;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("chi_square");
+impl<F: Ieee> Distribution for ChiSquare<F> {
+    type Value = F;
+    const PER_GROUP: usize = F::PER_GROUP;
+    const INTERLEAVE: bool = true;
+    const GIVES_UP: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         Self::PLANES[0]
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
-        out: &mut [Values<Self::Drawn, L>],
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
+    ) {
+        self.try_sample::<G, L, true>(group, more, out);
+    }
+
+    #[inline(always)]
+    fn try_sample<G: Generator, L: Lanes, const PERSIST: bool>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
     ) -> u32 {
-        draw::<F, L, PERSIST>(Sampler::splat(Self::PLANES, self.shape), group, more, out)
+        draw::<F, L, PERSIST>(GammaSampler::splat(Self::PLANES, self.shape), group, more, out)
     }
 }
 
 impl<F: Ieee> Parametric for ChiSquare<F> {
-    type Made = Self;
     type Parameters = (F,);
     type Argument = F;
-    const NAMES: &[&str] = &["df"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("chi_square", "make", F::DTYPE);
     const PLANE: Option<Plane> = Some(Self::PLANES[0]);
 
     #[inline(always)]
@@ -106,11 +115,11 @@ impl<F: Ieee> Parametric for ChiSquare<F> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<F, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         let mut shapes = [Vector::zero(); 4];
         unroll!(i < F::PER_GROUP => { shapes[i] = arguments.floats::<1>(i)[0] * Float::constant(0.5) });
-        draw::<F, L, true>(Sampler::new(Self::PLANES, shapes), group, more, out);
+        draw::<F, L, true>(GammaSampler::new(Self::PLANES, shapes), group, more, out);
     }
 }

@@ -10,7 +10,7 @@ use super::rejection::Slots;
 use crate::kernel::plain;
 use crate::lanes::{Float, Lanes, Mask, Mask64, Scalar, Vector, Word};
 use crate::math::{fraction, two_to};
-use crate::native::{Groups, Plane};
+use crate::native::{Generator, Plane, Source};
 use crate::{DType, Ieee};
 
 /// A mean below this uses the search, and any other uses rejection.
@@ -144,7 +144,7 @@ impl Method {
         (law, last): (impl Law<L>, f64),
         planes: [Plane; 2],
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
     ) -> (L::U64, u32) {
         let ([offset, ..], unfinished) = Slots::<L::F64>::fill::<L, PERSIST>(
             #[inline(always)]
@@ -183,7 +183,11 @@ impl Method {
 
 /// A count of each lane's own law. It is what that law's [`Method`] gives.
 #[inline(always)]
-pub fn count_each<L: Lanes>(law: impl Law<L>, planes: [Plane; 2], more: &impl Groups<L>) -> L::U64 {
+pub fn count_each<L: Lanes>(
+    law: impl Law<L>,
+    planes: [Plane; 2],
+    more: &Source<impl Generator, L>,
+) -> L::U64 {
     L::outline(
         #[inline(always)]
         move || {
@@ -233,7 +237,7 @@ pub fn count_each<L: Lanes>(law: impl Law<L>, planes: [Plane; 2], more: &impl Gr
 #[inline(always)]
 fn persist<L: Lanes>(
     plane: Plane,
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
     try_group: impl Fn([L::U32; 4], Mask64<L>) -> (L::F64, Mask64<L>),
 ) -> L::F64 {
     let ([offset, ..], _) = Slots::<L::F64>::fill::<L, true>(

@@ -7,10 +7,12 @@ use crate::batch::{Blocks, SPAN};
 use crate::each::{Arguments, MAX_ARGUMENTS, Parametric};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Lanes, Vector};
+use crate::listed::Listed;
 use crate::math::with_ieee_defaults;
-use crate::native::{Distribution, Generator, Groups, Plane, Source};
+use crate::native::source::AnyKey;
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::table::Place;
-use crate::{Element, Key, ParameterError, Values, unroll};
+use crate::{Element, ParameterError, Values, unroll};
 
 /// A distribution of counts, which [`Counts`] can give in another type.
 pub trait Count: Distribution<Value: Integer> {
@@ -69,7 +71,7 @@ impl<D: Count, T: WordSized> Distribution for Counts<D, T> {
     const PER_GROUP: usize = D::PER_GROUP;
     const INTERLEAVE: bool = D::INTERLEAVE;
     const USES_FLOATS: bool = D::USES_FLOATS;
-    const KERNEL: Option<Kernel<Self>> = Kernel::counting::<D>();
+    const KERNEL: Option<Kernel<Self>> = Kernel::counting(D::KERNEL);
 
     #[inline(always)]
     fn table_place(&self) -> Option<Place<'_>> {
@@ -95,12 +97,12 @@ impl<D: Count, T: WordSized> Distribution for Counts<D, T> {
 
     /// The counts' own fill makes a piece at a time, so no sampler is compiled again for this type.
     #[inline(always)]
-    fn batches<G: Generator, L: Lanes>(&self, key: Key, blocks: Blocks, out: &mut [T]) {
-        let (mut counts, block_len) = ([D::Value::default(); 8 * SPAN], G::GROUPS * D::PER_GROUP);
+    fn batches<L: Lanes>(&self, key: AnyKey, blocks: Blocks, out: &mut [T]) {
+        let mut counts = [D::Value::default(); 8 * SPAN];
         for (n, piece) in out.chunks_mut(counts.len()).enumerate() {
-            let blocks = blocks.after(n * counts.len() / block_len);
+            let blocks = blocks.after(n * counts.len() / (key.generator.groups() * D::PER_GROUP));
             let counts = &mut counts[..piece.len()];
-            own_batches::<G, D, L>(&self.counts, key, blocks, counts);
+            own_batches::<D, L>(&self.counts, key, blocks, counts);
             piece
                 .iter_mut()
                 .zip(counts)
@@ -110,27 +112,30 @@ impl<D: Count, T: WordSized> Distribution for Counts<D, T> {
 }
 
 #[inline(always)]
-fn own_batches<G: Generator, D: Distribution, L: Lanes>(
+fn own_batches<D: Distribution, L: Lanes>(
     counts: &D,
-    key: Key,
+    key: AnyKey,
     blocks: Blocks,
     out: &mut [D::Value],
 ) {
     L::outline(
         #[inline(always)]
-        || counts.batches::<G, L>(key, blocks, out),
+        || counts.batches::<L>(key, blocks, out),
     );
+}
+
+impl<D: Listed, T: WordSized> Listed for Counts<D, T> {
+    type Made = Self;
+    const NAME: &str = D::NAME;
+    const NAMES: &[&str] = D::NAMES;
 }
 
 /// The quick test of each distribution of counts passes only arguments whose counts fit an `i32`.
 impl<D: Count + Parametric<Made = D> + crate::kernel::Plain, T: WordSized> Parametric
     for Counts<D, T>
 {
-    type Made = Self;
     type Parameters = D::Parameters;
     type Argument = D::Argument;
-    const NAMES: &[&str] = D::NAMES;
-    const MAKE: Option<Kernel<Self>> = Kernel::making_counts::<D>(T::DTYPE);
     const PLANE: Option<Plane> = D::PLANE;
     const CLASS: Option<fn([D::Argument; MAX_ARGUMENTS]) -> u8> = D::CLASS;
 
@@ -148,7 +153,7 @@ impl<D: Count + Parametric<Made = D> + crate::kernel::Plain, T: WordSized> Param
     fn sample_each<L: Lanes>(
         arguments: &Arguments<D::Argument, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<T, L>],
     ) {
         Self::convert::<L>(own_each::<D, L>(arguments, group, more), out);
@@ -160,7 +165,7 @@ impl<D: Count + Parametric<Made = D> + crate::kernel::Plain, T: WordSized> Param
 fn own_each<D: Distribution + Parametric<Made = D>, L: Lanes>(
     arguments: &Arguments<D::Argument, L>,
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
 ) -> [Values<D::Value, L>; 4] {
     L::outline(
         #[inline(always)]

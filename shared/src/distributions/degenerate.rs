@@ -5,10 +5,11 @@
 use core::marker::PhantomData;
 
 use crate::each::{Arguments, MAX_ARGUMENTS, Parametric, pad, splat};
-use crate::kernel::{Kernel, Plain};
+use crate::kernel::Plain;
 use crate::lanes::{Float, Lanes, Mask, Scalar, Vector};
-use crate::native::{Groups, Plane};
-use crate::{Distribution, Element, ParameterError, Real, Values, Wide, unroll};
+use crate::listed::Listed;
+use crate::native::{Generator, Plane, Source};
+use crate::{Distribution, ParameterError, Real, Values, Wide, unroll};
 
 /// The type of the two parameters of `D`.
 pub type Argument<D> = <<D as Degenerate>::Real as Real>::Wide;
@@ -51,13 +52,15 @@ pub trait Degenerate:
 #[derive(Debug)]
 pub struct OrConstant<D>(PhantomData<D>);
 
-impl<D: Degenerate> Parametric for OrConstant<D> {
+impl<D: Degenerate> Listed for OrConstant<D> {
     type Made = D;
+    const NAME: &str = Self::Made::NAME;
+    const NAMES: &[&str] = D::NAMES;
+}
+
+impl<D: Degenerate> Parametric for OrConstant<D> {
     type Parameters = D::Parameters;
     type Argument = Argument<D>;
-    const NAMES: &[&str] = D::NAMES;
-    const MAKE: Option<Kernel<Self>> =
-        Kernel::new(D::MAKE.unwrap().entry().module, "make_or_constant", D::Real::DTYPE);
     const PLANE: Option<Plane> = D::PLANE;
 
     #[inline(always)]
@@ -74,7 +77,7 @@ impl<D: Degenerate> Parametric for OrConstant<D> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<Argument<D>, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<D::Real, L>],
     ) {
         // Each sampler ends on degenerate parameters too, though its values for them mean nothing.

@@ -6,8 +6,9 @@ use super::{moderate, not_negative, positive, tails_fit};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Scalar, Vector};
+use crate::listed::Listed;
 use crate::math::{neg_ln_fraction, with_ieee_defaults};
-use crate::native::{Distribution, Generator, Groups, Plane, Source};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Floats, Ieee, ParameterError, Values, unroll};
 
 /// The exponential distribution, for the waiting time between events that come at a steady rate.
@@ -76,7 +77,7 @@ impl<F: Ieee> Distribution for Exponential<F> {
     type Value = F;
     const PER_GROUP: usize = F::PER_GROUP;
     const INTERLEAVE: bool = true;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("exponential");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
@@ -97,12 +98,8 @@ impl<F: Ieee> Distribution for Exponential<F> {
 }
 
 impl<F: Ieee> Parametric for Exponential<F> {
-    type Made = Self;
     type Parameters = (F,);
     type Argument = F;
-    const NAMES: &[&str] = &["rate"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("exponential", "make", F::DTYPE);
-    const PLANE: Option<Plane> = Some(Plane::of("exponential", F::DTYPE));
 
     #[inline(always)]
     fn make([rate, ..]: [F; 4]) -> Result<Self, ParameterError> {
@@ -121,7 +118,7 @@ impl<F: Ieee> Parametric for Exponential<F> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<F, L>,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         unroll!(i < F::PER_GROUP => {
@@ -136,13 +133,15 @@ impl<F: Ieee> Parametric for Exponential<F> {
 #[derive(Debug)]
 pub struct ExponentialByScale<F>(PhantomData<F>);
 
-impl<F: Ieee> Parametric for ExponentialByScale<F> {
+impl<F: Ieee> Listed for ExponentialByScale<F> {
     type Made = Exponential<F>;
+    const NAME: &str = Self::Made::NAME;
+    const NAMES: &[&str] = &["scale"];
+}
+
+impl<F: Ieee> Parametric for ExponentialByScale<F> {
     type Parameters = (F,);
     type Argument = F;
-    const NAMES: &[&str] = &["scale"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("exponential", "make_by_scale", F::DTYPE);
-    const PLANE: Option<Plane> = Exponential::<F>::PLANE;
 
     #[inline(always)]
     fn make([scale, ..]: [F; 4]) -> Result<Exponential<F>, ParameterError> {
@@ -160,7 +159,7 @@ impl<F: Ieee> Parametric for ExponentialByScale<F> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<F, L>,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         unroll!(i < F::PER_GROUP => {

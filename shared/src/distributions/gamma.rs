@@ -1,13 +1,14 @@
 //! The gamma distribution.
 
 use super::degenerate::{Degenerate, NOT_TINY};
-use super::marsaglia_tsang::{Sampler, Shape, planes};
+use super::marsaglia_tsang::{GammaSampler, Shape, planes};
 use super::{exponential, moderate, not_negative, positive, tails_fit};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Mask, Vector};
+use crate::listed::Listed;
 use crate::math::with_ieee_defaults;
-use crate::native::{self, Groups, Plane};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Floats, Ieee, ParameterError, Values, unroll};
 
 /// The gamma distribution, for sums of waiting times and other positive, skewed quantities.
@@ -36,8 +37,8 @@ pub struct Gamma<F> {
 plain!(Gamma<F: Ieee> { shape, scale });
 
 impl<F: Ieee> Gamma<F> {
-    const PLANES: [Plane; 3] = planes("gamma", F::DTYPE);
-    const EXPONENTIAL: Plane = Plane::part("gamma", "exponential", F::DTYPE);
+    const PLANES: [Plane; 3] = planes(Self::NAME, F::DTYPE);
+    const EXPONENTIAL: Plane = Plane::part(Self::NAME, "exponential", F::DTYPE);
 
     /// The gamma with this shape and scale, whose mean is their product.
     ///
@@ -56,26 +57,37 @@ impl<F: Ieee> Gamma<F> {
     }
 }
 
-impl<F: Ieee> native::Sampler for Gamma<F> {
-    type Drawn = F;
-    const SLOTS: usize = F::PER_GROUP;
-    const REJECTS: bool = true;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("gamma");
+impl<F: Ieee> Distribution for Gamma<F> {
+    type Value = F;
+    const PER_GROUP: usize = F::PER_GROUP;
+    const INTERLEAVE: bool = true;
+    const GIVES_UP: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         if self.is_exponential() { Self::EXPONENTIAL } else { Self::PLANES[0] }
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
+    ) {
+        self.try_sample::<G, L, true>(group, more, out);
+    }
+
+    #[inline(always)]
+    fn try_sample<G: Generator, L: Lanes, const PERSIST: bool>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
         out: &mut [Values<F, L>],
     ) -> u32 {
         let (sampler, scales) =
-            (Sampler::<F, L>::splat(Self::PLANES, self.shape), [Vector::splat(self.scale); 4]);
+            (GammaSampler::<F, L>::splat(Self::PLANES, self.shape), [Vector::splat(self.scale); 4]);
         let (mut values, mut unfinished) = ([Vector::zero(); 4], 0);
         if self.is_exponential() {
             unroll!(i < F::PER_GROUP => { values[i] = exponential::standard::<F, L>(group, i) });
@@ -89,11 +101,8 @@ impl<F: Ieee> native::Sampler for Gamma<F> {
 }
 
 impl<F: Ieee> Parametric for Gamma<F> {
-    type Made = Self;
     type Parameters = (F, F);
     type Argument = F;
-    const NAMES: &[&str] = &["shape", "scale"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("gamma", "make", F::DTYPE);
     const PLANE: Option<Plane> = Some(Self::PLANES[0]);
 
     #[inline(always)]
@@ -114,12 +123,12 @@ impl<F: Ieee> Parametric for Gamma<F> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<F, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         let (mut shapes, mut scales) = ([Vector::zero(); 4], [Vector::zero(); 4]);
         unroll!(i < F::PER_GROUP => { [shapes[i], scales[i]] = arguments.floats(i) });
-        let sampler = Sampler::<F, L>::new(Self::PLANES, shapes);
+        let sampler = GammaSampler::<F, L>::new(Self::PLANES, shapes);
         let (mut values, _) = sampler.unboosted::<true>(group, more);
 
         let (one, mut is_exponential) = (Floats::<F, L>::constant(1.0), Mask::splat(false));

@@ -6,8 +6,8 @@ use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Vector, Word};
 use crate::math::{ln_1p, two_to, with_ieee_defaults};
-use crate::native::{self, Groups, Plane};
-use crate::{DType, Ieee, ParameterError, Values};
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Element, Ieee, ParameterError, Values};
 
 /// The geometric distribution, for the number of trials up to and including the first success.
 ///
@@ -65,25 +65,25 @@ fn value<L: Lanes>(scale: L::F64, group: [L::U32; 4]) -> L::U64 {
     (failures ^ changes).wrapping_add(Word::constant(1))
 }
 
-impl native::Sampler for Geometric {
-    type Drawn = u64;
-    const SLOTS: usize = 1;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("geometric");
+impl Distribution for Geometric {
+    type Value = u64;
+    const PER_GROUP: usize = 1;
+    const INTERLEAVE: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         const { Self::PLANE.unwrap() }
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<G, L>,
         out: &mut [L::U64],
-    ) -> u32 {
+    ) {
         out[0] = value::<L>(Vector::splat(self.scale), group);
-        0
     }
 }
 
@@ -95,12 +95,8 @@ impl Count for Geometric {
 }
 
 impl Parametric for Geometric {
-    type Made = Self;
     type Parameters = (f64,);
     type Argument = f64;
-    const NAMES: &[&str] = &["p"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("geometric", "make", DType::U64);
-    const PLANE: Option<Plane> = Some(Plane::of("geometric", DType::U64));
 
     #[inline(always)]
     fn make([p, ..]: [f64; 4]) -> Result<Self, ParameterError> {
@@ -117,9 +113,9 @@ impl Parametric for Geometric {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<f64, L>,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
-        out[0] = value::<L>(scale(arguments.0[0][0]), group);
+        out[0] = value::<L>(scale(arguments.slots[0][0]), group);
     }
 }

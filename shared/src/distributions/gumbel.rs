@@ -51,9 +51,6 @@ impl<F: Ieee> Gumbel<F> {
 impl<F: Ieee> Inversion for Gumbel<F> {
     type Float = F;
     type Parameters = (F, F);
-    const NAME: &str = "gumbel";
-    const NAMES: &[&str] = &["location", "scale"];
-    const HAS_KERNELS: bool = true;
 
     #[inline(always)]
     fn checked([location, scale, ..]: [F; 4]) -> Result<Self, ParameterError> {

@@ -6,7 +6,8 @@ use super::Integer;
 use crate::each::{Arguments, Parametric, Value};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Lanes, Mask, Vector, Word};
-use crate::native::{Distribution, Generator, Groups, Plane, Source};
+use crate::listed::Listed;
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{ParameterError, Values, unroll};
 
 /// Every integer of a range with exactly equal chance, for dice and random indices.
@@ -61,7 +62,7 @@ impl<T: Integer> Integers<T> {
     pub fn inclusive(low: T, high: T) -> Result<Self, ParameterError> {
         ParameterError::require(low <= high, "high", high.into(), "at least low")?;
         let max_offset = (high.into() - low.into()) as u64;
-        let plane = const { Plane::of("integers", T::DTYPE) };
+        let plane = const { Self::PLANE.unwrap() };
         Ok(Self { plane, low: low.to_pattern(), max_offset, value: PhantomData })
     }
 
@@ -93,7 +94,7 @@ impl<T: Integer> Distribution for Integers<T> {
     const INTERLEAVE: bool = true;
     const GIVES_UP: bool = true;
     const USES_FLOATS: bool = false;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("integers");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
@@ -149,7 +150,7 @@ fn short_offsets<L: Lanes, const PERSIST: bool>(
     max_offset: impl Fn(usize) -> L::U32 + Copy,
     plane: Plane,
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
 ) -> ([L::U32; 4], u32) {
     let more = *more;
     Products::floors::<L, PERSIST>(
@@ -167,7 +168,7 @@ fn long_offsets<L: Lanes, const PERSIST: bool>(
     max_offset: impl Fn(usize) -> L::U64 + Copy,
     plane: Plane,
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
 ) -> ([L::U64; 4], u32) {
     let more = *more;
     Products::floors::<L, PERSIST>(
@@ -271,12 +272,8 @@ impl<W: Word, M: Fn(usize) -> W + Copy> Products<W, M> {
 pub struct IntegersInclusive<T>(PhantomData<T>);
 
 impl<T: Integer> Parametric for Integers<T> {
-    type Made = Self;
     type Parameters = (T, T);
     type Argument = T;
-    const NAMES: &[&str] = &["low", "high"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("integers", make_name::<T>(false), T::DTYPE);
-    const PLANE: Option<Plane> = Some(Plane::of("integers", T::DTYPE));
 
     #[inline(always)]
     fn make([low, high, ..]: [T; 4]) -> Result<Self, ParameterError> {
@@ -284,23 +281,30 @@ impl<T: Integer> Parametric for Integers<T> {
     }
 
     #[inline(always)]
+    fn is_ordinary([low, high, ..]: [T; 4]) -> bool {
+        low < high
+    }
+
+    #[inline(always)]
     fn sample_each<L: Lanes>(
         arguments: &Arguments<T, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         each::<T, L>(arguments, 1, group, more, out);
     }
 }
 
-impl<T: Integer> Parametric for IntegersInclusive<T> {
+impl<T: Integer> Listed for IntegersInclusive<T> {
     type Made = Integers<T>;
+    const NAME: &str = Self::Made::NAME;
+    const NAMES: &[&str] = Self::Made::NAMES;
+}
+
+impl<T: Integer> Parametric for IntegersInclusive<T> {
     type Parameters = (T, T);
     type Argument = T;
-    const NAMES: &[&str] = &["low", "high"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("integers", make_name::<T>(true), T::DTYPE);
-    const PLANE: Option<Plane> = Integers::<T>::PLANE;
 
     #[inline(always)]
     fn make([low, high, ..]: [T; 4]) -> Result<Integers<T>, ParameterError> {
@@ -308,21 +312,19 @@ impl<T: Integer> Parametric for IntegersInclusive<T> {
     }
 
     #[inline(always)]
+    fn is_ordinary([low, high, ..]: [T; 4]) -> bool {
+        low <= high
+    }
+
+    #[inline(always)]
     fn sample_each<L: Lanes>(
         arguments: &Arguments<T, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         each::<T, L>(arguments, 0, group, more, out);
     }
-}
-
-/// Unlike their samplers, the constructors of a signed and an unsigned type differ.
-const fn make_name<T: Integer>(is_inclusive: bool) -> &'static str {
-    let is_signed = T::DTYPE as u8 != T::DTYPE.unsigned() as u8;
-    [["make", "make_signed"], ["make_inclusive", "make_inclusive_signed"]][is_inclusive as usize]
-        [is_signed as usize]
 }
 
 /// Draws from `low` to `high` - `excluded` in each slot.
@@ -331,13 +333,13 @@ fn each<T: Integer, L: Lanes>(
     arguments: &Arguments<T, L>,
     excluded: u64,
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
     out: &mut [Values<T, L>],
 ) {
-    let (plane, zero) = (const { Integers::<T>::PLANE.unwrap() }, L::U32::zero());
+    let (plane, zero) = (arguments.plane.unwrap_or(Plane::new(0)), L::U32::zero());
     let (mut lows, mut ranges, mut any_high) = ([Vector::zero(); 4], [[zero; 2]; 4], zero);
     unroll!(i < 4 => {
-        let [low, high, ..] = arguments.0[i];
+        let [low, high, ..] = arguments.slots[i];
         lows[i] = T::word::<L>(T::halves::<L>(low));
         let high = T::word::<L>(T::halves::<L>(high)).wrapping_sub(Word::constant(excluded));
         ranges[i] = T::halves::<L>(T::values::<L>(high.wrapping_sub(lows[i])));

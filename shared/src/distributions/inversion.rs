@@ -1,28 +1,20 @@
 //! Distributions that make each value from one word, by inverting their distribution function.
 
 use super::{moderate, tails_fit};
-use crate::each::{Arguments, MAX_ARGUMENTS, Parametric, splat};
+use crate::each::{Arguments, MAX_ARGUMENTS, Parametric, Tuple, splat};
 use crate::kernel::{Kernel, Plain};
 use crate::lanes::{Float, Lanes, Scalar, Vector, Word};
-use crate::native::{self, Groups, Plane};
+use crate::listed::Listed;
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Element, Floats, Ieee, ParameterError, Real, Values, unroll};
 
 /// All that such a distribution defines. Its fills, on every device, follow from this.
-pub trait Inversion: Plain + 'static {
+pub trait Inversion: Listed<Made = Self> + Plain {
     /// The type of its parameters and of its values.
     type Float: Ieee;
 
-    /// The types of its parameters, as a tuple.
-    type Parameters;
-
-    /// Its name in the catalogue, which is also that of its plane.
-    const NAME: &'static str;
-
-    /// The names of its parameters.
-    const NAMES: &'static [&'static str];
-
-    /// Whether it is hot enough to have fill kernels of its own.
-    const HAS_KERNELS: bool = false;
+    /// [`Parametric::Parameters`].
+    type Parameters: Tuple;
 
     /// [`Parametric::make`].
     fn checked(arguments: [Self::Float; MAX_ARGUMENTS]) -> Result<Self, ParameterError>;
@@ -52,40 +44,35 @@ pub trait Inversion: Plain + 'static {
 }
 
 #[diagnostic::do_not_recommend]
-impl<D: Inversion> native::Sampler for D {
-    type Drawn = D::Float;
-    const SLOTS: usize = D::Float::PER_GROUP;
-    const ROUTINE: Option<Kernel<Self>> =
-        if D::HAS_KERNELS { Kernel::of(D::NAME) } else { Kernel::linked(D::NAME) };
+impl<D: Inversion> Distribution for D {
+    type Value = D::Float;
+    const PER_GROUP: usize = D::Float::PER_GROUP;
+    const INTERLEAVE: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         const { Self::PLANE.unwrap() }
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<G, L>,
         out: &mut [Values<D::Float, L>],
-    ) -> u32 {
+    ) {
         unroll!(i < D::Float::PER_GROUP => {
             let value = D::quantile(splat(self.arguments()), D::Float::word::<L>(group, i));
             out[i] = D::Float::round_lanes::<L>(value);
         });
-        0
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<D: Inversion> Parametric for D {
-    type Made = Self;
     type Parameters = <D as Inversion>::Parameters;
     type Argument = D::Float;
-    const NAMES: &[&str] = <D as Inversion>::NAMES;
-    const MAKE: Option<Kernel<Self>> = Kernel::new(D::NAME, "make", D::Float::DTYPE);
-    const PLANE: Option<Plane> = Some(Plane::of(D::NAME, D::Float::DTYPE));
 
     #[inline(always)]
     fn make(arguments: [D::Float; MAX_ARGUMENTS]) -> Result<Self, ParameterError> {
@@ -101,7 +88,7 @@ impl<D: Inversion> Parametric for D {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<D::Float, L>,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<impl Generator, L>,
         out: &mut [Values<D::Float, L>],
     ) {
         unroll!(i < D::Float::PER_GROUP => {

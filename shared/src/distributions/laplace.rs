@@ -46,8 +46,6 @@ impl<F: Ieee> Laplace<F> {
 impl<F: Ieee> Inversion for Laplace<F> {
     type Float = F;
     type Parameters = (F, F);
-    const NAME: &str = "laplace";
-    const NAMES: &[&str] = &["location", "scale"];
 
     #[inline(always)]
     fn checked([location, scale, ..]: [F; 4]) -> Result<Self, ParameterError> {

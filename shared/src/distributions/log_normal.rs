@@ -5,7 +5,7 @@ use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes};
 use crate::math::{exp, with_ieee_defaults};
-use crate::native::{Distribution, Generator, Groups, Plane, Source};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Ieee, ParameterError, Values, unroll};
 
 /// The log-normal distribution, for positive quantities whose logarithm is [`Normal`].
@@ -54,7 +54,7 @@ fn value<V: Float>([mean, std]: [V; 2], z: V) -> V {
 impl<F: Ieee> Distribution for LogNormal<F> {
     type Value = F;
     const PER_GROUP: usize = F::PER_GROUP;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("log_normal");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
@@ -75,12 +75,8 @@ impl<F: Ieee> Distribution for LogNormal<F> {
 }
 
 impl<F: Ieee> Parametric for LogNormal<F> {
-    type Made = Self;
     type Parameters = (F, F);
     type Argument = F;
-    const NAMES: &[&str] = &["mean", "std"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("log_normal", "make", F::DTYPE);
-    const PLANE: Option<Plane> = Some(Plane::of("log-normal", F::DTYPE));
 
     #[inline(always)]
     fn make([mean, std, ..]: [F; 4]) -> Result<Self, ParameterError> {
@@ -106,7 +102,7 @@ impl<F: Ieee> Parametric for LogNormal<F> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<F, L>,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         let z = normal::standard::<F, L>(group);

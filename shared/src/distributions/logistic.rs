@@ -46,8 +46,6 @@ impl<F: Ieee> Logistic<F> {
 impl<F: Ieee> Inversion for Logistic<F> {
     type Float = F;
     type Parameters = (F, F);
-    const NAME: &str = "logistic";
-    const NAMES: &[&str] = &["location", "scale"];
 
     #[inline(always)]
     fn checked([location, scale, ..]: [F; 4]) -> Result<Self, ParameterError> {

@@ -9,10 +9,10 @@ use super::{exponential, normal, on_one_lane};
 use crate::kernel::plain;
 use crate::lanes::{Float, Lanes, Mask, Scalar, Vector, Word};
 use crate::math::{exp, fraction, ln_1p_minus_x, neg_ln_fraction};
-use crate::native::{Groups, Plane};
+use crate::native::{Generator, Plane, Source};
 use crate::{DType, Floats, Ieee, unroll};
 
-/// The planes of a [`Sampler`]: for its normals, for the words that test them, and for its boosts.
+/// The planes of a [`GammaSampler`]: for its normals, for the words that test them, and for its boosts.
 pub const fn planes(name: &str, dtype: DType) -> [Plane; 3] {
     [
         Plane::part(name, "normal", dtype),
@@ -61,7 +61,7 @@ impl<F: Ieee> Shape<F> {
 
 /// The shapes of a group's slots, and the planes that they are drawn from.
 #[derive(Clone, Copy)]
-pub struct Sampler<F: Ieee, L: Lanes, S = [Shape<Floats<F, L>>; 4]> {
+pub struct GammaSampler<F: Ieee, L: Lanes, S = [Shape<Floats<F, L>>; 4]> {
     planes: [Plane; 3],
     shapes: S,
     is_boosted: bool,
@@ -92,11 +92,11 @@ impl<F: Ieee, L: Lanes> Shapes<F, L> for [Shape<Floats<F, L>>; 4] {
     }
 }
 
-impl<F: Ieee, L: Lanes> Sampler<F, L> {
+impl<F: Ieee, L: Lanes> GammaSampler<F, L> {
     /// The sampler of one shape.
     #[inline(always)]
-    pub fn splat(planes: [Plane; 3], shape: Shape<F>) -> Sampler<F, L, Shape<F>> {
-        Sampler {
+    pub fn splat(planes: [Plane; 3], shape: Shape<F>) -> GammaSampler<F, L, Shape<F>> {
+        GammaSampler {
             planes,
             shapes: shape,
             is_boosted: shape.shape < F::one(),
@@ -121,7 +121,7 @@ impl<F: Ieee, L: Lanes> Sampler<F, L> {
     }
 }
 
-impl<F: Ieee, L: Lanes, S: Shapes<F, L>> Sampler<F, L, S> {
+impl<F: Ieee, L: Lanes, S: Shapes<F, L>> GammaSampler<F, L, S> {
     /// Whether any shape is below 1.
     #[inline(always)]
     pub fn is_boosted(&self) -> bool {
@@ -136,7 +136,7 @@ impl<F: Ieee, L: Lanes, S: Shapes<F, L>> Sampler<F, L, S> {
 
     /// The E of each value's second factor, e^(-E / shape). It is 0 unless the shape is boosted.
     #[inline(always)]
-    pub fn boosts(&self, more: &impl Groups<L>) -> [Floats<F, L>; 4] {
+    pub fn boosts(&self, more: &Source<impl Generator, L>) -> [Floats<F, L>; 4] {
         if !self.is_boosted {
             return [Vector::zero(); 4];
         }
@@ -159,7 +159,7 @@ impl<F: Ieee, L: Lanes, S: Shapes<F, L>> Sampler<F, L, S> {
     pub fn unboosted<const PERSIST: bool>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
     ) -> ([Floats<F, L>; 4], u32) {
         self.first::<PERSIST, 4>(group, more)
     }
@@ -169,7 +169,7 @@ impl<F: Ieee, L: Lanes, S: Shapes<F, L>> Sampler<F, L, S> {
     pub fn first<const PERSIST: bool, const N: usize>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
     ) -> ([Floats<F, L>; 4], u32) {
         Slots::<Floats<F, L>>::fill::<L, PERSIST>(
             #[inline(always)]
@@ -201,7 +201,7 @@ impl<F: Ieee, L: Lanes, S: Shapes<F, L>> Sampler<F, L, S> {
         &self,
         mut values: [Floats<F, L>; 4],
         scales: [Floats<F, L>; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
     ) -> [Floats<F, L>; 4] {
         unroll!(i < F::PER_GROUP => { values[i] = values[i] * scales[i] });
         if self.is_boosted {

@@ -14,8 +14,7 @@ mod cauchy;
 mod chi_square;
 pub(crate) mod counting;
 mod counts;
-#[doc(hidden)]
-pub mod degenerate;
+pub(crate) mod degenerate;
 mod exponential;
 mod gamma;
 mod geometric;
@@ -67,7 +66,10 @@ pub use weibull::Weibull;
 
 pub use crate::integer::{Integer, WordSized};
 use crate::lanes::{Scalar, Vector};
+use crate::listed::listed;
 use crate::{Floats, Ieee, ParameterError, Real};
+
+crate::catalogue::catalogue!(listed);
 
 /// The same value as an `f64`, in which a sampler's constants are worked out.
 #[inline(always)]

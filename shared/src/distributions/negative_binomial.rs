@@ -1,15 +1,16 @@
 //! The negative binomial distribution.
 
 use super::counting::{self, count_each, most};
-use super::marsaglia_tsang::{self, Sampler, Shape, Shapes};
+use super::marsaglia_tsang::{self, GammaSampler, Shape, Shapes};
 use super::poisson::{MAX_RATE, Rate};
 use super::{Count, positive};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Vector};
+use crate::listed::Listed;
 use crate::math::with_ieee_defaults;
-use crate::native::{self, Groups, Plane};
-use crate::{DType, ParameterError, Values};
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{DType, Element, ParameterError, Values};
 
 /// The negative binomial distribution, for the number of failures before the nth success, and for
 /// counts that vary more than a Poisson's.
@@ -35,8 +36,8 @@ pub struct NegativeBinomial {
 
 plain!(NegativeBinomial { shape, scale });
 
-const GAMMA: [Plane; 3] = marsaglia_tsang::planes("negative-binomial", DType::U64);
-const POISSON: [Plane; 2] = counting::planes("negative-binomial");
+const GAMMA: [Plane; 3] = marsaglia_tsang::planes(NegativeBinomial::NAME, DType::U64);
+const POISSON: [Plane; 2] = counting::planes(NegativeBinomial::NAME);
 
 impl NegativeBinomial {
     /// The failures before that many `successes`, which need not be a whole number, in trials that
@@ -58,35 +59,39 @@ fn scale<V: Float>(p: V) -> V {
 
 #[inline(always)]
 fn value<L: Lanes>(
-    sampler: Sampler<f64, L, impl Shapes<f64, L>>,
+    sampler: GammaSampler<f64, L, impl Shapes<f64, L>>,
     scale: L::F64,
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
 ) -> L::U64 {
     let (gammas, _) = sampler.first::<true, 1>(group, more);
     count_each(Rate::<L>(sampler.finish(gammas, [scale; 4], more)[0]), POISSON, more)
 }
 
-impl native::Sampler for NegativeBinomial {
-    type Drawn = u64;
-    const SLOTS: usize = 1;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("negative_binomial");
+impl Distribution for NegativeBinomial {
+    type Value = u64;
+    const PER_GROUP: usize = 1;
+    const INTERLEAVE: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         GAMMA[0]
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<G, L>,
         out: &mut [L::U64],
-    ) -> u32 {
-        out[0] =
-            value::<L>(Sampler::splat(GAMMA, self.shape), Vector::splat(self.scale), group, more);
-        0
+    ) {
+        out[0] = value::<L>(
+            GammaSampler::splat(GAMMA, self.shape),
+            Vector::splat(self.scale),
+            group,
+            more,
+        );
     }
 }
 
@@ -98,11 +103,8 @@ impl Count for NegativeBinomial {
 }
 
 impl Parametric for NegativeBinomial {
-    type Made = Self;
     type Parameters = (f64, f64);
     type Argument = f64;
-    const NAMES: &[&str] = &["successes", "p"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("negative_binomial", "make", DType::U64);
     const PLANE: Option<Plane> = Some(GAMMA[0]);
 
     #[inline(always)]
@@ -124,10 +126,10 @@ impl Parametric for NegativeBinomial {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<f64, L>,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         let [successes, p] = arguments.floats(0);
-        out[0] = value::<L>(Sampler::new(GAMMA, [successes; 4]), scale(p), group, more);
+        out[0] = value::<L>(GammaSampler::new(GAMMA, [successes; 4]), scale(p), group, more);
     }
 }

@@ -48,8 +48,6 @@ impl<F: Ieee> Pareto<F> {
 impl<F: Ieee> Inversion for Pareto<F> {
     type Float = F;
     type Parameters = (F, F);
-    const NAME: &str = "pareto";
-    const NAMES: &[&str] = &["shape", "scale"];
 
     #[inline(always)]
     fn checked([shape, scale, ..]: [F; 4]) -> Result<Self, ParameterError> {

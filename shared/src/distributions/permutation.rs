@@ -2,7 +2,7 @@
 
 use crate::kernel::Kernel;
 use crate::lanes::{Lanes, Mask, Mask32, Scalar, Vector, Word};
-use crate::native::{Generator, Key, Keys, Plane};
+use crate::native::{Generator, Key, Plane, generator};
 use crate::stream::{Index, Stream};
 use crate::{DType, unroll};
 
@@ -51,7 +51,7 @@ impl Permutation {
         let mut keys = [0; ROUNDS];
         // A loop would keep the keys in a GPU's local memory.
         unroll!(attempt < ROUNDS / 4 => {
-            let groups = G::block::<Scalar>(&Keys::splat(key), plane, attempt as u32, Index::splat(block));
+            let groups = generator::block::<G, Scalar>(&key.into(), plane, attempt as u32, Index::splat(block));
             keys.as_chunks_mut().0[attempt] = groups[group as usize];
         });
         let last = size.max(1 << LEAST_BITS) - 1;

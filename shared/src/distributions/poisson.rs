@@ -5,9 +5,10 @@ use super::counting::{Law, Method, Search, class, count_each, most, planes};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Scalar, Vector};
+use crate::listed::Listed;
 use crate::math::{exp, saddle_point, with_ieee_defaults};
-use crate::native::{self, Groups, Plane};
-use crate::{DType, ParameterError, Values};
+use crate::native::{Distribution, Generator, Plane, Source};
+use crate::{Element, ParameterError, Values};
 
 /// The Poisson distribution, for the number of independent events in a fixed time or space.
 ///
@@ -38,7 +39,7 @@ plain!(Poisson { rate, method });
 /// The largest rate. Every count then fits an `i64`.
 pub(super) const MAX_RATE: f64 = 9e18;
 
-const PLANES: [Plane; 2] = planes("poisson");
+const PLANES: [Plane; 2] = planes(Poisson::NAME);
 
 impl Poisson {
     /// The Poisson whose mean is `rate`.
@@ -87,22 +88,33 @@ impl<L: Lanes> Law<L> for Rate<L> {
     }
 }
 
-impl native::Sampler for Poisson {
-    type Drawn = u64;
-    const SLOTS: usize = 1;
-    const REJECTS: bool = true;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("poisson");
+impl Distribution for Poisson {
+    type Value = u64;
+    const PER_GROUP: usize = 1;
+    const INTERLEAVE: bool = true;
+    const GIVES_UP: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         self.method.plane(PLANES)
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
+    ) {
+        self.try_sample::<G, L, true>(group, more, out);
+    }
+
+    #[inline(always)]
+    fn try_sample<G: Generator, L: Lanes, const PERSIST: bool>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
         out: &mut [L::U64],
     ) -> u32 {
         let law = (Rate::<L>(Vector::splat(self.rate)), f64::INFINITY);
@@ -120,11 +132,8 @@ impl Count for Poisson {
 }
 
 impl Parametric for Poisson {
-    type Made = Self;
     type Parameters = (f64,);
     type Argument = f64;
-    const NAMES: &[&str] = &["rate"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("poisson", "make", DType::U64);
     const PLANE: Option<Plane> = None;
     const CLASS: Option<fn([f64; 4]) -> u8> = Some(|[rate, ..]| class(rate));
 
@@ -143,9 +152,9 @@ impl Parametric for Poisson {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<f64, L>,
         _: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
-        out[0] = count_each(Rate::<L>(arguments.0[0][0]), PLANES, more);
+        out[0] = count_each(Rate::<L>(arguments.slots[0][0]), PLANES, more);
     }
 }

@@ -2,7 +2,7 @@
 //! test. Each try is an *attempt*, and has its own group of random words.
 
 use crate::lanes::{Float, Lanes, Mask, Vector, Word};
-use crate::native::{Groups, Plane};
+use crate::native::{Generator, Plane, Source};
 use crate::unroll;
 
 /// The values of one group, while candidates are tried for them. Each value has a *slot*, which is
@@ -28,7 +28,7 @@ impl<V: Float> Slots<V> {
         last_resort: impl Fn(usize) -> V,
         plane: Plane,
         mut group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         try_group: impl Fn(&mut Self, u32, [L::U32; 4]),
     ) -> ([V; 4], u32) {
         if const { !PERSIST } {

@@ -5,7 +5,7 @@ use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Vector};
 use crate::math::{exp_m1, sin_cos_turns, two_to, with_ieee_defaults};
-use crate::native::{self, Distribution, Groups, Plane};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Floats, Ieee, ParameterError, Values, unroll};
 
 /// Student's t distribution, for errors and returns whose tails are heavier than a normal's.
@@ -57,35 +57,31 @@ fn value<F: Ieee, L: Lanes>(df: Floats<F, L>, group: [L::U32; 4], i: usize) -> V
     F::round_lanes::<L>(radius * cos)
 }
 
-impl<F: Ieee> native::Sampler for StudentT<F> {
-    type Drawn = F;
-    const SLOTS: usize = F::PER_GROUP / 2;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("student_t");
+impl<F: Ieee> Distribution for StudentT<F> {
+    type Value = F;
+    const PER_GROUP: usize = F::PER_GROUP / 2;
+    const INTERLEAVE: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         const { Self::PLANE.unwrap() }
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<G, L>,
         out: &mut [Values<F, L>],
-    ) -> u32 {
+    ) {
         unroll!(i < Self::PER_GROUP => { out[i] = value::<F, L>(Vector::splat(self.df), group, i) });
-        0
     }
 }
 
 impl<F: Ieee> Parametric for StudentT<F> {
-    type Made = Self;
     type Parameters = (F,);
     type Argument = F;
-    const NAMES: &[&str] = &["df"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("student_t", "make", F::DTYPE);
-    const PLANE: Option<Plane> = Some(Plane::of("student-t", F::DTYPE));
 
     #[inline(always)]
     fn make([df, ..]: [F; 4]) -> Result<Self, ParameterError> {
@@ -104,7 +100,7 @@ impl<F: Ieee> Parametric for StudentT<F> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<F, L>,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         unroll!(i < Self::PER_GROUP => { out[i] = value::<F, L>(arguments.floats::<1>(i)[0], group, i) });

@@ -48,8 +48,6 @@ impl<F: Ieee> Triangular<F> {
 impl<F: Ieee> Inversion for Triangular<F> {
     type Float = F;
     type Parameters = (F, F, F);
-    const NAME: &str = "triangular";
-    const NAMES: &[&str] = &["left", "mode", "right"];
 
     #[inline(always)]
     fn checked([left, mode, right, ..]: [F; 4]) -> Result<Self, ParameterError> {

@@ -11,8 +11,9 @@ use super::{
     values_within,
 };
 use crate::lanes::{Float, Lanes, Mask, Precision, Scalar, Vector};
+use crate::listed::Listed;
 use crate::math::{fraction, with_ieee_defaults};
-use crate::native::{self, Distribution, Groups, Plane};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{DType, Floats, Ieee, ParameterError, Real, Values, Wide, unroll};
 
 /// A normal that is conditioned to lie in a range, for bounded weights and for rare tails.
@@ -120,7 +121,7 @@ impl<T: Real> TruncatedNormal<T> {
     #[inline(always)]
     const fn planes(regime: Regime) -> [Plane; 2] {
         const fn named(candidates: &str, tests: &str, dtype: DType) -> [Plane; 2] {
-            const NAME: &str = "truncated-normal";
+            const NAME: &str = TruncatedNormal::<f32>::NAME;
             [Plane::part(NAME, candidates, dtype), Plane::part(NAME, tests, dtype)]
         }
         match regime {
@@ -177,7 +178,7 @@ fn candidates<F: Ieee, L: Lanes, const PERSIST: bool>(
     (regime, planes): (Regime, [Plane; 2]),
     slot: impl Fn(usize) -> ([Floats<F, L>; 3], <Floats<F, L> as Vector>::Mask),
     group: [L::U32; 4],
-    more: &impl Groups<L>,
+    more: &Source<impl Generator, L>,
 ) -> ([Floats<F, L>; 4], u32) {
     Slots::fill::<L, PERSIST>(
         #[inline(always)]
@@ -222,22 +223,33 @@ fn value<T: Real, L: Lanes>(
     T::round_lanes::<L>(candidate.fma(step, origin).greater(least).lesser(greatest))
 }
 
-impl<T: Real> native::Sampler for TruncatedNormal<T> {
-    type Drawn = T;
-    const SLOTS: usize = T::Wide::PER_GROUP;
-    const REJECTS: bool = true;
-    const ROUTINE: Option<Kernel<Self>> = Kernel::linked("truncated_normal");
+impl<T: Real> Distribution for TruncatedNormal<T> {
+    type Value = T;
+    const PER_GROUP: usize = T::Wide::PER_GROUP;
+    const INTERLEAVE: bool = true;
+    const GIVES_UP: bool = true;
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
-    fn first_plane(&self) -> Plane {
+    fn plane(&self) -> Plane {
         self.planes[0]
     }
 
     #[inline(always)]
-    fn draw<L: Lanes, const PERSIST: bool>(
+    fn sample<G: Generator, L: Lanes>(
         &self,
         group: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<G, L>,
+        out: &mut [Values<Self::Value, L>],
+    ) {
+        self.try_sample::<G, L, true>(group, more, out);
+    }
+
+    #[inline(always)]
+    fn try_sample<G: Generator, L: Lanes, const PERSIST: bool>(
+        &self,
+        group: [L::U32; 4],
+        more: &Source<G, L>,
         out: &mut [Values<T, L>],
     ) -> u32 {
         let (candidates, unfinished) = candidates::<T::Wide, L, PERSIST>(
@@ -254,11 +266,8 @@ impl<T: Real> native::Sampler for TruncatedNormal<T> {
 }
 
 impl<T: Real> Parametric for TruncatedNormal<T> {
-    type Made = Self;
     type Parameters = (T::Wide, T::Wide, T::Wide, T::Wide);
     type Argument = T::Wide;
-    const NAMES: &[&str] = &["mean", "std", "low", "high"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("truncated_normal", "make", T::DTYPE);
     const PLANE: Option<Plane> = None;
 
     #[inline(always)]
@@ -311,7 +320,7 @@ impl<T: Real> Parametric for TruncatedNormal<T> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<T::Wide, L>,
         _: [L::U32; 4],
-        more: &impl Groups<L>,
+        more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         let zero = Vector::zero();

@@ -6,7 +6,7 @@ use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Vector};
 use crate::math::{fraction, with_ieee_defaults};
-use crate::native::{Distribution, Generator, Groups, Plane, Source};
+use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Ieee, ParameterError, Real, Values, Wide, unroll};
 
 /// The uniform distribution, for floats that are spread evenly over a range.
@@ -81,7 +81,7 @@ impl<T: Real> Distribution for Uniform<T> {
     type Value = T;
     const PER_GROUP: usize = T::Wide::PER_GROUP;
     const INTERLEAVE: bool = true;
-    const KERNEL: Option<Kernel<Self>> = Kernel::of("uniform");
+    const KERNEL: Option<Kernel<Self>> = Kernel::listed(Self::Value::DTYPE);
 
     #[inline(always)]
     fn plane(&self) -> Plane {
@@ -103,12 +103,8 @@ impl<T: Real> Distribution for Uniform<T> {
 }
 
 impl<T: Real> Parametric for Uniform<T> {
-    type Made = Self;
     type Parameters = (T::Wide, T::Wide);
     type Argument = T::Wide;
-    const NAMES: &[&str] = &["low", "high"];
-    const MAKE: Option<Kernel<Self>> = Kernel::new("uniform", "make", T::DTYPE);
-    const PLANE: Option<Plane> = Some(Plane::of("uniform", T::DTYPE));
 
     #[inline(always)]
     fn make([low, high, ..]: [T::Wide; 4]) -> Result<Self, ParameterError> {
@@ -123,7 +119,7 @@ impl<T: Real> Parametric for Uniform<T> {
     fn sample_each<L: Lanes>(
         arguments: &Arguments<T::Wide, L>,
         group: [L::U32; 4],
-        _: &impl Groups<L>,
+        _: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
         unroll!(i < Self::PER_GROUP => {

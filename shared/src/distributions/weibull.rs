@@ -48,8 +48,6 @@ impl<F: Ieee> Weibull<F> {
 impl<F: Ieee> Inversion for Weibull<F> {
     type Float = F;
     type Parameters = (F, F);
-    const NAME: &str = "weibull";
-    const NAMES: &[&str] = &["shape", "scale"];
 
     #[inline(always)]
     fn checked([shape, scale, ..]: [F; 4]) -> Result<Self, ParameterError> {

@@ -1,6 +1,7 @@
 //! Philox (Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3", SC11).
 
-use crate::lanes::{Multiplicand, Word};
+use crate::lanes::Word;
+use crate::lanes::multiplicand::Multiplicand;
 use crate::unroll;
 
 /// The usual round count of Philox.

@@ -1,7 +1,7 @@
 //! One lane, on an x86 processor that has a fused multiply-add.
 //!
 //! The baseline x86-64 has none, so [`Scalar`] computes it in software. The types here are private,
-//! and [`single`] names them only after the instruction has been detected.
+//! and [`run`] names them only after the instruction has been detected.
 
 #![allow(unsafe_code)]
 
@@ -9,23 +9,28 @@ use core::arch::x86_64::*;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::{Float, Lanes, Scalar, Vector};
-use crate::Stream;
-use crate::stream::single_on;
 
 cpufeatures::new!(detected, "fma");
 
-/// [`crate::stream::single`], with the processor's FMA if it has one.
+/// Work on any family of lanes that has only one.
+pub trait OneLane {
+    type Output;
+
+    fn run<L: Lanes>(self) -> Self::Output;
+}
+
+/// Runs `work` with the processor's FMA if it has one.
 #[inline(always)]
-pub fn single<S: Stream + ?Sized>(stream: &S, position: u64) -> S::Value {
+pub fn run<W: OneLane>(work: W) -> W::Output {
     if detected::get() {
         Fma::outline(
             #[inline(always)]
-            move || single_on::<S, Fma>(stream, position),
+            move || work.run::<Fma>(),
         )
     } else {
         Scalar::outline(
             #[inline(always)]
-            move || single_on::<S, Scalar>(stream, position),
+            move || work.run::<Scalar>(),
         )
     }
 }

@@ -1,6 +1,7 @@
 //! One lane: the reference, and the GPU thread.
 
-use super::{Float, InPlace, Lanes, Mask, Precision, Vector, Word, single};
+use super::in_place::InPlace;
+use super::{Float, Lanes, Mask, Precision, Vector, Word, single};
 
 /// The [`Lanes`] of plain `u32`, `u64`, `f32` and `f64`.
 #[derive(Clone, Copy, Debug)]

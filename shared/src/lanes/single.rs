@@ -33,7 +33,15 @@ pub fn fma(a: f32, b: f32, c: f32) -> f32 {
     let (product, term) = (f64::from(a) * f64::from(b), f64::from(c));
     let sum = product + term;
     // Narrowing can only go wrong at a tie between two `f32`s, and a tie ends in 28 zeros.
-    if sum.to_bits().trailing_zeros() < 28 || !sum.is_finite() {
+    if sum.to_bits().trailing_zeros() < 28 { sum as f32 } else { narrow_sum(product, term) }
+}
+
+/// The exact sum of `product` and `term`, rounded once to `f32`.
+#[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
+#[cold]
+fn narrow_sum(product: f64, term: f64) -> f32 {
+    let sum = product + term;
+    if !sum.is_finite() {
         return sum as f32;
     }
     // Knuth's two-sum.

@@ -11,8 +11,7 @@ pub mod torch;
 pub mod torch_cpu;
 pub mod triton;
 pub mod tvm;
-#[doc(hidden)]
-pub mod twister;
+pub(crate) mod twister;
 
 mod integer;
 

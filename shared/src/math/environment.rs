@@ -45,7 +45,11 @@ mod switched {
     /// know, so `work` is called through a pointer that has passed through assembly.
     #[inline(always)]
     pub fn run<F: FnOnce() -> R, R>(work: F) -> R {
-        let mut call: fn(F) -> R = |work| work();
+        fn call<F: FnOnce() -> R, R>(work: F) -> R {
+            work()
+        }
+
+        let mut call: fn(F) -> R = call;
         // SAFETY: the assembly is a comment, so the pointer comes back as it went in.
         unsafe { asm!("/* {} */", inout(reg) call, options(nostack, preserves_flags)) };
         let callers = register::read();

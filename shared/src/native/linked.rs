@@ -4,8 +4,9 @@
 
 use core::arch::asm;
 
-use super::generator::Layout;
-use super::{Generator, Keys, Plane};
+use super::generator::{AnyGenerator, Block, Generator, Layout};
+use super::key::Keys;
+use super::plane::Plane;
 use crate::lanes::{Lanes, Vector};
 use crate::stream::Index;
 use crate::unroll;
@@ -20,16 +21,17 @@ impl Generator for Linked {
 }
 
 impl Layout for Linked {
-    type Word = u32;
+    const ANY: AnyGenerator = panic!("only the host knows its generator");
+    type Keys<L: Lanes> = Keys<L>;
 
     #[inline(always)]
-    fn words<L: Lanes, const M: usize>(
+    fn blocks<L: Lanes, const M: usize>(
         keys: &Keys<L>,
         plane: Plane,
         attempt: u32,
         indices: [Index<L>; M],
-    ) -> [[L::U32; 4]; M] {
-        let mut groups = [[Vector::zero(); 4]; M];
+    ) -> [Block<L>; M] {
+        let mut blocks = [[[Vector::zero(); 4]; 2]; M];
         unroll!(m < M => {
             let (low, high): (u64, u64);
             // SAFETY: a generator only computes, and sets the two registers before the `=`.
@@ -47,13 +49,8 @@ impl Layout for Linked {
                 );
             }
             let ([a, b], [c, d]) = (L::split(Vector::splat(low)), L::split(Vector::splat(high)));
-            groups[m] = [a, b, c, d];
+            blocks[m] = [[a, b, c, d]; 2];
         });
-        groups
-    }
-
-    #[inline(always)]
-    fn groups<L: Lanes>(words: [L::U32; 4]) -> [[L::U32; 4]; 2] {
-        [words; 2]
+        blocks
     }
 }

@@ -5,36 +5,29 @@
 //! [`PER_GROUP`](Distribution::PER_GROUP). When it needs more words it reads group g of another
 //! attempt or plane, so it never disturbs a neighbour.
 
-mod generator;
-mod key;
+mod children;
+pub(crate) mod generator;
+pub(crate) mod group;
+pub(crate) mod key;
 #[cfg(target_arch = "nvptx64")]
-mod linked;
+pub(crate) mod linked;
 mod plane;
-mod rng;
-mod sampler;
-mod source;
+pub(crate) mod source;
+pub(crate) mod span;
 pub(crate) mod stages;
 
 use core::marker::PhantomData;
 
-pub use generator::{Generator, Philox4x32, Threefry4x64};
+pub use crate::rng::Rng;
+pub use generator::{AnyGenerator, Generator, Philox4x32, Threefry4x64, UnknownGenerator};
 pub use key::Key;
-#[doc(hidden)]
-pub use key::Keys;
-#[cfg(target_arch = "nvptx64")]
-#[doc(hidden)]
-pub use linked::Linked;
 pub use plane::Plane;
-pub use rng::Rng;
-pub(crate) use sampler::Sampler;
-pub(crate) use sampler::works_on_pairs;
 pub use source::Source;
-#[doc(hidden)]
-pub use source::{AnySource, Groups};
 
+use self::source::{AnyKey, source};
 use crate::kernel::{Entry, Kernel};
-use crate::lanes::{Lanes, Pair, Vector};
-use crate::stream::{Index, Stream, choose};
+use crate::lanes::Lanes;
+use crate::stream::{Index, Stream};
 use crate::table::Place;
 use crate::{Element, Values, batch, unroll};
 
@@ -100,50 +93,9 @@ pub trait Distribution: Copy {
     /// [`Stream::batches`] of its stream under `key`.
     #[doc(hidden)]
     #[inline(always)]
-    fn batches<G: Generator, L: Lanes>(
-        &self,
-        key: Key,
-        blocks: batch::Blocks,
-        out: &mut [Self::Value],
-    ) {
-        let stream = &Native::<G, Self>::new(key, *self);
-        if const { L::COUNT == 1 } {
-            batch::in_turn::<_, L>(stream, blocks, out);
-        } else if const { G::GROUPS == 1 && Self::INTERLEAVE } {
-            stages::fill::<G, Self, L, Pair<L>>(stream, blocks, out);
-        } else {
-            stages::fill::<G, Self, L, L>(stream, blocks, out);
-        }
+    fn batches<L: Lanes>(&self, key: AnyKey, blocks: batch::Blocks, out: &mut [Self::Value]) {
+        stages::fill::<Self, L>(self, key, blocks, out);
     }
-}
-
-/// The value of `distribution` at each lane's own key and position.
-#[inline(always)]
-pub(crate) fn gather<G: Generator, D: Distribution, L: Lanes>(
-    distribution: &D,
-    keys: Keys<L>,
-    position: Index<L>,
-) -> Values<D::Value, L> {
-    choose::<D::Value, L>(
-        &around::<G, D, L>(distribution, keys, position)[..D::PER_GROUP],
-        position.low,
-    )
-}
-
-/// The values of the group that holds each lane's own position, and then zeros.
-#[doc(hidden)]
-#[inline(always)]
-pub fn around<G: Generator, D: Distribution, L: Lanes>(
-    distribution: &D,
-    keys: Keys<L>,
-    position: Index<L>,
-) -> [Values<D::Value, L>; 4] {
-    let number = position.quotient(D::PER_GROUP);
-    let source = Source::<G, L>::new(keys, number);
-    let mut values = [Vector::zero(); 4];
-    let group = source.group_inline(distribution.plane(), 0);
-    distribution.sample(group, &source, &mut values[..D::PER_GROUP]);
-    values
 }
 
 /// The [`Stream`] of distribution `D` on generator `G`, under one key.
@@ -162,26 +114,6 @@ impl<G, D> Native<G, D> {
     #[inline(always)]
     pub const fn new(key: Key, distribution: D) -> Self {
         Self { key, distribution, generator: PhantomData }
-    }
-}
-
-impl<G: Generator, D: Distribution> Native<G, D> {
-    /// [`Distribution::try_sample`] on each of the `groups` of block `index`.
-    #[inline(always)]
-    fn try_block<L: Lanes, const PERSIST: bool>(
-        &self,
-        index: Index<L>,
-        groups: [[L::U32; 4]; 2],
-        out: &mut [Values<D::Value, L>],
-    ) -> u32 {
-        let (keys, mut unfinished) = (Keys::splat(self.key), 0);
-        unroll!(g < G::GROUPS => {
-            let number = if const { G::GROUPS == 1 } { index } else { index.doubled(g as u64) };
-            let source = Source::<G, L>::new(keys, number);
-            let out = &mut out[g * D::PER_GROUP..][..D::PER_GROUP];
-            unfinished |= self.distribution.try_sample::<G, L, PERSIST>(groups[g], &source, out);
-        });
-        unfinished
     }
 }
 
@@ -205,17 +137,22 @@ impl<G: Generator, D: Distribution> Stream for Native<G, D> {
 
     #[inline(always)]
     fn block<L: Lanes>(&self, index: Index<L>, out: &mut [Values<D::Value, L>]) {
-        let groups = G::block(&Keys::splat(self.key), self.distribution.plane(), 0, index);
-        self.try_block::<L, true>(index, groups, out);
+        let keys = self.key.into();
+        let groups = generator::block::<G, L>(&keys, self.distribution.plane(), 0, index);
+        unroll!(g < G::GROUPS => {
+            let number = if const { G::GROUPS == 1 } { index } else { index.doubled(g as u64) };
+            let out = &mut out[g * D::PER_GROUP..][..D::PER_GROUP];
+            self.distribution.sample(groups[g], &source::<G, L>(keys, number), out);
+        });
     }
 
     #[inline(always)]
     fn batches<L: Lanes>(&self, blocks: batch::Blocks, out: &mut [D::Value]) {
-        self.distribution.batches::<G, L>(self.key, blocks, out);
+        self.distribution.batches::<L>(AnyKey::on::<G>(self.key), blocks, out);
     }
 
     #[inline(always)]
     fn gather<L: Lanes>(&self, position: Index<L>) -> Values<D::Value, L> {
-        gather::<G, D, L>(&self.distribution, Keys::splat(self.key), position)
+        group::gather::<G, D, L>(&self.distribution, self.key.into(), position)
     }
 }

@@ -31,7 +31,7 @@ impl Plane {
     /// The plane whose constant is the first eight bytes, big-endian, of the SHA-256 of `isorand/`
     /// and `name`. Call it in a `const` block, so that the compiler does the hashing.
     pub const fn named(name: &str) -> Self {
-        Self::hash(&[name])
+        Self::hash(name.as_bytes(), &[])
     }
 
     /// What Philox adds to the seed for `attempt` in this plane.
@@ -40,18 +40,27 @@ impl Plane {
         self.0.wrapping_add(ATTEMPT.wrapping_mul(attempt as u64))
     }
 
-    /// The plane named `distribution/dtype`.
+    /// The plane named `distribution/dtype`, with `-` for each `_` of the distribution's name.
     pub(crate) const fn of(distribution: &str, dtype: DType) -> Self {
-        Self::hash(&[distribution, dtype.name()])
+        Self::hyphenated(distribution, &[dtype.name()])
     }
 
     /// The plane named `distribution/part/dtype`, for a regime or an inner draw.
     pub(crate) const fn part(distribution: &str, part: &str, dtype: DType) -> Self {
-        Self::hash(&[distribution, part, dtype.name()])
+        Self::hyphenated(distribution, &[part, dtype.name()])
     }
 
-    const fn hash(mut parts: &[&str]) -> Self {
-        let mut hash = Sha256::new().update(b"isorand");
+    const fn hyphenated(distribution: &str, parts: &[&str]) -> Self {
+        let (mut name, mut len) = ([0; 32], 0);
+        while len < distribution.len() {
+            let letter = distribution.as_bytes()[len];
+            (name[len], len) = (if letter == b'_' { b'-' } else { letter }, len + 1);
+        }
+        Self::hash(name.split_at(len).0, parts)
+    }
+
+    const fn hash(first: &[u8], mut parts: &[&str]) -> Self {
+        let mut hash = Sha256::new().update(b"isorand/").update(first);
         while let [part, rest @ ..] = parts {
             (hash, parts) = (hash.update(b"/").update(part.as_bytes()), rest);
         }

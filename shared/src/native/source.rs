@@ -1,28 +1,26 @@
 //! Where a sampler gets more words from.
 
-use core::marker::PhantomData;
-
-use super::{Generator, Key, Keys, Philox4x32, Plane, Threefry4x64};
+use super::generator::{AnyGenerator, Block, Generator, Layout, Philox4x32, Threefry4x64, block};
+use super::key::Key;
+use super::plane::Plane;
 use crate::lanes::{Lanes, Vector, Word};
 use crate::stream::Index;
 use crate::unroll;
 
 /// The words that belong to one group number, in each lane.
 #[derive(Clone, Copy)]
-pub struct Source<G, L: Lanes> {
-    keys: Keys<L>,
+pub struct Source<G: Generator, L: Lanes> {
+    keys: G::Keys<L>,
     number: Index<L>,
-    generator: PhantomData<G>,
+}
+
+/// Group `number` of `keys`.
+#[inline(always)]
+pub fn source<G: Generator, L: Lanes>(keys: G::Keys<L>, number: Index<L>) -> Source<G, L> {
+    Source { keys, number }
 }
 
 impl<G: Generator, L: Lanes> Source<G, L> {
-    /// Group `number` of `keys`.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn new(keys: Keys<L>, number: Index<L>) -> Self {
-        Self { keys, number, generator: PhantomData }
-    }
-
     /// This group in another plane or attempt.
     #[inline(always)]
     pub fn group(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
@@ -31,87 +29,79 @@ impl<G: Generator, L: Lanes> Source<G, L> {
             || self.group_inline(plane, attempt),
         )
     }
-}
 
-/// What the built-in samplers need of a [`Source`], whose generator they need not know.
-pub trait Groups<L: Lanes>: Copy {
-    /// The same key's groups of these numbers.
-    fn at(&self, number: Index<L>) -> Self;
-
-    /// [`Source::group`].
-    fn group(&self, plane: Plane, attempt: u32) -> [L::U32; 4];
-
-    /// The same, for a group that nearly every draw reads.
-    fn group_inline(&self, plane: Plane, attempt: u32) -> [L::U32; 4];
-}
-
-impl<G: Generator, L: Lanes> Groups<L> for Source<G, L> {
+    /// [`group`](Self::group) without a call, for a group that nearly every draw reads.
     #[inline(always)]
-    fn at(&self, number: Index<L>) -> Self {
-        Self { number, ..*self }
-    }
-
-    #[inline(always)]
-    fn group(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
-        Self::group(self, plane, attempt)
-    }
-
-    #[inline(always)]
-    fn group_inline(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
+    pub(crate) fn group_inline(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
         let [mut group, second] =
-            G::block(&self.keys, plane, attempt, self.number.quotient(G::GROUPS));
+            block::<G, L>(&self.keys, plane, attempt, self.number.quotient(G::GROUPS));
         if const { G::GROUPS == 2 } {
             let odd = self.number.low.has(1);
             unroll!(i < 4 => { group[i] = Vector::select(odd, second[i], group[i]) });
         }
         group
     }
-}
 
-/// A [`Source`] whose generator is chosen at run time, so that one copy of a sampler serves both.
-#[derive(Clone, Copy)]
-pub struct AnySource<L: Lanes> {
-    key: Key,
-    is_philox: bool,
-    number: Index<L>,
-}
-
-impl<L: Lanes> AnySource<L> {
-    /// Group 0 of `key`, on the generator that has this many [`GROUPS`](Generator::GROUPS).
+    /// The same key's groups of these numbers.
     #[inline(always)]
-    pub fn new(key: Key, groups: usize) -> Self {
-        Self { key, is_philox: groups == Philox4x32::GROUPS, number: Index::splat(0) }
-    }
-
-    #[inline(always)]
-    pub(super) fn philox_key(&self) -> Option<Key> {
-        self.is_philox.then_some(self.key)
-    }
-}
-
-impl<L: Lanes> Groups<L> for AnySource<L> {
-    #[inline(always)]
-    fn at(&self, number: Index<L>) -> Self {
+    pub(crate) fn at(&self, number: Index<L>) -> Self {
         Self { number, ..*self }
     }
+}
 
+/// A key, on a generator that is chosen at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AnyKey {
+    /// The key.
+    pub key: Key,
+    /// The generator.
+    pub generator: AnyGenerator,
+}
+
+impl AnyKey {
+    /// `key` on the generator `G`.
     #[inline(always)]
-    fn group(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
-        L::outline(
-            #[inline(always)]
-            move || {
-                let keys = Keys::splat(self.key);
-                if self.is_philox {
-                    Source::<Philox4x32, L>::new(keys, self.number).group_inline(plane, attempt)
-                } else {
-                    Source::<Threefry4x64, L>::new(keys, self.number).group_inline(plane, attempt)
-                }
-            },
-        )
+    pub const fn on<G: Generator>(key: Key) -> Self {
+        Self { key, generator: G::ANY }
     }
+}
+
+impl From<Key> for AnyKey {
+    #[inline(always)]
+    fn from(key: Key) -> Self {
+        Self::on::<Philox4x32>(key)
+    }
+}
+
+/// Stands for the generator that an [`AnyKey`] names, so that one copy of a sampler serves both.
+///
+/// Its block n is group n of that generator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Either;
+
+impl Generator for Either {
+    const NAME: &'static str = "either";
+    const GROUPS: usize = 1;
+}
+
+impl Layout for Either {
+    const ANY: AnyGenerator = panic!("only its key names its generator");
+    type Keys<L: Lanes> = AnyKey;
 
     #[inline(always)]
-    fn group_inline(&self, plane: Plane, attempt: u32) -> [L::U32; 4] {
-        self.group(plane, attempt)
+    fn blocks<L: Lanes, const M: usize>(
+        &AnyKey { key, generator }: &AnyKey,
+        plane: Plane,
+        attempt: u32,
+        numbers: [Index<L>; M],
+    ) -> [Block<L>; M] {
+        if generator == AnyGenerator::Philox4x32 {
+            return Philox4x32::blocks(&key.into(), plane, attempt, numbers);
+        }
+        let mut blocks = [[[Vector::zero(); 4]; 2]; M];
+        unroll!(m < M => {
+            blocks[m] = [source::<Threefry4x64, L>(key.into(), numbers[m]).group_inline(plane, attempt); 2];
+        });
+        blocks
     }
 }

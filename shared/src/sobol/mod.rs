@@ -12,7 +12,8 @@ pub use table::directions;
 
 use crate::lanes::{Float, Lanes, Mask, Precision, Vector, Word};
 use crate::math::{fraction, normal_quantile, two_to};
-use crate::native::{Generator, Keys, Plane, Source};
+use crate::native::source::source;
+use crate::native::{Generator, Plane};
 use crate::stream::Index;
 use crate::{Floats, Ieee};
 
@@ -39,16 +40,14 @@ pub fn digits<W: Word<Scalar = u32>>(point: W, mut direction: impl FnMut(usize) 
     digits
 }
 
-/// The scramble of `dimension` that `keys` have at `position`, in a [`Coordinate::PLANE`].
+/// The scramble of `dimension`, in a [`Coordinate::PLANE`]. `child` is the key's child whose number is the position.
 #[inline(always)]
 pub fn scramble<G: Generator, L: Lanes>(
     plane: Plane,
-    keys: &Keys<L>,
-    position: Index<L>,
+    child: G::Keys<L>,
     dimension: L::U32,
 ) -> Scramble<L> {
-    let number = Index { low: dimension, high: Vector::zero() };
-    Source::<G, L>::new(keys.derive(position), number).group(plane, 0)
+    source::<G, L>(child, Index { low: dimension, high: Vector::zero() }).group(plane, 0)
 }
 
 /// A coordinate of type `F`: uniform on the unit interval, or else standard normal.

@@ -5,15 +5,17 @@
 //! vectors share a word.
 
 mod cholesky;
+mod fault;
 mod rules;
 mod set_up;
 
+pub use fault::{Fault, Options, require_each};
 pub use rules::{Categorical, Dirichlet, Multinomial, MultivariateNormal, Sphere};
-pub use set_up::{Fault, Options, SetUp, largest, require_each};
+pub use set_up::{SetUp, largest};
 
 use crate::kernel::Kernel;
 use crate::lanes::{Lanes, MAX_LANES, Vector, Word};
-use crate::native::Groups;
+use crate::native::{Generator, Source};
 use crate::stream::Index;
 use crate::{Element, Values};
 
@@ -35,17 +37,17 @@ pub trait Rule: Sized + 'static {
     const KERNEL: Option<Kernel<Self>>;
 
     /// Leaves component j of each lane's vector in slot j.
-    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Groups<L>>);
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>);
 }
 
 /// A vector in each lane, while it is made.
-pub struct Draft<'a, R: Rule, L: Lanes, S> {
+pub struct Draft<'a, R: Rule, L: Lanes, G: Generator> {
     /// The number of components.
     pub len: usize,
     /// The position of the first.
     pub position: L::U64,
     /// The key's words.
-    pub source: S,
+    pub source: Source<G, L>,
     /// The tables of up to two parameters.
     pub tables: [Rows<'a, R::Entry>; 2],
     /// Slot j of lane i is at `j * L::COUNT + i`.
@@ -83,10 +85,10 @@ impl<E: Element> Rows<'_, E> {
     }
 }
 
-impl<R: Rule, L: Lanes, S: Groups<L>> Draft<'_, R, L, S> {
+impl<R: Rule, L: Lanes, G: Generator> Draft<'_, R, L, G> {
     /// The words of the components from `j` on.
     #[inline(always)]
-    fn words(&self, j: usize) -> S {
+    fn words(&self, j: usize) -> Source<G, L> {
         self.source.at(Index::new(self.position.wrapping_add(Word::constant(j as u64))))
     }
 

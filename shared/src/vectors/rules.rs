@@ -3,16 +3,16 @@
 use core::marker::PhantomData;
 
 use super::{Draft, Rule};
-use crate::distributions::marsaglia_tsang::{self, Sampler, Shape, root_of_decay};
+use crate::distributions::marsaglia_tsang::{self, GammaSampler, Shape, root_of_decay};
 use crate::distributions::{binomial, categorical, counting, normal};
 use crate::kernel::Kernel;
 use crate::lanes::{Float, Lanes, Mask, Vector, Word};
 use crate::math::{fraction, sin_cos_turns, two_to};
-use crate::native::{Groups, Plane};
+use crate::native::{Generator, Plane};
 use crate::stream::Index;
 use crate::{DType, Floats, Ieee, unroll};
 
-impl<R: Rule<Value = F>, F: Ieee, L: Lanes, S: Groups<L>> Draft<'_, R, L, S> {
+impl<R: Rule<Value = F>, F: Ieee, L: Lanes, G: Generator> Draft<'_, R, L, G> {
     #[inline(always)]
     fn float(&self, slot: usize) -> Floats<F, L> {
         F::widen_lanes::<L>(self.get(slot))
@@ -71,7 +71,7 @@ impl<F: Ieee> Rule for Dirichlet<F> {
     /// A gamma of a small shape is a first factor times e^(-E / shape), which may underflow for every
     /// component. Only the ratios matter, so the least exponent, or *handicap*, is taken off them all.
     #[inline(always)]
-    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Groups<L>>) {
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
         let (len, table) = (draft.len, draft.tables[0]);
         let (zero, mut is_boosted) = (Floats::<F, L>::zero(), false);
         let mut least = Floats::<F, L>::constant(f64::INFINITY);
@@ -84,7 +84,7 @@ impl<F: Ieee> Rule for Dirichlet<F> {
                 shapes[i] = Shape { shape: entries[i][0], d: entries[i][1], c: entries[i][2] };
             });
             let planes = const { marsaglia_tsang::planes("dirichlet", F::DTYPE) };
-            let (sampler, more) = (Sampler::<F, L>::of(planes, shapes), draft.words(first));
+            let (sampler, more) = (GammaSampler::<F, L>::of(planes, shapes), draft.words(first));
             let (gammas, _) = sampler.unboosted::<true>(more.group(sampler.plane(), 0), &more);
             let boosts = sampler.boosts(&more);
             is_boosted |= sampler.is_boosted();
@@ -122,7 +122,7 @@ impl Rule for Multinomial {
     const KERNEL: Option<Kernel<Self>> = Kernel::new("multinomial", "vector", DType::U64);
 
     #[inline(always)]
-    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Groups<L>>) {
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
         let mut left = draft.tables[0].get::<L>(0);
         for j in 0..draft.len - 1 {
             let bits = draft.tables[1].get::<L>(j);
@@ -150,7 +150,7 @@ impl<F: Ieee> Rule for MultivariateNormal<F> {
     const KERNEL: Option<Kernel<Self>> = Kernel::new("multivariate_normal", "vector", F::DTYPE);
 
     #[inline(always)]
-    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Groups<L>>) {
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
         draft.normals(const { Plane::of("multivariate-normal", F::DTYPE) });
         let [mean, factor] = draft.tables;
         // A component needs only the normals up to its own, so from the last back each can replace that.
@@ -173,7 +173,7 @@ impl<F: Ieee> Rule for Sphere<F> {
     const KERNEL: Option<Kernel<Self>> = Kernel::new("sphere", "vector", F::DTYPE);
 
     #[inline(always)]
-    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Groups<L>>) {
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
         let (plane, one) = (const { Plane::of("sphere", F::DTYPE) }, Floats::<F, L>::constant(1.0));
         if !(2..=3).contains(&draft.len) {
             // Normals have no favourite direction, and none of ours is 0.
@@ -207,7 +207,7 @@ impl Rule for Categorical {
     const KERNEL: Option<Kernel<Self>> = Kernel::new("categorical", "vector", DType::U64);
 
     #[inline(always)]
-    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Groups<L>>) {
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
         let (position, table) = (draft.position, draft.tables[0]);
         let group = draft.source.at(Index::new(position >> 1)).group(categorical::PLANE, 0);
         let word =

@@ -2,26 +2,12 @@
 
 use num_traits::Float;
 
-use super::{Categorical, Dirichlet, Multinomial, MultivariateNormal, Rule, cholesky};
+use super::{
+    Categorical, Dirichlet, Fault, Multinomial, MultivariateNormal, Options, Rule, cholesky,
+    require_each,
+};
 use crate::lanes::Lanes;
-use crate::{Ieee, Number, ParameterError, distributions};
-
-/// Why a list is refused, with the number of its element that is to blame, if one is.
-pub type Fault = (Option<usize>, ParameterError);
-
-/// What the set-up of a covariance takes beside its matrix.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// How far below 0 an eigenvalue may be.
-    pub tolerance: f64,
-    /// If this gives true, the set-up ends early with a fault that means nothing.
-    pub should_stop: Option<fn() -> bool>,
-}
-
-impl Options {
-    /// NumPy's tolerance, and no interruption.
-    pub const DEFAULT: Self = Self { tolerance: 1e-8, should_stop: None };
-}
+use crate::{Ieee, ParameterError, distributions};
 
 /// A rule whose last table is worked out from a list. `len` is the number of components, or of categories.
 pub trait SetUp: Rule {
@@ -52,24 +38,6 @@ pub trait SetUp: Rule {
         scratch: &mut [f64],
         options: Options,
     ) -> Result<(), Fault>;
-}
-
-/// Refuses the first of `list` that is not `good`.
-///
-/// # Errors
-///
-/// If there is one.
-#[inline(always)]
-pub fn require_each<T: Copy + Into<Number>>(
-    list: &[T],
-    name: &'static str,
-    expected: &'static str,
-    good: impl Fn(T) -> bool,
-) -> Result<(), Fault> {
-    let check = |(i, &x): (usize, &T)| {
-        ParameterError::require(good(x), name, x, expected).map_err(|error| (Some(i), error))
-    };
-    list.iter().enumerate().try_for_each(check)
 }
 
 /// The largest of `weights`.

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::sources::Words;
+use crate::sources::Feed;
 
 const USAGE: &str = "usage: cargo xtask quality [SmallCrush | Crush | BigCrush] [SOURCE..]";
 
@@ -38,7 +38,7 @@ fn main() -> Result<()> {
 }
 
 /// Prints the battery's summary, and returns the numbers of the tests that it lists.
-fn suspects(name: &str, battery: &str, words: &mut Words) -> Result<Vec<u32>> {
+fn suspects(name: &str, battery: &str, words: &mut Feed) -> Result<Vec<u32>> {
     let report = run(battery, words)?;
     let (_, summary) = report.split_once("Summary results of").context("no summary came")?;
     println!("{name}: {}\n", summary.trim());
@@ -50,7 +50,7 @@ fn suspects(name: &str, battery: &str, words: &mut Words) -> Result<Vec<u32>> {
 }
 
 /// Feeds the driver until it has read enough, and returns its report.
-fn run(battery: &str, next: &mut Words) -> Result<String> {
+fn run(battery: &str, next: &mut Feed) -> Result<String> {
     let mut driver = (Command::new("TestU01Drv").args(["--tests", battery]))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -16,10 +16,10 @@ const NEIGHBOURS: u64 = 64;
 const RUN: usize = 256;
 
 /// Each call replaces the words with the next ones.
-pub type Words = Box<dyn FnMut(&mut Vec<u32>)>;
+pub type Feed = Box<dyn FnMut(&mut Vec<u32>)>;
 
 /// Every source, with its name.
-pub fn all() -> Vec<(String, Words)> {
+pub fn all() -> Vec<(String, Feed)> {
     let others = [
         ("permutation", permutation()),
         ("xoroshiro128+2016", xoroshiro::<Plus2016>()),
@@ -31,7 +31,7 @@ pub fn all() -> Vec<(String, Words)> {
     native::<Philox4x32>().into_iter().chain(native::<Threefry4x64>()).chain(others).collect()
 }
 
-fn native<G: Generator>() -> [(String, Words); 6] {
+fn native<G: Generator>() -> [(String, Feed); 6] {
     let bits = Raw { plane: Plane::new(0), attempt: 0 };
     let keys = |key: fn(u64) -> Key| (0..NEIGHBOURS).map(|i| (key(i), bits)).collect();
     let plane = |name: String| if name == "bits/u32" { bits.plane } else { Plane::named(&name) };
@@ -49,7 +49,7 @@ fn native<G: Generator>() -> [(String, Words); 6] {
 }
 
 /// Word 0 of each part, then word 1 of each, and so on.
-fn interleaved<G: Generator>(parts: Vec<(Key, Raw)>) -> Words {
+fn interleaved<G: Generator>(parts: Vec<(Key, Raw)>) -> Feed {
     let mut run = vec![0; RUN * (NEIGHBOURS as usize).div_ceil(parts.len())];
     let mut position = 0;
     Box::new(move |words| {
@@ -64,7 +64,7 @@ fn interleaved<G: Generator>(parts: Vec<(Key, Raw)>) -> Words {
 }
 
 /// The low words of successive entries, of so many that they may repeat as random words do.
-fn permutation() -> Words {
+fn permutation() -> Feed {
     let order = Permutation::new::<Philox4x32>(KEY, 0, 1_000_000_000_000_000);
     let (mut entries, mut position) = (vec![0; RUN * NEIGHBOURS as usize], 0);
     Box::new(move |words| {
@@ -74,7 +74,7 @@ fn permutation() -> Words {
     })
 }
 
-fn xoroshiro<V: Variant + 'static>() -> Words {
+fn xoroshiro<V: Variant + 'static>() -> Feed {
     let mut generator = Xoroshiro128::<V>::new(KEY.seed);
     Box::new(move |words| {
         words.resize(RUN * NEIGHBOURS as usize, 0);

@@ -3,7 +3,7 @@
 use isorand::array::{Part, PerElement, Sample, View, ViewMut};
 use isorand::distributions::*;
 use isorand::{Device, Element, Key, Philox4x32, Rng, bf16, f16};
-use isorand_core::each::{Parametric, Value};
+use isorand_core::internal::each::{Parametric, Value};
 use isorand_tests::{assert_same_bits, with_threads};
 use rand::RngExt;
 use rand::rngs::SmallRng;

@@ -11,7 +11,8 @@ use std::process::Command;
 
 use isorand::array::{self, Part, PerElement, ViewMut};
 use isorand::distributions::{Bits, Gamma, Normal, Sphere};
-use isorand::gpu::{Gpu, GpuError, linked_module};
+use isorand::gpu::{Gpu, GpuError};
+use isorand::internal::linked_module;
 use isorand::native::Native;
 use isorand::{Error, Philox4x32, Rng};
 use isorand_tests::capture::{ForeignStream, capture};

@@ -5,10 +5,8 @@ use std::collections::HashSet;
 use isorand::array::Part;
 use isorand::distributions::{Sobol, SobolNormal, SobolPoints};
 use isorand::lanes::{Scalar, Vector};
-use isorand::native::Keys;
-use isorand::stream::Index;
 use isorand::{Device, Generator, Ieee, Philox4x32, Rng, Threefry4x64};
-use isorand_core::sobol::{Coordinate, Scramble, digits, directions, scramble};
+use isorand_core::internal::sobol::{Coordinate, Scramble, digits, directions, scramble};
 use isorand_tests::{affordable, assert_same_bits, cpus, devices, with_threads};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -82,8 +80,7 @@ fn parts_follow_the_definition<T: Ieee, const NORMAL: bool, G: Generator>(seed: 
         let coordinate = |n: u64| {
             let (point, dimension) = ((first + n / len) as u32, (n % len) as u32);
             let (numbers, plane) = (directions(dimension), Coordinate::<T, NORMAL>::PLANE);
-            let words =
-                scramble::<G, Scalar>(plane, &Keys::splat(KEY), Index::splat(position), dimension);
+            let words = scramble::<G, Scalar>(plane, KEY.derive(position).into(), dimension);
             value::<T, NORMAL>(digits(point, |k| numbers[k]), is_scrambled.then_some(words))
         };
         let expected = Vec::from_iter(places(&part).into_iter().map(coordinate));

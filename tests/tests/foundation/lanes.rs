@@ -1,7 +1,7 @@
 //! Each lane operation, on each vector width, against Rust's own scalar arithmetic.
 
-use isorand::cpu::Vectorized;
 use isorand::generators::philox;
+use isorand::internal::Vectorized;
 use isorand::lanes::{Float, Lanes, Mask, Pair, Vector, Word};
 use isorand::{Element, Real, bf16, f16};
 use isorand_tests::{cpus, seeded};
@@ -145,7 +145,7 @@ fn every_operation_matches_scalar_rust() {
         }
     }
 
-    cpus().iter().for_each(|cpu| cpu.run(Check));
+    cpus().iter().for_each(|&cpu| isorand::internal::run(cpu, Check));
 }
 
 #[test]

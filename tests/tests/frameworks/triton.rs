@@ -4,7 +4,7 @@ use isorand::generators::philox;
 use isorand::lanes::{Lanes, Vector};
 use isorand::like::triton::{self, Function, Range, uint_to_uniform_float};
 use isorand::stream::Index;
-use isorand::{Element, Stream, cpu::Vectorized};
+use isorand::{Element, Stream, internal::Vectorized};
 use isorand_tests::{assert_same_bits, assert_same_everywhere, conformance, cpus, draw_everywhere};
 use rand::RngExt;
 
@@ -132,9 +132,9 @@ fn every_function_is_the_same_everywhere() {
 
 #[test]
 fn each_lane_may_have_its_own_seed_and_offset() {
-    struct Words;
+    struct OnEachLane;
 
-    impl Vectorized for Words {
+    impl Vectorized for OnEachLane {
         type Output = Vec<u32>;
 
         #[inline(always)]
@@ -148,7 +148,7 @@ fn each_lane_may_have_its_own_seed_and_offset() {
 
     for cpu in cpus() {
         let expected: Vec<u32> = (0..cpu.lanes() as u64).map(|i| reference(i << 30, !i)).collect();
-        assert_eq!(cpu.run(Words), expected);
+        assert_eq!(isorand::internal::run(*cpu, OnEachLane), expected);
     }
 }
 

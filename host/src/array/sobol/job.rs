@@ -1,49 +1,45 @@
 //! The plan of a fill of Sobol points, and its launch on a GPU.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
-use isorand_core::kernel::{Axis, Columns, Work};
+use isorand_core::internal::kernel::{Axis, Columns, Work};
+use isorand_core::internal::sobol::{self, MAX_POINTS};
+use isorand_core::internal::{AnyKey, Either};
 use isorand_core::lanes::{Lanes, Vector};
-use isorand_core::native::{Keys, Plane};
-use isorand_core::sobol::{self, MAX_POINTS};
-use isorand_core::stream::Index;
+use isorand_core::native::Plane;
 use isorand_core::unroll;
 
-use crate::array::fill::plan;
-use crate::array::output::Computer;
-use crate::array::view::Array;
+use crate::array::output::{Computer, plan};
+use crate::array::view::RawView;
 use crate::array::{ArrayError, Part};
 use crate::cpu::{Cpu, Vectorized};
 use crate::gpu::embedded::Embedded;
-use crate::gpu::parts::{Linked, Words};
+use crate::gpu::parts::{Linked, ParameterBytes};
 use crate::gpu::{Argument, Gpu};
 use crate::walk::Walk;
-use crate::{Generator, Key, ParameterError, Result};
+use crate::{ParameterError, Result};
 
-/// Gives the scrambles of some dimensions, as a row for each of their four words.
-pub type Scrambler<'a> = dyn Fn(Cpu, Range<usize>) -> [Vec<u32>; 4] + 'a;
-
-/// The work of a [`Scrambler`].
-pub struct Scrambles<G> {
-    pub key: Key,
-    pub position: u64,
+/// The scrambles of a key at one position.
+#[derive(Clone, Copy)]
+pub struct Scrambler {
+    /// The key's child whose number is that position.
+    pub child: AnyKey,
     pub plane: Plane,
-    pub dimensions: Range<usize>,
-    pub generator: PhantomData<G>,
 }
 
-impl<G: Generator> Vectorized for Scrambles<G> {
+/// The scrambles of some dimensions, as a row for each of their four words.
+struct Scrambles(Scrambler, Range<usize>);
+
+impl Vectorized for Scrambles {
     type Output = [Vec<u32>; 4];
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> [Vec<u32>; 4] {
-        let (keys, position) = (Keys::<L>::splat(self.key), Index::splat(self.position));
-        let (first, len) = (self.dimensions.start, self.dimensions.len());
+        let (Scrambler { child, plane }, first, len) = (self.0, self.1.start, self.1.len());
         let mut rows = std::array::from_fn(|_| vec![0; len + L::COUNT]);
         for at in (0..len).step_by(L::COUNT) {
             let dimension = Vector::from_fn(|lane| (first + at + lane) as u32);
-            let words = sobol::scramble::<G, L>(self.plane, &keys, position, dimension);
+            let words = sobol::scramble::<Either, L>(plane, child, dimension);
             unroll!(k < 4 => { words[k].store(&mut rows[k][at..]) });
         }
         rows.iter_mut().for_each(|row| row.truncate(len));
@@ -56,7 +52,7 @@ pub struct Job<'a> {
     /// For each direction number that its points need, those of the columns.
     pub directions: Vec<&'a [u32]>,
     pub scrambles: Option<[Vec<u32>; 4]>,
-    /// Its places are points. Operand 0 is the number of one, and operand 1 the address of its first column.
+    /// Its places are points. The position is the number of one, and the output is the address of its first column.
     pub walk: Walk,
     pub columns: Axis,
 }
@@ -67,10 +63,10 @@ impl<'a> Job<'a> {
     pub fn new<'b>(
         directions: &'a [u32],
         first: u64,
-        scrambler: Option<&Scrambler>,
+        scrambler: Option<Scrambler>,
         part: &Part,
-        out: Array<'b>,
-    ) -> Result<Option<(Self, Array<'b>)>> {
+        out: RawView<'b>,
+    ) -> Result<Option<(Self, RawView<'b>)>> {
         let (len, whole) = (directions.len() as u64 / 32, part.whole_shape());
         if whole.last() != Some(&len) {
             let (name, found, rule) =
@@ -88,40 +84,54 @@ impl<'a> Job<'a> {
         let is_empty = walk.len() == 0;
         let Some(columns) = walk.axes.pop().filter(|_| !is_empty) else { return Ok(None) };
 
-        let dimensions =
-            (walk.firsts[0] % len) as usize..(walk.firsts[0] % len + columns.len) as usize;
-        walk.firsts[0] /= len;
-        walk.axes.iter_mut().for_each(|axis| axis.steps[0] /= len);
+        let dimensions = (walk.firsts.position % len) as usize
+            ..(walk.firsts.position % len + columns.len) as usize;
+        walk.firsts.position /= len;
+        walk.axes.iter_mut().for_each(|axis| axis.steps.position /= len);
         let walk = walk.merged();
         // A kernel reads the direction numbers below its step, whether or not it takes one.
-        let needed = (walk.at(walk.len() - 1)[0] | (Columns::TURNS - 1)).ilog2() as usize + 1;
+        let needed = (walk.at(walk.len() - 1).position | (Columns::TURNS - 1)).ilog2() as usize + 1;
         let rows = directions.chunks_exact(len as usize).take(needed);
         let directions = rows.map(|row| &row[dimensions.clone()]).collect();
         let cpu = match out.computer()? {
             Computer::Cpu(cpu) => cpu,
             Computer::Gpu(_) => Cpu::new().unwrap_or(Cpu::SCALAR),
         };
-        let scrambles = scrambler.map(|scrambler| scrambler(cpu, dimensions));
+        let scrambles = scrambler.map(|scrambler| cpu.run(Scrambles(scrambler, dimensions)));
         Ok(Some((Self { directions, scrambles, walk, columns }, out)))
     }
 
+    ///
+    /// # Safety
+    ///
+    /// `out` is the job's output, which is borrowed mutably, and whose elements all differ and have the kernel's dtype.
     #[inline]
-    pub fn on_gpu(&self, gpu: &Gpu, module: &Embedded, symbol: String, out: &Array) -> Result<()> {
+    pub unsafe fn on_gpu(
+        &self,
+        gpu: &Gpu,
+        module: &Embedded,
+        symbol: String,
+        out: &RawView,
+    ) -> Result<()> {
         gpu.refuse_capture("a fill of Sobol points, which uploads their direction numbers")?;
         let (function, count) = (gpu.opened.function(module, &symbol)?, self.columns.len);
         let mut rows = self.scrambles.as_ref().map_or(Vec::new(), |rows| rows.concat());
         rows.resize(4 * count as usize, 0);
         self.directions.iter().for_each(|row| rows.extend_from_slice(row));
         let table = gpu.upload(&rows)?;
-        let kernel =
-            Linked { kernel: symbol, roles: Vec::new(), words: Words::NONE, work: Work::default() };
+        let kernel = Linked {
+            kernel: symbol,
+            roles: Vec::new(),
+            words: ParameterBytes::NONE,
+            work: Work::default(),
+        };
         let per_row = |walk: &Walk| {
             let (points, turns) = (walk.row().len, Columns::TURNS);
             (points / (turns * turns) * turns + turns.min(points % (turns * turns))) * count
         };
         let launch = |walk: &Walk| {
             // A point is far smaller than a piece that goes to the host, so every piece has all the columns.
-            let (mut points, step) = (walk.clone(), walk.row().steps[1]);
+            let (mut points, step) = (walk.clone(), walk.row().steps.output);
             points.axes.pop();
             let (table, is_scrambled) =
                 (table.as_slice().private_address(), self.scrambles.is_some());

@@ -7,14 +7,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use isorand_core::sobol::{self, Coordinate, MAX_DIMENSIONS};
+use isorand_core::internal::AnyKey;
+use isorand_core::internal::sobol::{self, Coordinate, MAX_DIMENSIONS};
 
-use self::job::{Job, Scrambler, Scrambles};
+use self::job::{Job, Scrambler};
 use self::strip::Piece;
+use super::fill::whole;
 use super::output::Computer;
-use super::view::Array;
 use super::{Part, Sample, ViewMut};
-use crate::cpu::Cpu;
 use crate::gpu::embedded::Embedded;
 use crate::{Generator, Ieee, Key, ParameterError, Result};
 
@@ -105,7 +105,7 @@ impl<T: Ieee, const NORMAL: bool> SobolPoints<T, NORMAL> {
     /// Those of [`fill_plain_part`](Self::fill_plain_part).
     pub fn fill_plain<'a>(&self, out: impl Into<ViewMut<'a, T>>) -> Result<()> {
         let out = out.into();
-        self.fill_plain_part(&out.whole(self)?, out)
+        self.fill_plain_part(&whole(&out, self)?, out)
     }
 
     /// Fills `out` with one `part` of an array of points that are not scrambled.
@@ -115,25 +115,28 @@ impl<T: Ieee, const NORMAL: bool> SobolPoints<T, NORMAL> {
     /// If the whole array does not end with the number of dimensions or passes the last point, `out` does not suit
     /// the part, or the device fails. Only the last may change `out`.
     pub fn fill_plain_part<'a>(&self, part: &Part, out: impl Into<ViewMut<'a, T>>) -> Result<()> {
-        self.fill(None, part, out.into().0)
+        self.fill(None, part, out.into())
     }
 
     /// `out` is borrowed mutably, and its elements are `T`s.
-    fn fill(&self, scrambles: Option<&Scrambler>, part: &Part, out: Array) -> Result<()> {
-        let Some((job, out)) = Job::new(&self.directions, self.first, scrambles, part, out)? else {
+    fn fill(&self, scrambles: Option<Scrambler>, part: &Part, out: ViewMut<T>) -> Result<()> {
+        let Some((job, out)) = Job::new(&self.directions, self.first, scrambles, part, out.0)?
+        else {
             return Ok(());
         };
         match out.computer()? {
             Computer::Cpu(cpu) => {
                 job.on_cpu(&|strip, places| {
-                    cpu.run(Piece::<T, NORMAL>(strip, places, PhantomData))
+                    // SAFETY: the job's output is a `ViewMut` of `T`s, and no other piece has these places of this strip.
+                    cpu.run(unsafe { Piece::<T, NORMAL>::new(strip, places) })
                 });
                 Ok(())
             }
             Computer::Gpu(gpu) => {
                 let module =
                     const { Embedded::named(if NORMAL { "sobol_normal" } else { "sobol" }) };
-                job.on_gpu(gpu, module, format!("{}_{}", module.name, T::DTYPE), &out)
+                // SAFETY: the job's output is a `ViewMut` of `T`s.
+                unsafe { job.on_gpu(gpu, module, format!("{}_{}", module.name, T::DTYPE), &out) }
             }
         }
     }
@@ -164,9 +167,8 @@ macro_rules! samples {
             }
 
             fn write<G: Generator>(&self, key: Key, position: u64, part: &Part, out: ViewMut<T>) -> Result<()> {
-                let (plane, generator) = (Coordinate::<T, NORMAL>::PLANE, PhantomData::<G>);
-                let scrambler = |cpu: Cpu, dimensions| cpu.run(Scrambles { key, position, plane, dimensions, generator });
-                self.fill(Some(&scrambler), part, out.0)
+                let (plane, child) = (Coordinate::<T, NORMAL>::PLANE, AnyKey::on::<G>(key.derive(position)));
+                self.fill(Some(Scrambler { child, plane }), part, out)
             }
         }
     )*};

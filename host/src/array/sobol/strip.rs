@@ -3,8 +3,9 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use isorand_core::internal::kernel::Operands;
+use isorand_core::internal::sobol::{self, Coordinate};
 use isorand_core::lanes::{Lanes, MAX_LANES, Pair, Vector};
-use isorand_core::sobol::{self, Coordinate};
 
 use super::job::Job;
 use crate::Ieee;
@@ -103,11 +104,11 @@ impl<'a> Strip<'a> {
     /// Those elements of the output are `T`s that nothing else uses meanwhile.
     unsafe fn write<T: Ieee>(&self, places: Range<u64>, make: &mut dyn FnMut(u32, bool, &mut [T])) {
         let (width, size, walk) = (self.columns.len(), size_of::<T>() as u64, &self.job.walk);
-        let (down, across) = (walk.row().steps[1], self.job.columns.steps[1]);
+        let (down, across) = (walk.row().steps.output, self.job.columns.steps.output);
         let is_dense =
             (width == 1 || across == size) && (self.points == 1 || down == width as u64 * size);
         let (used, mut room) = (width * self.points as usize, Vec::new());
-        for ([first, mut address, ..], len) in walk.runs(places) {
+        for (Operands { position: first, output: mut address, .. }, len) in walk.runs(places) {
             address = address.wrapping_add(across.wrapping_mul(self.columns.start as u64));
             let (mut point, end) = (first, first + len);
             while point < end {
@@ -120,7 +121,7 @@ impl<'a> Strip<'a> {
                         if down == width as u64 * size { (end - point) * width as u64 } else { 0 };
                     let len = if ahead >= self.len as u64 { self.len } else { used };
                     let out = std::ptr::with_exposed_provenance_mut(address as usize);
-                    // SAFETY: the caller's promise is the one needed, and those elements lie together.
+                    // SAFETY: those elements of the output lie together, and nothing else uses them.
                     make(block, point > first, unsafe { std::slice::from_raw_parts_mut(out, len) });
                 } else {
                     room.resize(self.len, T::default());
@@ -128,7 +129,7 @@ impl<'a> Strip<'a> {
                     let wanted = &room[skip as usize * width..][..count as usize * width];
                     let (run, step) = if is_dense { (wanted.len(), size) } else { (width, across) };
                     for (values, n) in wanted.chunks(run).zip(0..) {
-                        // SAFETY: the caller's promise is the one needed.
+                        // SAFETY: that is a run of the output's elements, which nothing else uses.
                         unsafe {
                             scatter(
                                 values,
@@ -149,7 +150,7 @@ impl<'a> Strip<'a> {
 struct State([u32; BLOCK]);
 
 /// Some places of the walk, in one strip.
-pub struct Piece<'a, T, const NORMAL: bool>(pub Strip<'a>, pub Range<u64>, pub PhantomData<T>);
+pub struct Piece<'a, T, const NORMAL: bool>(Strip<'a>, Range<u64>, PhantomData<T>);
 
 impl<T: Ieee, const NORMAL: bool> Vectorized for Piece<'_, T, NORMAL> {
     type Output = ();
@@ -180,12 +181,19 @@ impl<T: Ieee, const NORMAL: bool> Vectorized for Piece<'_, T, NORMAL> {
                 },
             )
         };
-        // SAFETY: the output is borrowed mutably, and no other piece has these columns of these points.
+        // SAFETY: `new` has made sure that these elements are `T`s which nothing else uses.
         unsafe { strip.write(places, &mut make) }
     }
 }
 
-impl<T: Ieee, const NORMAL: bool> Piece<'_, T, NORMAL> {
+impl<'a, T: Ieee, const NORMAL: bool> Piece<'a, T, NORMAL> {
+    /// # Safety
+    ///
+    /// Those elements of the job's output are `T`s in host memory, which nothing else uses while this lives.
+    pub unsafe fn new(strip: Strip<'a>, places: Range<u64>) -> Self {
+        Self(strip, places, PhantomData)
+    }
+
     /// Fills `out` with block `number`, and leaves its digits in `state`. If it `follows`, those of the block before are there.
     #[inline(always)]
     fn block<L: Lanes>(

@@ -2,9 +2,8 @@
 
 use std::arch::x86_64::*;
 
-use isorand_core::lanes::{
-    Float, InPlace, Lanes, Mask, Multiplicand, Pair, Vector, Word, perfect_shuffles,
-};
+use isorand_core::internal::{InPlace, Multiplicand, perfect_shuffles};
+use isorand_core::lanes::{Float, Lanes, Mask, Pair, Vector, Word};
 use isorand_core::stream::MAX_BLOCK_LEN;
 
 use super::registers::long_multiply;
@@ -35,15 +34,19 @@ impl Lanes for Avx2 {
     type F64 = Pair<F64>;
 
     intrinsics! {
+        #[long]
         fn join(low: U32, high: U32) -> Pair<U64> {
             let [first, second] = low.zip(high);
             Pair(U64(first.0), U64(second.0))
         }
+        #[long]
         fn split(word: Pair<U64>) -> [U32; 2] { U32(word.0.0).unzip(U32(word.1.0)) }
+        #[long]
         fn widen(x: F32) -> Pair<F64> {
             let halves = (_mm256_castps256_ps128(x.0), _mm256_extractf128_ps::<1>(x.0));
             Pair(F64(_mm256_cvtps_pd(halves.0)), F64(_mm256_cvtps_pd(halves.1)))
         }
+        #[long]
         fn narrow(x: Pair<F64>) -> F32 {
             F32(_mm256_set_m128(_mm256_cvtpd_ps(x.1.0), _mm256_cvtpd_ps(x.0.0)))
         }
@@ -65,6 +68,7 @@ intrinsics! {
     fn odd_lanes(x: U32) -> __m256i { _mm256_shuffle_epi32::<0xf5>(x.0) }
     // Each half of the word is planted in the significand of a power of two, so only the sum
     // rounds. A `bias` of 2^31 makes the high half signed.
+    #[long]
     fn convert(word: U64, bias: u32) -> F64 {
         let (low_base, high_base) = ((1u64 << 52) as f64, (1u128 << 84) as f64);
         let low = word & U64::splat(u32::MAX.into()) | U64::splat(low_base.to_bits());
@@ -79,6 +83,7 @@ intrinsics! {
 macro_rules! zip_all {
     ($halves:ident, $low:ident, $high:ident) => {
         intrinsics! {
+            #[long]
             fn zip_all(mut vectors: [Self; MAX_BLOCK_LEN], count: usize) -> [Self; MAX_BLOCK_LEN] {
                 let within = perfect_shuffles(vectors, count, #[inline(always)] |a, b| {
                     // Unmarked, LLVM merges these with the last step, into more and slower shuffles.
@@ -111,11 +116,13 @@ impl Vector for U32 {
         fn splat(value: u32) -> Self { Self(_mm256_set1_epi32(value.cast_signed())) }
         fn load(from: &[u32]) -> Self { Self(_mm256_loadu_si256(from[..8].as_ptr().cast())) }
         fn store(self, to: &mut [u32]) { _mm256_storeu_si256(to[..8].as_mut_ptr().cast(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let (a, b) = (self.0, other.0);
             let [first, second] = halves(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
             [Self(first), Self(second)]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let [front, back] = halves(self.0, other.0);
             let (a, b) = (_mm256_castsi256_ps(front), _mm256_castsi256_ps(back));
@@ -143,6 +150,7 @@ impl Word for U32 {
         fn wrapping_add(self, other: Self) -> Self { Self(_mm256_add_epi32(self.0, other.0)) }
         fn wrapping_sub(self, other: Self) -> Self { Self(_mm256_sub_epi32(self.0, other.0)) }
         fn wrapping_mul(self, other: Self) -> Self { Self(_mm256_mullo_epi32(self.0, other.0)) }
+        #[long]
         fn mul_wide(self, other: Self) -> [Self; 2] {
             // A third multiply for the low halves costs less than shuffling them out of these two.
             let even = Self(_mm256_mul_epu32(self.0, other.0));
@@ -158,11 +166,14 @@ impl Word for U32 {
 /// middle two of every four lanes swapped. That is the turned arrangement.
 impl Multiplicand<U32> for Turning {
     intrinsics! {
+        #[long]
         fn arrange(words: U32, turned: bool) -> Self {
             Self(if turned { _mm256_shuffle_epi32::<0xd8>(words.0) } else { words.0 })
         }
         fn in_order(self) -> Self { Self(U32(self.0).mark().0) }
+        #[long]
         fn restore(self, turned: bool) -> U32 { U32(Self::arrange(U32(self.0), turned).0) }
+        #[long]
         fn mul_wide(self, factor: u64) -> [Self; 2] {
             let (words, factor) = (U32(self.0), U32::constant(factor));
             let even = _mm256_castsi256_ps(_mm256_mul_epu32(words.0, factor.0));
@@ -183,10 +194,12 @@ impl Vector for F32 {
         fn splat(value: f32) -> Self { Self(_mm256_set1_ps(value)) }
         fn load(from: &[f32]) -> Self { Self(_mm256_loadu_ps(from[..8].as_ptr())) }
         fn store(self, to: &mut [f32]) { _mm256_storeu_ps(to[..8].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let [even, odd] = self.to_bits().unzip(other.to_bits());
             [Self::from_bits(even), Self::from_bits(odd)]
@@ -212,6 +225,7 @@ impl Float for F32 {
     intrinsics! {
         fn to_bits(self) -> U32 { U32(_mm256_castps_si256(self.0)) }
         fn from_bits(bits: U32) -> Self { Self(_mm256_castsi256_ps(bits.0)) }
+        #[long]
         fn from_unsigned(word: U32) -> Self {
             let low = Self::from_signed(word & U32::splat(0xffff));
             Self::from_signed(word >> 16).fma(Self::splat(65536.0), low)
@@ -238,11 +252,13 @@ impl Vector for U64 {
         fn splat(value: u64) -> Self { Self(_mm256_set1_epi64x(value.cast_signed())) }
         fn load(from: &[u64]) -> Self { Self(_mm256_loadu_si256(from[..4].as_ptr().cast())) }
         fn store(self, to: &mut [u64]) { _mm256_storeu_si256(to[..4].as_mut_ptr().cast(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let (a, b) = (self.0, other.0);
             let [first, second] = halves(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
             [Self(first), Self(second)]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let [a, b] = halves(self.0, other.0);
             [Self(_mm256_unpacklo_epi64(a, b)), Self(_mm256_unpackhi_epi64(a, b))]
@@ -267,6 +283,7 @@ impl Word for U64 {
         fn constant(value: u64) -> Self { Self::splat(value) }
         fn wrapping_add(self, other: Self) -> Self { Self(_mm256_add_epi64(self.0, other.0)) }
         fn wrapping_sub(self, other: Self) -> Self { Self(_mm256_sub_epi64(self.0, other.0)) }
+        #[long]
         fn mul_wide(self, other: Self) -> [Self; 2] {
             long_multiply(self, other, #[inline(always)] |a, b| Self(_mm256_mul_epu32(a.0, b.0)))
         }
@@ -285,10 +302,12 @@ impl Vector for F64 {
         fn splat(value: f64) -> Self { Self(_mm256_set1_pd(value)) }
         fn load(from: &[f64]) -> Self { Self(_mm256_loadu_pd(from[..4].as_ptr())) }
         fn store(self, to: &mut [f64]) { _mm256_storeu_pd(to[..4].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let [even, odd] = self.to_bits().unzip(other.to_bits());
             [Self::from_bits(even), Self::from_bits(odd)]
@@ -314,7 +333,9 @@ impl Float for F64 {
     intrinsics! {
         fn to_bits(self) -> U64 { U64(_mm256_castpd_si256(self.0)) }
         fn from_bits(bits: U64) -> Self { Self(_mm256_castsi256_pd(bits.0)) }
+        #[long]
         fn from_unsigned(word: U64) -> Self { convert(word, 0) }
+        #[long]
         fn from_signed(word: U64) -> Self { convert(word, 1 << 31) }
         fn fma(self, factor: Self, term: Self) -> Self {
             Self(_mm256_fmadd_pd(self.0, factor.0, term.0))

@@ -3,7 +3,8 @@
 use std::arch::x86_64::*;
 use std::ops::{BitAnd, BitOr, BitXor};
 
-use isorand_core::lanes::{Float, InPlace, Lanes, Mask, Multiplicand, Pair, Vector, Word};
+use isorand_core::internal::{InPlace, Multiplicand};
+use isorand_core::lanes::{Float, Lanes, Mask, Pair, Vector, Word};
 
 use super::registers::long_multiply;
 
@@ -35,15 +36,19 @@ impl Lanes for Avx512 {
     const REGISTERS: usize = 32;
 
     intrinsics! {
+        #[long]
         fn join(low: U32, high: U32) -> Pair<U64> {
             let [first, second] = low.zip(high);
             Pair(U64(first.0), U64(second.0))
         }
+        #[long]
         fn split(word: Pair<U64>) -> [U32; 2] { U32(word.0.0).unzip(U32(word.1.0)) }
+        #[long]
         fn widen(x: F32) -> Pair<F64> {
             let halves = (_mm512_castps512_ps256(x.0), _mm512_extractf32x8_ps::<1>(x.0));
             Pair(F64(_mm512_cvtps_pd(halves.0)), F64(_mm512_cvtps_pd(halves.1)))
         }
+        #[long]
         fn narrow(x: Pair<F64>) -> F32 {
             let front = _mm512_castps256_ps512(_mm512_cvtpd_ps(x.0.0));
             F32(_mm512_insertf32x8::<1>(front, _mm512_cvtpd_ps(x.1.0)))
@@ -84,10 +89,12 @@ impl Vector for U32 {
         fn splat(value: u32) -> Self { Self(_mm512_set1_epi32(value.cast_signed())) }
         fn load(from: &[u32]) -> Self { Self(_mm512_loadu_si512(from[..16].as_ptr().cast())) }
         fn store(self, to: &mut [u32]) { _mm512_storeu_si512(to[..16].as_mut_ptr().cast(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let first = Self::from_fn(|i| (i / 2 + i % 2 * 16) as u32);
             [pick32(self, other, first), pick32(self, other, first | Self::splat(8))]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let evens = Self::from_fn(|i| 2 * i as u32);
             [pick32(self, other, evens), pick32(self, other, evens | Self::splat(1))]
@@ -112,6 +119,7 @@ impl Word for U32 {
         fn wrapping_add(self, other: Self) -> Self { Self(_mm512_add_epi32(self.0, other.0)) }
         fn wrapping_sub(self, other: Self) -> Self { Self(_mm512_sub_epi32(self.0, other.0)) }
         fn wrapping_mul(self, other: Self) -> Self { Self(_mm512_mullo_epi32(self.0, other.0)) }
+        #[long]
         fn mul_wide(self, other: Self) -> [Self; 2] {
             let even = Self(_mm512_mul_epu32(self.0, other.0));
             let odd = Self(_mm512_mul_epu32((U64(self.0) >> 32).0, (U64(other.0) >> 32).0));
@@ -136,12 +144,15 @@ impl BitXor for Spread {
 
 impl Multiplicand<U32> for Spread {
     intrinsics! {
+        #[long]
         fn arrange(words: U32, _: bool) -> Self { Self(Pair(words, odd_lanes(words))) }
         fn in_order(self) -> Self { Self(self.0.in_order()) }
+        #[long]
         fn restore(self, _: bool) -> U32 {
             let Pair(even, odd) = self.0;
             U32(_mm512_mask_shuffle_epi32::<_MM_PERM_CCAA>(even.0, 0xaaaa, odd.0))
         }
+        #[long]
         fn mul_wide(self, factor: u64) -> [Self; 2] {
             let (Pair(even, odd), factor) = (self.0, U32::constant(factor).0);
             let [even, odd] = [U32(_mm512_mul_epu32(even.0, factor)), U32(_mm512_mul_epu32(odd.0, factor))];
@@ -159,10 +170,12 @@ impl Vector for F32 {
         fn splat(value: f32) -> Self { Self(_mm512_set1_ps(value)) }
         fn load(from: &[f32]) -> Self { Self(_mm512_loadu_ps(from[..16].as_ptr())) }
         fn store(self, to: &mut [f32]) { _mm512_storeu_ps(to[..16].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let [even, odd] = self.to_bits().unzip(other.to_bits());
             [Self::from_bits(even), Self::from_bits(odd)]
@@ -217,10 +230,12 @@ impl Vector for U64 {
         fn splat(value: u64) -> Self { Self(_mm512_set1_epi64(value.cast_signed())) }
         fn load(from: &[u64]) -> Self { Self(_mm512_loadu_si512(from[..8].as_ptr().cast())) }
         fn store(self, to: &mut [u64]) { _mm512_storeu_si512(to[..8].as_mut_ptr().cast(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let first = Self::from_fn(|i| (i / 2 + i % 2 * 8) as u64);
             [pick64(self, other, first), pick64(self, other, first | Self::splat(4))]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let evens = Self::from_fn(|i| 2 * i as u64);
             [pick64(self, other, evens), pick64(self, other, evens | Self::splat(1))]
@@ -245,6 +260,7 @@ impl Word for U64 {
         fn wrapping_add(self, other: Self) -> Self { Self(_mm512_add_epi64(self.0, other.0)) }
         fn wrapping_sub(self, other: Self) -> Self { Self(_mm512_sub_epi64(self.0, other.0)) }
         fn wrapping_mul(self, other: Self) -> Self { Self(_mm512_mullo_epi64(self.0, other.0)) }
+        #[long]
         fn mul_wide(self, other: Self) -> [Self; 2] {
             long_multiply(self, other, #[inline(always)] |a, b| Self(_mm512_mul_epu32(a.0, b.0)))
         }
@@ -262,10 +278,12 @@ impl Vector for F64 {
         fn splat(value: f64) -> Self { Self(_mm512_set1_pd(value)) }
         fn load(from: &[f64]) -> Self { Self(_mm512_loadu_pd(from[..8].as_ptr())) }
         fn store(self, to: &mut [f64]) { _mm512_storeu_pd(to[..8].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             let [first, second] = self.to_bits().zip(other.to_bits());
             [Self::from_bits(first), Self::from_bits(second)]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             let [even, odd] = self.to_bits().unzip(other.to_bits());
             [Self::from_bits(even), Self::from_bits(odd)]

@@ -80,9 +80,8 @@ impl Cpu {
     }
 
     /// Runs `work` on this width's lanes, on the calling thread and [`with_ieee_defaults`].
-    #[doc(hidden)]
     #[inline]
-    pub fn run<V: Vectorized>(self, work: V) -> V::Output {
+    pub(crate) fn run<V: Vectorized>(self, work: V) -> V::Output {
         with_ieee_defaults(|| self.dispatch(work))
     }
 

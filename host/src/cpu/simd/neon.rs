@@ -2,7 +2,8 @@
 
 use std::arch::aarch64::*;
 
-use isorand_core::lanes::{Float, InPlace, Lanes, Mask, Pair, Vector, Word};
+use isorand_core::internal::InPlace;
+use isorand_core::lanes::{Float, Lanes, Mask, Pair, Vector, Word};
 
 use super::registers::long_multiply;
 
@@ -31,17 +32,21 @@ impl Lanes for Neon {
     const REGISTERS: usize = 32;
 
     intrinsics! {
+        #[long]
         fn join(low: U32, high: U32) -> Pair<U64> {
             let [first, second] = low.zip(high);
             Pair(U64(vreinterpretq_u64_u32(first.0)), U64(vreinterpretq_u64_u32(second.0)))
         }
+        #[long]
         fn split(word: Pair<U64>) -> [U32; 2] {
             let (a, b) = (vreinterpretq_u32_u64(word.0.0), vreinterpretq_u32_u64(word.1.0));
             U32(a).unzip(U32(b))
         }
+        #[long]
         fn widen(x: F32) -> Pair<F64> {
             Pair(F64(vcvt_f64_f32(vget_low_f32(x.0))), F64(vcvt_high_f64_f32(x.0)))
         }
+        #[long]
         fn narrow(x: Pair<F64>) -> F32 { F32(vcvt_high_f32_f64(vcvt_f32_f64(x.0.0), x.1.0)) }
     }
 
@@ -67,9 +72,11 @@ impl Vector for U32 {
         fn splat(value: u32) -> Self { Self(vdupq_n_u32(value)) }
         fn load(from: &[u32]) -> Self { Self(vld1q_u32(from[..4].as_ptr())) }
         fn store(self, to: &mut [u32]) { vst1q_u32(to[..4].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_u32(self.0, other.0)), Self(vzip2q_u32(self.0, other.0))]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             [Self(vuzp1q_u32(self.0, other.0)), Self(vuzp2q_u32(self.0, other.0))]
         }
@@ -90,6 +97,7 @@ impl Word for U32 {
         fn wrapping_add(self, other: Self) -> Self { Self(vaddq_u32(self.0, other.0)) }
         fn wrapping_sub(self, other: Self) -> Self { Self(vsubq_u32(self.0, other.0)) }
         fn wrapping_mul(self, other: Self) -> Self { Self(vmulq_u32(self.0, other.0)) }
+        #[long]
         fn mul_wide(self, other: Self) -> [Self; 2] {
             let front = vmull_u32(vget_low_u32(self.0), vget_low_u32(other.0));
             Neon::split(Pair(U64(front), U64(vmull_high_u32(self.0, other.0))))
@@ -114,9 +122,11 @@ impl Vector for F32 {
         fn splat(value: f32) -> Self { Self(vdupq_n_f32(value)) }
         fn load(from: &[f32]) -> Self { Self(vld1q_f32(from[..4].as_ptr())) }
         fn store(self, to: &mut [f32]) { vst1q_f32(to[..4].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_f32(self.0, other.0)), Self(vzip2q_f32(self.0, other.0))]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             [Self(vuzp1q_f32(self.0, other.0)), Self(vuzp2q_f32(self.0, other.0))]
         }
@@ -135,6 +145,7 @@ impl Float for F32 {
         fn to_bits(self) -> U32 { U32(vreinterpretq_u32_f32(self.0)) }
         fn from_bits(bits: U32) -> Self { Self(vreinterpretq_f32_u32(bits.0)) }
         fn from_unsigned(word: U32) -> Self { Self(vcvtq_f32_u32(word.0)) }
+        #[long]
         fn from_signed(word: U32) -> Self { Self(vcvtq_f32_s32(vreinterpretq_s32_u32(word.0))) }
         fn fma(self, factor: Self, term: Self) -> Self { Self(vfmaq_f32(term.0, self.0, factor.0)) }
         fn sqrt(self) -> Self { Self(vsqrtq_f32(self.0)) }
@@ -159,9 +170,11 @@ impl Vector for U64 {
         fn splat(value: u64) -> Self { Self(vdupq_n_u64(value)) }
         fn load(from: &[u64]) -> Self { Self(vld1q_u64(from[..2].as_ptr())) }
         fn store(self, to: &mut [u64]) { vst1q_u64(to[..2].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_u64(self.0, other.0)), Self(vzip2q_u64(self.0, other.0))]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             [Self(vuzp1q_u64(self.0, other.0)), Self(vuzp2q_u64(self.0, other.0))]
         }
@@ -181,6 +194,7 @@ impl Word for U64 {
         fn constant(value: u64) -> Self { Self::splat(value) }
         fn wrapping_add(self, other: Self) -> Self { Self(vaddq_u64(self.0, other.0)) }
         fn wrapping_sub(self, other: Self) -> Self { Self(vsubq_u64(self.0, other.0)) }
+        #[long]
         fn mul_wide(self, other: Self) -> [Self; 2] {
             long_multiply(self, other, #[inline(always)] |a, b| {
                 Self(vmull_u32(vmovn_u64(a.0), vmovn_u64(b.0)))
@@ -205,9 +219,11 @@ impl Vector for F64 {
         fn splat(value: f64) -> Self { Self(vdupq_n_f64(value)) }
         fn load(from: &[f64]) -> Self { Self(vld1q_f64(from[..2].as_ptr())) }
         fn store(self, to: &mut [f64]) { vst1q_f64(to[..2].as_mut_ptr(), self.0) }
+        #[long]
         fn zip(self, other: Self) -> [Self; 2] {
             [Self(vzip1q_f64(self.0, other.0)), Self(vzip2q_f64(self.0, other.0))]
         }
+        #[long]
         fn unzip(self, other: Self) -> [Self; 2] {
             [Self(vuzp1q_f64(self.0, other.0)), Self(vuzp2q_f64(self.0, other.0))]
         }
@@ -226,6 +242,7 @@ impl Float for F64 {
         fn to_bits(self) -> U64 { U64(vreinterpretq_u64_f64(self.0)) }
         fn from_bits(bits: U64) -> Self { Self(vreinterpretq_f64_u64(bits.0)) }
         fn from_unsigned(word: U64) -> Self { Self(vcvtq_f64_u64(word.0)) }
+        #[long]
         fn from_signed(word: U64) -> Self { Self(vcvtq_f64_s64(vreinterpretq_s64_u64(word.0))) }
         fn fma(self, factor: Self, term: Self) -> Self { Self(vfmaq_f64(term.0, self.0, factor.0)) }
         fn sqrt(self) -> Self { Self(vsqrtq_f64(self.0)) }

@@ -2,18 +2,30 @@
 
 use isorand_core::lanes::Word;
 
-/// Defines methods whose bodies call intrinsics. A debug build may call them, which spares its stack.
+/// Defines methods whose bodies call intrinsics.
+///
+/// A short one is only `#[inline]`, so LLVM simplifies it once before it makes copies. That shortens the
+/// build of the samplers. A `#[long]` one might not be inlined, so it is forced, except in a debug build.
 macro_rules! intrinsics {
-    ($(fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)*) => {$(
-        #[cfg_attr(debug_assertions, inline)]
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        #[allow(unused_unsafe)]
-        fn $name $parameters $(-> $result)? {
-            // SAFETY: the instruction set was detected, as the parent module explains. Loads and
-            // stores need no alignment, and take pointers to slices that were cut to their length.
-            unsafe { $body }
+    ($($(#[$long:ident])? fn $name:ident $parameters:tt $(-> $result:ty)? $body:block)*) => {$(
+        intrinsics! { @inline $($long)?,
+            #[allow(unused_unsafe)]
+            fn $name $parameters $(-> $result)? {
+                // SAFETY: the instruction set was detected, as the parent module explains. Loads and
+                // stores need no alignment, and take pointers to slices that were cut to their length.
+                unsafe { $body }
+            }
         }
     )*};
+    (@inline, $method:item) => {
+        #[inline]
+        $method
+    };
+    (@inline long, $method:item) => {
+        #[cfg_attr(debug_assertions, inline)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        $method
+    };
 }
 
 /// Defines a wrapper of a register, with binary operators that are one intrinsic each.
@@ -34,15 +46,15 @@ macro_rules! derived_operators {
     (words: $($word:ty),*; floats: $($float:ty),*; masks: $($mask:ty),*) => {
         $(impl std::ops::Shl<u32> for $word {
             type Output = Self;
-            intrinsics! { fn shl(self, n: u32) -> Self { self.shl_by(Self::constant(n.into())) } }
+            intrinsics! { #[long] fn shl(self, n: u32) -> Self { self.shl_by(Self::constant(n.into())) } }
         }
         impl std::ops::Shr<u32> for $word {
             type Output = Self;
-            intrinsics! { fn shr(self, n: u32) -> Self { self.shr_by(Self::constant(n.into())) } }
+            intrinsics! { #[long] fn shr(self, n: u32) -> Self { self.shr_by(Self::constant(n.into())) } }
         })*
         $(impl std::ops::Neg for $float {
             type Output = Self;
-            intrinsics! { fn neg(self) -> Self { self.flip_sign(Word::constant(!0)) } }
+            intrinsics! { #[long] fn neg(self) -> Self { self.flip_sign(Word::constant(!0)) } }
         })*
         $(impl std::ops::Not for $mask {
             type Output = Self;

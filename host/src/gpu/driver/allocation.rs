@@ -30,7 +30,7 @@ impl Allocation {
         if bytes > 0 {
             context
                 // SAFETY: both results are writable, and the stream is alive.
-                .enter_relaxed(|| unsafe {
+                .enter_relaxed(&mut || unsafe {
                     sys::cuEventCreate(&mut new.last_use, sys::DISABLE_TIMING)?;
                     match context.has_pools {
                         true => sys::cuMemAllocAsync(&mut new.address, bytes, queue.handle()),
@@ -66,7 +66,7 @@ impl Allocation {
             return Ok(());
         }
         // SAFETY: the event is alive.
-        self.context.enter_relaxed(|| unsafe { sys::cuEventSynchronize(self.last_use) })
+        self.context.enter_relaxed(&mut || unsafe { sys::cuEventSynchronize(self.last_use) })
     }
 
     /// Takes what `queue` has queued to be the last use.
@@ -78,7 +78,7 @@ impl Allocation {
         // Another thread may have read it meanwhile, and the event must follow that use too.
         let recorded = self.follow(*last_user, queue).and_then(|()| {
             // SAFETY: the event and the stream are alive.
-            self.context.enter(|| unsafe { sys::cuEventRecord(self.last_use, queue.handle()) })
+            self.context.enter(&mut || unsafe { sys::cuEventRecord(self.last_use, queue.handle()) })
         });
         *last_user = recorded.is_ok().then_some(queue.id());
         // A use that is over needs no event.
@@ -94,7 +94,8 @@ impl Allocation {
             return Ok(());
         }
         // SAFETY: the event and the stream are alive. An event that was never recorded has happened.
-        self.context.enter(|| unsafe { sys::cuStreamWaitEvent(queue.handle(), self.last_use, 0) })
+        self.context
+            .enter(&mut || unsafe { sys::cuStreamWaitEvent(queue.handle(), self.last_use, 0) })
     }
 
     fn last_user(&self) -> Result<MutexGuard<'_, Option<u64>>> {
@@ -123,7 +124,7 @@ impl Drop for Allocation {
     #[inline]
     fn drop(&mut self) {
         if self.last_use != Handle::NULL {
-            self.context.release(|| {
+            self.context.release(&mut || {
                 let freed = if self.address == 0 { Ok(()) } else { self.free() };
                 // SAFETY: the event is ours, and may be destroyed while a stream waits for it.
                 freed.and(unsafe { sys::cuEventDestroy_v2(self.last_use) })

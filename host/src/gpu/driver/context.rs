@@ -15,7 +15,7 @@ static STARTED_BY: AtomicU32 = AtomicU32::new(0);
 #[inline]
 pub fn refuse_forked() -> Result<()> {
     match STARTED_BY.load(Relaxed) {
-        parent if parent != 0 && parent != crate::process_id() => Err(GpuError::Forked),
+        parent if parent != 0 && parent != crate::fork::process_id() => Err(GpuError::Forked),
         _ => Ok(()),
     }
 }
@@ -31,7 +31,7 @@ pub fn device_count() -> Result<u32> {
         Err(GpuError::Driver { status, .. }) => return Err(GpuError::NoDriver { status }),
         other => other?,
     }
-    STARTED_BY.store(crate::process_id(), Relaxed);
+    STARTED_BY.store(crate::fork::process_id(), Relaxed);
     let mut count = 0;
     // SAFETY: `count` is writable.
     unsafe { sys::cuDeviceGetCount(&mut count)? };
@@ -144,13 +144,14 @@ impl Context {
             raw,
         };
         // SAFETY: `cleanup` is writable.
-        let created = new.enter(|| unsafe { sys::cuStreamCreate(&mut cleanup, sys::NON_BLOCKING) });
+        let created =
+            new.enter(&mut || unsafe { sys::cuStreamCreate(&mut cleanup, sys::NON_BLOCKING) });
         new.cleanup = cleanup;
         created.map(|()| new)
     }
 
     /// Runs `work` with this context current.
-    pub(super) fn enter(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(super) fn enter(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         refuse_forked()?;
         // SAFETY: the context is retained.
         unsafe { sys::cuCtxPushCurrent_v2(self.raw)? };
@@ -161,9 +162,9 @@ impl Context {
 
     /// The same, for calls that allocate, load or wait. In the driver's default mode, those would spoil
     /// any CUDA graph that some other thread is capturing, however unrelated.
-    pub(super) fn enter_relaxed(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(super) fn enter_relaxed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         const RELAXED: u32 = 2;
-        self.enter(|| {
+        self.enter(&mut || {
             let mut mode = RELAXED;
             // SAFETY: `mode` is writable, and holds a mode.
             let mut exchange = || unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut mode) };
@@ -183,7 +184,7 @@ impl Context {
         const CONTEXT: u32 = 1;
         let (mut of_memory, mut of_stream) = (Handle::NULL, Handle::NULL);
         // SAFETY: that attribute is a handle, and the caller vouches for the stream.
-        self.enter(|| unsafe {
+        self.enter(&mut || unsafe {
             sys::cuPointerGetAttribute((&raw mut of_memory).cast(), CONTEXT, address)?;
             sys::cuStreamGetCtx(Handle(stream), &mut of_stream)
         })?;
@@ -194,7 +195,7 @@ impl Context {
     /// Waits for all work, on every stream.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: a context is current.
-        self.enter(|| unsafe { sys::cuCtxSynchronize() })
+        self.enter(&mut || unsafe { sys::cuCtxSynchronize() })
     }
 
     /// For a drop: waits for all work, and says whether it could. It then frees the parked memory
@@ -219,9 +220,9 @@ impl Context {
     }
 
     /// Gives back a resource. A drop cannot report a failure, so it tries twice to get that far.
-    pub(super) fn release(&self, free: impl Fn() -> Result<()>) {
+    pub(super) fn release(&self, free: &mut dyn FnMut() -> Result<()>) {
         let mut tried = false;
-        let _ = self.enter_relaxed(|| {
+        let _ = self.enter_relaxed(&mut || {
             tried = true;
             free()
         });
@@ -235,7 +236,7 @@ impl Drop for Context {
     #[inline]
     fn drop(&mut self) {
         if self.parked.get_mut().is_ok_and(|parked| !parked.is_empty()) {
-            self.release(|| {
+            self.release(&mut || {
                 // SAFETY: there is no address.
                 unsafe { self.settle(None) };
                 Ok(())
@@ -243,7 +244,7 @@ impl Drop for Context {
         }
         if self.cleanup != Handle::NULL {
             // SAFETY: the stream is ours. Its last frees go ahead without it.
-            self.release(|| unsafe { sys::cuStreamDestroy_v2(self.cleanup) });
+            self.release(&mut || unsafe { sys::cuStreamDestroy_v2(self.cleanup) });
         }
         // SAFETY: this is the one release of `retain`'s reference, and every resource that holds
         // the context is gone.

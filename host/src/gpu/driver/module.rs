@@ -45,8 +45,9 @@ impl Module {
         let (image, options, values) =
             (ptx.as_ptr().cast(), options.as_mut_ptr(), values.as_mut_ptr());
         // SAFETY: `image` is a C string, both arrays have two entries, and `log` has room.
-        let load = || unsafe { sys::cuModuleLoadDataEx(&mut new.raw, image, 2, options, values) };
-        match context.enter_relaxed(load) {
+        let mut load =
+            || unsafe { sys::cuModuleLoadDataEx(&mut new.raw, image, 2, options, values) };
+        match context.enter_relaxed(&mut load) {
             // In a user's text the version may just be missing or mistyped, which the log will say.
             Err(GpuError::Driver { code: UNSUPPORTED_PTX_VERSION, .. })
                 if origin == Origin::Ours =>
@@ -70,7 +71,7 @@ impl Module {
         const MAX_THREADS: u32 = 0;
         let (name, mut raw, mut most, mut blocks) = (c_string(name)?, Handle::NULL, 0, 0);
         // SAFETY: the module is loaded, `name` is a C string, and the three results are writable.
-        self.context.enter_relaxed(|| unsafe {
+        self.context.enter_relaxed(&mut || unsafe {
             sys::cuModuleGetFunction(&mut raw, self.raw, name.as_ptr())?;
             sys::cuFuncGetAttribute(&mut most, MAX_THREADS, raw)?;
             let threads = most.min(Shape::THREADS.cast_signed());
@@ -94,7 +95,7 @@ impl Drop for Module {
             return;
         }
         // SAFETY: no `Function` holds the module, and the wait is for its kernels on every stream.
-        self.context.release(|| unsafe {
+        self.context.release(&mut || unsafe {
             if self.context.settle(None) { sys::cuModuleUnload(self.raw) } else { Ok(()) }
         });
     }

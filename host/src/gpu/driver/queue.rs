@@ -22,6 +22,12 @@ impl<'a> Argument<'a> {
     pub fn new<T>(value: &'a T) -> Self {
         Self(ptr::from_ref(value).cast(), PhantomData)
     }
+
+    /// Passes the value that starts at `first`. A launch is unsafe, and answers for that being readable.
+    #[inline]
+    pub(crate) fn at(first: *const u8) -> Self {
+        Self(first.cast(), PhantomData)
+    }
 }
 
 /// A CUDA stream: work that runs in order. It has another name here, since a stream is
@@ -53,7 +59,7 @@ impl Queue {
         new.owned = true;
         let flags = if blocking { 0 } else { sys::NON_BLOCKING };
         // SAFETY: `raw` is writable.
-        context.enter(|| unsafe { sys::cuStreamCreate(&mut new.raw, flags) })?;
+        context.enter(&mut || unsafe { sys::cuStreamCreate(&mut new.raw, flags) })?;
         Ok(new)
     }
 
@@ -86,7 +92,7 @@ impl Queue {
 
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        self.context.enter_relaxed(|| unsafe { sys::cuStreamSynchronize(self.raw) })
+        self.context.enter_relaxed(&mut || unsafe { sys::cuStreamSynchronize(self.raw) })
     }
 
     #[inline]
@@ -94,7 +100,8 @@ impl Queue {
         const CAPTURE_IMPLICIT: u32 = 906;
         let mut status = 0;
         // SAFETY: the stream is alive, and `status` is writable.
-        match self.context.enter(|| unsafe { sys::cuStreamIsCapturing(self.raw, &mut status) }) {
+        match self.context.enter(&mut || unsafe { sys::cuStreamIsCapturing(self.raw, &mut status) })
+        {
             Err(GpuError::Driver { code: CAPTURE_IMPLICIT, .. }) => Ok(Capture::Barred),
             outcome => {
                 outcome.map(|()| if status == 0 { Capture::None } else { Capture::Recording })
@@ -110,7 +117,7 @@ impl Queue {
         }
         let mut event = Handle::NULL;
         // SAFETY: both streams are alive, and an event may be destroyed while a stream waits for it.
-        self.context.enter(|| unsafe {
+        self.context.enter(&mut || unsafe {
             sys::cuEventCreate(&mut event, sys::DISABLE_TIMING)?;
             let recorded = sys::cuEventRecord(event, other.raw);
             let waited = recorded.and_then(|()| sys::cuStreamWaitEvent(self.raw, event, 0));
@@ -140,7 +147,7 @@ impl Queue {
         let (arguments, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
         // SAFETY: the handles are alive, the driver only reads `arguments`, and the caller vouches
         // for the rest.
-        self.context.enter(|| unsafe {
+        self.context.enter(&mut || unsafe {
             sys::cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, self.raw, arguments, extra)
         })
     }
@@ -152,7 +159,7 @@ impl Queue {
     /// `bytes` bytes at `address` are writable device memory.
     pub unsafe fn clear(&self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the memory.
-        self.transfer(bytes, || unsafe { sys::cuMemsetD8Async(address, 0, bytes, self.raw) })
+        self.transfer(bytes, &mut || unsafe { sys::cuMemsetD8Async(address, 0, bytes, self.raw) })
     }
 
     /// Queues a copy within the GPU.
@@ -162,7 +169,9 @@ impl Queue {
     /// Both are device memory of `bytes` bytes, which do not overlap, and `to` is writable.
     pub unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the memory.
-        self.transfer(bytes, || unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.raw) })
+        self.transfer(bytes, &mut || unsafe {
+            sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.raw)
+        })
     }
 
     /// Queues a copy to the GPU.
@@ -174,7 +183,7 @@ impl Queue {
     pub unsafe fn upload<T>(&self, address: u64, from: *const [T]) -> Result<()> {
         let bytes = from.len() * size_of::<T>();
         // SAFETY: the caller vouches for the memory.
-        self.transfer(bytes, || unsafe {
+        self.transfer(bytes, &mut || unsafe {
             sys::cuMemcpyHtoDAsync_v2(address, from.cast(), bytes, self.raw)
         })
     }
@@ -188,22 +197,21 @@ impl Queue {
     pub unsafe fn download<T>(&self, address: u64, to: *mut [T]) -> Result<()> {
         let bytes = to.len() * size_of::<T>();
         // SAFETY: the caller vouches for the memory.
-        self.transfer(bytes, || unsafe {
+        self.transfer(bytes, &mut || unsafe {
             sys::cuMemcpyDtoHAsync_v2(to.cast(), address, bytes, self.raw)
         })
     }
 
-    fn transfer(&self, bytes: usize, start: impl FnOnce() -> Result<()>) -> Result<()> {
+    fn transfer(&self, bytes: usize, start: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         if bytes == 0 { Ok(()) } else { self.context.enter_relaxed(start) }
     }
 
     /// Calls `work`, and then waits for what it queued, even if it panics.
-    pub fn waiting<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
+    pub fn waiting(&self, work: &mut dyn FnMut()) -> Result<()> {
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
         // Host memory may be lent to a copy, so a failure to wait is worth a second try.
         let waited = self.synchronize().inspect_err(|_| _ = self.synchronize());
-        let result = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
-        waited.map(|()| result)
+        outcome.map_or_else(|payload| panic::resume_unwind(payload), |()| waited)
     }
 }
 
@@ -212,7 +220,7 @@ impl Drop for Queue {
     fn drop(&mut self) {
         if self.owned && self.raw != Handle::NULL {
             // SAFETY: the stream is ours, and nothing else holds it. Its work goes ahead without it.
-            self.context.release(|| unsafe { sys::cuStreamDestroy_v2(self.raw) });
+            self.context.release(&mut || unsafe { sys::cuStreamDestroy_v2(self.raw) });
         }
     }
 }

@@ -3,9 +3,10 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::mem::transmute;
 use std::ptr;
-
-use once_cell::race::OnceBox;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use crate::gpu::GpuError;
 
@@ -37,12 +38,11 @@ macro_rules! driver_functions {
         $(#[$cfg])?
         #[inline]
         pub unsafe fn $name($($parameter: $type),*) -> Result<()> {
-            static FUNCTION: OnceBox<unsafe extern "system" fn($($type),*) -> u32> = OnceBox::new();
+            static ADDRESS: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+            type Function = unsafe extern "system" fn($($type),*) -> u32;
+            let address = cached(&ADDRESS, stringify!($name))?;
             // SAFETY: that is the function's signature, and the caller vouches for the arguments.
-            let status = unsafe {
-                FUNCTION.get_or_try_init(|| find(stringify!($name)).map(Box::new))?($($parameter),*)
-            };
-            check(stringify!($name), status)
+            check(stringify!($name), unsafe { transmute::<*mut c_void, Function>(address)($($parameter),*) })
         }
     )*};
 }
@@ -94,7 +94,17 @@ driver_functions! {
     cuStreamGetCtx(stream: Handle, context: &mut Handle);
 }
 
-#[inline]
+/// The address of the driver's function `name`, which `cache` keeps.
+#[inline(never)]
+fn cached(cache: &AtomicPtr<c_void>, name: &str) -> Result<*mut c_void> {
+    if cache.load(Acquire).is_null() {
+        // SAFETY: the address of any function is a pointer.
+        cache.store(unsafe { find(name) }?, Release);
+    }
+    Ok(cache.load(Acquire))
+}
+
+#[inline(never)]
 fn check(call: &'static str, code: u32) -> Result<()> {
     const OUT_OF_MEMORY: u32 = 2;
     match code {
@@ -104,7 +114,6 @@ fn check(call: &'static str, code: u32) -> Result<()> {
     }
 }
 
-#[inline]
 fn status_name(code: u32) -> Result<String> {
     type GetErrorName = unsafe extern "system" fn(u32, &mut *const c_char) -> u32;
     let mut name = ptr::null();
@@ -122,6 +131,8 @@ fn status_name(code: u32) -> Result<String> {
 /// copy. It is never unloaded.
 #[cfg(all(feature = "cuda", any(unix, windows), target_pointer_width = "64"))]
 unsafe fn find<F: Copy>(name: &str) -> Result<F> {
+    use once_cell::race::OnceBox;
+
     const FILE: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
     static DRIVER: OnceBox<libloading::Library> = OnceBox::new();
     // SAFETY: loading the driver has no precondition.

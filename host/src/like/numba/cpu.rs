@@ -53,6 +53,22 @@ pub fn fill_subsequences(first: State, states: &mut [State]) {
     });
 }
 
+/// Fills `out` with the words of the states from `first` on, starting at word `start`.
+///
+/// # Errors
+///
+/// If that passes word 2^64 - 1, or there is no room for the states.
+#[inline]
+pub fn fill_state_words(mut first: State, start: u64, out: &mut [u64]) -> crate::Result<()> {
+    crate::RangeError::check(start, out.len() as u64, u64::MAX)?;
+    first.jump_by(start / 2);
+    let mut states = crate::memory::allocate(out.len() / 2 + 1, || first)?;
+    fill_subsequences(first, &mut states);
+    let words = states.iter().flat_map(|state| [state.s0, state.s1]).skip(start as usize % 2);
+    out.iter_mut().zip(words).for_each(|(to, word)| *to = word);
+    Ok(())
+}
+
 /// Fills `out` with `each` values from every state.
 pub fn draw<D: Draw<T>, T: Element>(cpu: Cpu, states: &mut [State], each: usize, out: &mut [T]) {
     if out.is_empty() {

@@ -28,7 +28,7 @@ impl DeviceStates {
     pub fn draw<D: Draw<T>, T: Element>(&mut self, out: &mut SliceMut<'_, T>) -> Result<()> {
         let (out, states) = (out.as_slice(), self.0.as_slice());
         // SAFETY: both are borrowed mutably, and their later uses are ordered after the kernel.
-        out.gpu().in_order(&[states.owner(), out.owner()], || unsafe {
+        out.gpu().in_order(&[states.owner(), out.owner()], &mut || unsafe {
             self.launch::<D, T>(out.gpu(), out.private_address(), out.len())
         })
     }
@@ -39,7 +39,7 @@ impl DeviceStates {
         workspace.uses([self.0.as_slice().owner()]);
         let out = workspace.output(out);
         // SAFETY: the states are borrowed mutably, and the kernel writes all of the output.
-        unsafe { workspace.run(gpu, |base| self.launch::<D, T>(gpu, out.at(base), len)) }
+        unsafe { workspace.run(gpu, &mut |base| self.launch::<D, T>(gpu, out.at(base), len)) }
     }
 
     /// # Safety

@@ -16,7 +16,7 @@
 //! The flaws are kept. An `f32` uniform is 1.0 once in 2^25 draws, an `f64` normal is only as precise
 //! as an `f32`, and seed 7046029254386353131 gives the all-zero state, whose normals are infinite.
 
-mod cpu;
+pub(crate) mod cpu;
 mod gpu;
 
 pub use cpu::fill_subsequences;
@@ -52,7 +52,9 @@ pub fn create_xoroshiro128p_states(
     stream: &Device,
 ) -> Result<States> {
     let mut states = States(match stream {
-        Device::Cpu(cpu) => Storage::Host(*cpu, crate::allocate(n, || State { s0: 0, s1: 0 })?),
+        Device::Cpu(cpu) => {
+            Storage::Host(*cpu, crate::memory::allocate(n, || State { s0: 0, s1: 0 })?)
+        }
         Device::Gpu(gpu) => Storage::Device(DeviceStates(gpu.zeros(n.saturating_mul(2))?)),
     });
     init_xoroshiro128p_states(&mut states, seed, subsequence_start, stream)?;
@@ -89,9 +91,12 @@ impl States {
     #[inline]
     pub fn to_device(states: &[State], device: &Device) -> Result<Self> {
         Ok(Self(match device {
-            Device::Cpu(cpu) => Storage::Host(*cpu, crate::collect(states.iter().copied())?),
+            Device::Cpu(cpu) => {
+                Storage::Host(*cpu, crate::memory::collect(states.iter().copied())?)
+            }
             Device::Gpu(gpu) => {
-                let words = crate::collect(states.iter().map(|state| [state.s0, state.s1]))?;
+                let words =
+                    crate::memory::collect(states.iter().map(|state| [state.s0, state.s1]))?;
                 Storage::Device(DeviceStates(gpu.upload(words.as_flattened())?))
             }
         }))
@@ -105,10 +110,12 @@ impl States {
     #[inline]
     pub fn copy_to_host(&self) -> Result<Vec<State>> {
         Ok(match &self.0 {
-            Storage::Host(_, states) => crate::collect(states.iter().copied())?,
+            Storage::Host(_, states) => crate::memory::collect(states.iter().copied())?,
             Storage::Device(states) => {
                 let words = states.0.to_vec()?;
-                crate::collect(words.as_chunks().0.iter().map(|&[s0, s1]| State { s0, s1 }))?
+                crate::memory::collect(
+                    words.as_chunks().0.iter().map(|&[s0, s1]| State { s0, s1 }),
+                )?
             }
         })
     }

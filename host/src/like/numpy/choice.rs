@@ -1,10 +1,11 @@
 //! The ways in which NumPy's `choice` picks.
 
-use isorand_core::like::numpy::Words;
+use isorand_core::like::numpy::BitGenerator;
 
 use crate::like::{index_set, indices};
 use crate::math::with_ieee_defaults;
-use crate::{ParameterError, Result, collect, reserve};
+use crate::memory::{collect, reserve};
+use crate::{ParameterError, Result};
 
 /// The options of `choice`. The default is NumPy's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +25,7 @@ impl Default for Sampling<'_> {
 }
 
 impl Sampling<'_> {
+    #[inline]
     pub(super) fn check(&self, a: u64, size: usize) -> Result<()> {
         ParameterError::require(a <= i64::MAX as u64, "a", a, "below 2^63")?;
         ParameterError::require(a > 0 || size == 0, "a", a, "at least 1 for a sample")?;
@@ -52,7 +54,7 @@ impl Sampling<'_> {
 /// Inverts the distribution function. Without replacement it drops repeats, and draws as many again from what is left.
 #[inline]
 pub(super) fn weighted(
-    words: &mut impl Words,
+    words: &mut impl BitGenerator,
     p: &[f64],
     replace: bool,
     out: &mut [i64],
@@ -81,7 +83,7 @@ pub(super) fn weighted(
 /// A `Generator`'s sample without replacement: the end of a shuffle if it is a large share, and else Floyd's.
 #[inline]
 pub(super) fn distinct(
-    words: &mut impl Words,
+    words: &mut impl BitGenerator,
     a: u64,
     shuffles: bool,
     out: &mut [i64],
@@ -109,7 +111,7 @@ pub(super) fn distinct(
 
 /// Unlike `shuffle`, this draws each place by Lemire's rule.
 #[inline]
-fn shuffle_down_to(words: &mut impl Words, first: usize, items: &mut [i64]) {
+fn shuffle_down_to(words: &mut impl BitGenerator, first: usize, items: &mut [i64]) {
     for i in (first.max(1)..items.len()).rev() {
         items.swap(i, up_to(words, i as u64) as usize);
     }
@@ -117,7 +119,7 @@ fn shuffle_down_to(words: &mut impl Words, first: usize, items: &mut [i64]) {
 
 /// `integers(most + 1)`.
 #[inline(always)]
-fn up_to(words: &mut impl Words, most: u64) -> u64 {
+fn up_to(words: &mut impl BitGenerator, most: u64) -> u64 {
     match most {
         0 => 0,
         1..=0xffff_ffff => lemire(most + 1, 32, || words.next_u32().into()),

@@ -9,7 +9,7 @@ use crate::{Destination, ParameterError, Result, Stream};
 
 /// `numpy.random.Generator`, with the methods of its bit generator. A call that fails draws nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Generator {
+pub struct NumpyGenerator {
     bits: Bits,
     /// The high half of a word whose low half a 32-bit draw took. 64-bit draws leave it alone.
     pub(super) saved: Option<u32>,
@@ -32,11 +32,11 @@ pub enum State {
 }
 
 /// `default_rng(seed)`, which is [`Generator::pcg64`].
-pub fn default_rng(seed: impl Into<SeedSequence>) -> Generator {
-    Generator::pcg64(seed)
+pub fn default_rng(seed: impl Into<SeedSequence>) -> NumpyGenerator {
+    NumpyGenerator::pcg64(seed)
 }
 
-impl Generator {
+impl NumpyGenerator {
     /// `Generator(PCG64(seed))`, for an integer or a [`SeedSequence`].
     pub fn pcg64(seed: impl Into<SeedSequence>) -> Self {
         Self { bits: Bits::Pcg64(Pcg64::seeded(words(seed.into()), false)), saved: None }
@@ -62,6 +62,7 @@ impl Generator {
     /// # Errors
     ///
     /// If NumPy would never reach that state.
+    #[inline]
     pub fn from_state(state: State, uinteger: Option<u32>) -> Result<Self, ParameterError> {
         let is_dxsm = matches!(state, State::Pcg64Dxsm { .. });
         let bits = match state {
@@ -201,9 +202,10 @@ fn words<const N: usize>(seed: SeedSequence) -> [u64; N] {
 
 const PCG64_KINDS: [&str; 2] = ["numpy-pcg64", "numpy-pcg64dxsm"];
 
-impl Checkpoint for Generator {
+impl Checkpoint for NumpyGenerator {
     type Bytes = [u8; HEADER_LEN + 60];
 
+    #[inline]
     fn save(&self) -> Self::Bytes {
         let writer = match self.bits {
             Bits::Philox(raw, used) => {
@@ -218,6 +220,7 @@ impl Checkpoint for Generator {
         writer.put(&[self.saved.is_some().into(), self.saved.unwrap_or(0)]).finish()
     }
 
+    #[inline]
     fn restore(bytes: &[u8]) -> Result<Self, CheckpointError> {
         let is_of = |kind: &&'static str| {
             !matches!(Reader::new::<Self>(kind, bytes), Err(CheckpointError::Kind { .. }))

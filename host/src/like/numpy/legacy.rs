@@ -1,8 +1,8 @@
 //! `RandomState`, which is what `np.random.seed` seeds.
 
 use isorand_core::generators::Mt19937;
+use isorand_core::internal::twister::{self, Twister};
 use isorand_core::like::numpy::{self as rules, Integers};
-use isorand_core::like::twister::{self, Twister};
 
 use super::Bounded;
 use super::choice::{self, Sampling};
@@ -120,6 +120,7 @@ impl RandomState {
     /// # Errors
     ///
     /// Unless `low` is below `high`, and `T` holds every value between.
+    #[inline(never)]
     pub fn randint<T: Bounded>(&mut self, low: i128, high: i128, out: &mut [T]) -> Result<()> {
         Integers::new(low, high)?.masked().fill(&mut self.0.words, out);
         Ok(())
@@ -181,6 +182,7 @@ impl Checkpoint for RandomState {
         self.0.save("numpy-legacy")
     }
 
+    #[inline]
     fn restore(bytes: &[u8]) -> Result<Self, CheckpointError> {
         Twister::restore::<Self>("numpy-legacy", bytes).map(Self)
     }

@@ -23,7 +23,7 @@ mod samplers;
 mod seed_sequence;
 
 pub use choice::Sampling;
-pub use generator::{Generator, State, default_rng};
+pub use generator::{NumpyGenerator as Generator, State, default_rng};
 pub use isorand_core::like::numpy::{Bounded, Pcg64, Pcg64Random, Random, RandomRaw};
 pub use legacy::RandomState;
 pub use seed_sequence::SeedSequence;

@@ -1,9 +1,10 @@
 //! The methods of `Generator` that take their words in turn, so that a value has no fixed position.
 
-use isorand_core::like::numpy::{self as rules, Integers, Words, ziggurat};
+use isorand_core::like::numpy::{self as rules, BitGenerator, Integers, ziggurat};
 
+use super::Bounded;
 use super::choice::{self, Sampling};
-use super::{Bounded, Generator};
+use super::generator::NumpyGenerator;
 use crate::like::{require_finite, require_scale};
 use crate::math::with_ieee_defaults;
 use crate::{Device, Ieee, ParameterError, Result};
@@ -12,7 +13,7 @@ use crate::{Device, Ieee, ParameterError, Result};
 struct Ahead<'a> {
     device: &'a Device,
     /// The generator after these words.
-    after: Generator,
+    after: NumpyGenerator,
     words: Vec<u64>,
     /// How many of them have been taken, and how many before them.
     taken: usize,
@@ -23,6 +24,7 @@ struct Ahead<'a> {
 
 impl Ahead<'_> {
     #[cold]
+    #[inline]
     fn renew(&mut self) {
         (self.earlier, self.taken) = (self.earlier.wrapping_add(self.words.len() as u64), 0);
         if let Err(error) = self.after.random_raw(&mut self.device.output(&mut self.words)) {
@@ -33,7 +35,7 @@ impl Ahead<'_> {
     }
 }
 
-impl Words for Ahead<'_> {
+impl BitGenerator for Ahead<'_> {
     #[inline(always)]
     fn next_u32(&mut self) -> u32 {
         self.saved.take().unwrap_or_else(|| {
@@ -70,9 +72,9 @@ impl Words for Ahead<'_> {
     }
 }
 
-impl Generator {
+impl NumpyGenerator {
     /// Calls `draw` on the next words, of which it takes about `count`, and moves past those that it took.
-    #[inline]
+    #[inline(never)]
     fn in_turn(
         &mut self,
         device: &Device,
@@ -144,6 +146,7 @@ impl Generator {
     /// # Errors
     ///
     /// Also if the device fails.
+    #[inline(never)]
     pub fn integers_on<T: Bounded>(
         &mut self,
         device: &Device,

@@ -3,17 +3,18 @@
 use std::array;
 
 use isorand_core::like::numpy::Pool;
-use serde::{Deserialize, Serialize};
 
 use crate::like::WordSized;
 
 /// `SeedSequence`, with the default pool of four words. Serde saves it, count of children included.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SeedSequence {
     entropy: Vec<u32>,
     spawn_key: Vec<u64>,
     n_children_spawned: u64,
 }
+
+isorand_core::internal::serde_struct!(SeedSequence { entropy, spawn_key, n_children_spawned });
 
 impl SeedSequence {
     /// `SeedSequence(entropy)`.
@@ -49,6 +50,7 @@ impl SeedSequence {
     }
 
     /// The next `n_children` children. Later calls go on numbering where this one stops.
+    #[inline]
     pub fn spawn(&mut self, n_children: u32) -> impl ExactSizeIterator<Item = Self> + use<> {
         let parent = self.clone();
         self.n_children_spawned = parent.n_children_spawned.wrapping_add(n_children.into());

@@ -2,17 +2,19 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::Generator;
+use super::generator::CpuGenerator;
 use crate::like::require_scale;
 use crate::math::with_ieee_defaults;
-use crate::{DType, Element, Ieee, ParameterError, Real, Result, allocate, bf16, collect, f16};
+use crate::memory::{allocate, collect};
+use crate::{DType, Element, Ieee, ParameterError, Real, Result, bf16, f16};
 
-impl Generator {
+impl CpuGenerator {
     /// `out.bernoulli_(p)`, which takes an `f64` uniform for each value of any dtype.
     ///
     /// # Errors
     ///
     /// Unless `p` is from 0 to 1.
+    #[inline(never)]
     pub fn bernoulli_<T: Element>(&mut self, p: f64, out: &mut [T]) -> Result<()> {
         with_ieee_defaults(|| {
             require_chance(p)?;
@@ -27,6 +29,7 @@ impl Generator {
     /// # Errors
     ///
     /// Unless each is from 0 to 1, and `out` has as many.
+    #[inline(never)]
     pub fn bernoulli<F: Ieee, T: Element>(&mut self, p: &[F], out: &mut [T]) -> Result<()> {
         ParameterError::require(p.len() == out.len(), "the length of p", p.len(), "the output's")?;
         with_ieee_defaults(|| {
@@ -61,6 +64,7 @@ impl Generator {
     /// # Errors
     ///
     /// Unless the range has values, and `T` holds each exactly.
+    #[inline(never)]
     pub fn random_<T: Element>(
         &mut self,
         range: impl RangeBounds<i64>,
@@ -103,6 +107,7 @@ impl Generator {
     /// # Errors
     ///
     /// Unless there are 1 to 2^24 weights, each finite and at least 0, and enough of them are above 0.
+    #[inline(never)]
     pub fn multinomial<F: Ieee>(
         &mut self,
         weights: &[F],
@@ -145,6 +150,7 @@ impl Generator {
         })
     }
 
+    #[inline(never)]
     fn by_inversion<F: Ieee>(&mut self, weights: &[F], num_samples: usize) -> Result<Vec<i64>> {
         let mut sum = F::zero();
         let mut cdf = collect(weights.iter().map(move |&weight| {
@@ -161,6 +167,7 @@ impl Generator {
     }
 
     /// The weights that are the largest once each is divided by an exponential.
+    #[inline(never)]
     fn by_race<F: Ieee>(&mut self, weights: &[F], num_samples: usize) -> Result<Vec<i64>> {
         let mut waits = allocate(weights.len(), F::zero)?;
         self.exponential_(1.0, &mut waits)?;
@@ -170,10 +177,10 @@ impl Generator {
         if num_samples == 1 {
             return Ok(Vec::from_iter(ranks.zip(0..).min().map(|(_, index)| index)));
         }
-        let mut ranked = collect(ranks.zip(0..))?;
+        let mut ranked = collect(ranks.zip(0u32..))?;
         ranked.select_nth_unstable(num_samples - 1);
         ranked[..num_samples].sort_unstable();
-        collect(ranked[..num_samples].iter().map(|&(_, index)| index))
+        collect(ranked[..num_samples].iter().map(|&(_, index)| index.into()))
     }
 
     /// The order of the next epoch of `DataLoader(dataset, shuffle=True)` over `n` items, where this is the default generator.

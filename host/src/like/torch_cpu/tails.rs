@@ -1,20 +1,22 @@
 //! PyTorch's exponentials and truncated normals.
 
-use super::Generator;
+use super::generator::CpuGenerator;
 use crate::lanes::{Float, Precision};
 use crate::like::{Transform, require_finite, transform};
 use crate::math::{ln, ln_1p, normal_cdf, with_ieee_defaults};
-use crate::{ParameterError, Real, Result, allocate};
+use crate::memory::allocate;
+use crate::{ParameterError, Real, Result};
 
 /// Each round of `trunc_normal_` draws the whole tensor again, so bounds that take more are refused.
 const MAX_ROUNDS: u32 = 1 << 16;
 
-impl Generator {
+impl CpuGenerator {
     /// `out.exponential_(lambd)`, which is worked out in `f64` for every dtype.
     ///
     /// # Errors
     ///
     /// Unless `lambd` is above 0.
+    #[inline(never)]
     pub fn exponential_<T: Real>(&mut self, lambd: f64, out: &mut [T]) -> Result<()> {
         let (cpu, mut values) = (self.cpu()?, [0.0; 256]);
         with_ieee_defaults(|| {
@@ -34,6 +36,7 @@ impl Generator {
     /// # Errors
     ///
     /// Unless `std` is above 0 and `a` is below `b`, or if so few draws lie between that PyTorch would hardly end.
+    #[inline(never)]
     pub fn trunc_normal_<T: Real>(
         &mut self,
         mean: f64,

@@ -1,7 +1,7 @@
 //! Gives a chunk's values to the reductions.
 
+use isorand_core::internal::leaf::{LEAF_LEN, Products, Totals};
 use isorand_core::lanes::{Float, Lanes, Vector};
-use isorand_core::leaf::{LEAF_LEN, Products, Totals};
 
 use crate::cpu::{Cpu, Vectorized};
 use crate::reduce::Partial;

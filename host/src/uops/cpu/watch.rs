@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
 
 use super::plan::{Buffer, Place};
+use crate::Result;
+use crate::memory::allocate;
 use crate::uops::cells::{Indices, SKIP};
 use crate::uops::race::{Claim, Scope};
 use crate::uops::{Node, Program};
-use crate::{Result, allocate};
 
 /// What the threads of a run share of the watch.
 pub struct Shadows {
@@ -63,6 +64,7 @@ impl<'a> Watch<'a> {
     }
 
     /// Claims the elements that `lanes` lanes, from item `start` on, are about to use.
+    #[inline]
     pub fn claim(
         &mut self,
         place: Place,

@@ -216,6 +216,7 @@ impl<'a> Worker<'a> {
         }
     }
 
+    #[inline]
     fn load(&mut self, place: Place, to: Register, active: Active) {
         let (first, len) = (self.locate(place, active), self.registers.len);
         let (indices, values) = (&self.indices[..len], &mut self.values[..len]);
@@ -236,6 +237,7 @@ impl<'a> Worker<'a> {
         self.registers.write(to, values.iter().copied());
     }
 
+    #[inline]
     fn store(&mut self, place: Place, from: Register, active: Active) {
         let (first, len) = (self.locate(place, active), self.registers.len);
         let (indices, values) = (&self.indices[..len], &mut self.values[..len]);
@@ -258,6 +260,7 @@ impl<'a> Worker<'a> {
 
     /// Gives the first index, if all lanes use consecutive elements of a global buffer. Otherwise it
     /// leaves each lane's index in `indices`. Either way it notes an overrun.
+    #[inline]
     fn locate(&mut self, place: Place, active: Active) -> Option<usize> {
         let (lanes, dtype) = (self.registers.len, place.index.dtype);
         let (indices, gates) = (&mut self.indices[..lanes], &mut self.values[..lanes]);

@@ -1,12 +1,11 @@
 //! The draws whose parameters are lists, most of which give a whole vector.
 
+use isorand_core::internal::source;
+use isorand_core::internal::vectors::{Draft, Options, Rows, Rule, SetUp};
 use isorand_core::lanes::{Lanes, MAX_LANES, Pair};
-use isorand_core::native::Source;
 use isorand_core::stream::Index;
-use isorand_core::vectors::{Draft, Options, Rows, Rule, SetUp};
 
 use super::{Function, Identity, Linkage};
-use crate::array::ArrayError;
 use crate::array::lists::Row;
 use crate::cpu::{Cpu, Vectorized};
 use crate::gpu::embedded::Embedded;
@@ -75,7 +74,7 @@ fn refusal<R: SetUp>(operands: &[u64]) -> Option<Error> {
         (vec![R::Entry::default(); R::width(len)], vec![0.0; R::scratch(len)]);
     let set_up = Row::<R>(len, &list, &mut row, &mut scratch, Options::DEFAULT);
     Some(match Cpu::SCALAR.dispatch(set_up).err()? {
-        (Some(i), error) => ArrayError::at(&[len as u64; 2][..rank], i as u64, error),
+        (Some(i), error) => crate::error::blame(&[len as u64; 2][..rank], i as u64, error),
         (None, error) => error.into(),
     })
 }
@@ -142,7 +141,7 @@ impl<R: Rule> Draw<'_, R> {
                 let rows =
                     |from: usize, to| Rows { entries: &entries[from..], width: to - from, starts };
                 let (keys, position) = call.draws::<L>(first);
-                let source = Source::<Philox4x32, L>::new(keys, Index::splat(0));
+                let source = source::<Philox4x32, L>(keys, Index::splat(0));
                 let tables = [rows(0, first_width), rows(first_width, width)];
                 R::sample::<L>(&mut Draft { len, position, source, tables, slots: &mut slots });
                 (0..len).for_each(|j| call.set(j, first, &slots[j * L::COUNT..][..L::COUNT]));

@@ -8,7 +8,7 @@ use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use isorand_core::alu::{Machine, functions};
+use isorand_core::internal::{Machine, functions};
 use isorand_core::lanes::Lanes;
 
 use super::call::Call;
@@ -126,11 +126,13 @@ impl Function {
     }
 
     /// If it checks parameters, why it refuses `operands`.
+    #[inline]
     pub(super) fn refusal(&self, operands: &[u64]) -> Option<Error> {
         crate::math::with_ieee_defaults(|| self.0.refusal?(operands))
     }
 
     /// Applies it to every item of `call`. The caller has set IEEE's defaults.
+    #[inline]
     pub(super) fn run(&self, call: Call) {
         (self.0.on_cpu)(call);
     }
@@ -166,6 +168,7 @@ impl Debug for Function {
 }
 
 impl PartialEq for Function {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.0.identity == other.0.identity
             && self.routine().full_name() == other.routine().full_name()

@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use isorand_core::alu::Machine;
-use isorand_core::alu::functions::{BuiltIn, Head, draw};
-use isorand_core::each::{self, MAX_ARGUMENTS, Parametric, Value};
-use isorand_core::kernel::{Entry, Plain};
+use isorand_core::internal::Machine;
+use isorand_core::internal::each::{self, MAX_ARGUMENTS, Parametric, Value};
+use isorand_core::internal::functions::{BuiltIn, Head, draw};
+use isorand_core::internal::kernel::{Entry, Plain};
 use isorand_core::lanes::{Lanes, MAX_LANES, Vector};
 use isorand_core::native::Native;
 use isorand_core::stream::Index;
@@ -38,13 +38,10 @@ impl Function {
 
     /// The draw of `P` whose arguments are operands, of these dtypes.
     pub(crate) fn given<P: Parametric<Made: Sync>>(arguments: &[DType]) -> Self {
-        let routine = const {
-            let entry = P::MAKE.expect("it is built in").entry();
-            (Embedded::named(entry.module), entry)
-        };
+        let (module, dtype) = (const { Embedded::named(P::NAME) }, Value::<P>::DTYPE);
         let constructor = Self::of(
             constructor(arguments),
-            Routine::named(routine.0, routine.1),
+            Routine { module, symbol: format!("{}_{dtype}", P::ROUTINE) },
             Some(|operands| P::make(padded(operands.iter().copied())).err().map(Into::into)),
             |call| call.cpu.dispatch(Check::<P>(call, PhantomData)),
         );

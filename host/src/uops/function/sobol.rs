@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+use isorand_core::internal::sobol::{self, Coordinate};
 use isorand_core::lanes::{Lanes, Vector};
-use isorand_core::sobol::{self, Coordinate};
 use isorand_core::stream::Index;
 
 use super::{Function, Identity, library};
@@ -93,8 +93,11 @@ impl<F: Ieee, const NORMAL: bool> Vectorized for Scramble<'_, F, NORMAL> {
         for first in (0..call.len()).step_by(L::COUNT) {
             let ((keys, position), dimension) =
                 (call.draws::<L>(first), Vector::load(&dimensions[first..]));
-            let [a, b, c, d] =
-                sobol::scramble::<Philox4x32, L>(plane, &keys, Index::new(position), dimension);
+            let [a, b, c, d] = sobol::scramble::<Philox4x32, L>(
+                plane,
+                keys.derive(Index::new(position)),
+                dimension,
+            );
             call.set(0, first, &L::join(a, b).to_array()[..L::COUNT]);
             call.set(1, first, &L::join(c, d).to_array()[..L::COUNT]);
         }

@@ -39,8 +39,9 @@ pub fn run(
     let scalars: HashMap<_, _> =
         program.parameters().zip(bindings.iter().map(Binding::scalar)).collect();
     let len_of = |counters: &UOp| scalars[&counters.sources[0]].unwrap_or(0) as usize;
-    let room =
-        |(_, counters)| crate::allocate(len_of(counters) * copies(len_of(counters)), || 0u64);
+    let room = |(_, counters)| {
+        crate::memory::allocate(len_of(counters) * copies(len_of(counters)), || 0u64)
+    };
     let mut counts = program.all(Kind::Counters).map(room).collect::<Result<Vec<_>>>()?;
     let (mut counters, mut tables) = (counts.iter_mut(), HashMap::new());
 
@@ -97,7 +98,7 @@ pub fn run(
 
     let (place, mut words) = (workspace.scratch::<u64>(table.len()), Vec::new());
     let mut faults = vec![0u64; requirements.last().map_or(0, |&(at, _)| at) + 1];
-    let work = |base| {
+    let mut work = |base| {
         let (queue, address) = (&gpu.queue, place.at(base));
         words.extend(table.iter().map(|word| word.at(base)));
         // SAFETY: each part is used with its own size, and the host's ends outlive the workspace's wait.
@@ -120,7 +121,7 @@ pub fn run(
         }
     };
     // SAFETY: the kernel leaves valid values in every buffer.
-    unsafe { workspace.run(gpu, work)? };
+    unsafe { workspace.run(gpu, &mut work)? };
     let [overrun, race] = [faults[0] as u32, (faults[0] >> 32) as u32]
         .map(|node| (node != u32::MAX).then_some(Node(node as usize)));
     let failures = requirements.into_iter().map(|(at, node)| (faults[at], node));
@@ -172,10 +173,12 @@ pub fn apply(gpu: &Gpu, instruction: Instruction, len: u64, buffers: &mut [Bindi
         }
     }
     let kernel = gpu.opened.function(const { Embedded::named("alu") }, "apply")?;
-    let work = |base| {
+    let mut work = |base| {
         // The kernel ignores operands past the op's arity.
-        let (code, [a, b, c, out]) =
-            (instruction.code(), [0, 1, 2, 3].map(|i| parts[i.min(parts.len() - 1)].at(base)));
+        let (code, [a, b, c, out]) = (
+            isorand_core::internal::encode(instruction),
+            [0, 1, 2, 3].map(|i| parts[i.min(parts.len() - 1)].at(base)),
+        );
         let [a, b, c, out, count] = [&a, &b, &c, &out, &len].map(Argument::new);
         // SAFETY: those are the kernel's parameters. It stays within `len`, and writes valid values
         // to the last buffer alone, which is borrowed mutably.
@@ -188,5 +191,5 @@ pub fn apply(gpu: &Gpu, instruction: Instruction, len: u64, buffers: &mut [Bindi
         }
     };
     // SAFETY: as above.
-    unsafe { workspace.run(gpu, work) }
+    unsafe { workspace.run(gpu, &mut work) }
 }

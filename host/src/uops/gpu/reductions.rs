@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use isorand_core::leaf::{COLUMNS, LEAF_LEN, Products, Totals};
-use isorand_core::tally::{Digits, TALLIES, TALLY_LEAVES, Tally};
+use isorand_core::internal::leaf::{COLUMNS, LEAF_LEN, Products, Totals};
+use isorand_core::internal::tally::{Digits, TALLIES, TALLY_LEAVES, Tally};
 
 use crate::Result;
 use crate::gpu::embedded::Embedded;

@@ -81,6 +81,7 @@ impl Renderer<'_> {
         self.canonical(to);
     }
 
+    #[inline]
     fn canonical(&mut self, x: Register) {
         if self.shows_nan(x) {
             let (ty, bits, nan) = (x.1, x.bits(), canonical_nan(x.1));

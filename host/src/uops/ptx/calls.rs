@@ -2,7 +2,7 @@
 //!
 //! Result k of the call in slot n is in `%nn_k`, unless it is the first. A constructor leaves its words in `%mn_0` and on.
 
-use isorand_core::kernel::MAX_WORDS;
+use isorand_core::internal::kernel::MAX_WORDS;
 
 use super::{Register, Renderer};
 use crate::DType;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use isorand_core::kernel::MAX_WORDS;
+use isorand_core::internal::kernel::MAX_WORDS;
 
 use crate::gpu::link::{ROUTINE, Routine, expand, inlined, with_generic_words, with_words};
 use crate::{Generator, Philox4x32};

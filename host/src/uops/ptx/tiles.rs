@@ -46,6 +46,7 @@ pub fn shared_draws(program: &Program) -> Vec<Node> {
 impl Renderer<'_> {
     /// The head of the loop over tiles. A block's threads leave it together, so an item past the
     /// end is computed like the rest. Only its loads and stores are left out.
+    #[inline]
     pub(super) fn start_tile(&mut self) {
         // The tile's first position may be anywhere in its group, so there is room for a few more.
         let bytes = (COPIES * THREADS + 12) * DType::U64.size();

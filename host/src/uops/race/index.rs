@@ -116,6 +116,7 @@ impl Sum {
     }
 
     /// Its least and its greatest value as a `dtype`, unless it may wrap.
+    #[inline]
     fn bounds(&self, dtype: DType) -> Option<[i128; 2]> {
         let falling = self.terms.iter().filter(|term| term.step < 0);
         let pattern = falling.fold(self.base, |least, term| least.wrapping_sub(term.span() as u64));

@@ -82,8 +82,8 @@ fn normal_double<L: Lanes>([x0, x1, y0, y1]: [L::U32; 4]) -> [L::F64; 2] {
 }
 
 /// What `curand` gives after `curand_init(seed, subsequence, offset)`. The offset counts words.
-pub const fn words(seed: u64, subsequence: u64, offset: u64) -> Words {
-    Words { seed, subsequence, offset }
+pub const fn words(seed: u64, subsequence: u64, offset: u64) -> CurandWords {
+    CurandWords { seed, subsequence, offset }
 }
 
 /// What `curand_uniform` or `curand_uniform_double` gives after `curand_init(seed, subsequence, offset)`.
@@ -100,7 +100,7 @@ pub const fn normals<T: Ieee>(seed: u64, subsequence: u64, offset: u64) -> Norma
 /// The stream of [`words`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Words {
+pub struct CurandWords {
     seed: u64,
     subsequence: u64,
     offset: u64,
@@ -109,14 +109,14 @@ pub struct Words {
 /// The stream of [`uniforms`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Uniforms<T>(Words, PhantomData<T>);
+pub struct Uniforms<T>(CurandWords, PhantomData<T>);
 
 /// The stream of [`normals`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Normals<T>(Words, PhantomData<T>);
+pub struct Normals<T>(CurandWords, PhantomData<T>);
 
-impl Words {
+impl CurandWords {
     /// Four words in a row, which may straddle two blocks. No stream is long enough to leave its
     /// subsequence.
     #[inline(always)]
@@ -136,7 +136,7 @@ impl Words {
     }
 }
 
-impl Stream for Words {
+impl Stream for CurandWords {
     type Value = u32;
     const BLOCK_LEN: usize = 4;
     const INTERLEAVE: bool = true;

@@ -3,7 +3,7 @@
 use core::f64::consts::SQRT_2;
 use core::marker::PhantomData;
 
-use super::bits::Source;
+use super::key::Source;
 use super::{Backend, Key, stream};
 use crate::lanes::{Float, Lanes, Vector, Word};
 use crate::like::{nearest, one_to_two, parameter, rounded, short_fraction};

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::bits::Source;
+use super::key::Source;
 use super::{Key, stream};
 use crate::lanes::{Lanes, Word};
 use crate::like::WordSized;

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::Words;
+use super::BitGenerator;
 use crate::distributions::Integer;
 use crate::{DType, Element, ParameterError};
 
@@ -82,7 +82,7 @@ impl<T: Bounded> Integers<T> {
 
     /// One call. Narrow draws share a word, low bits first, and what is left of the last is dropped.
     #[inline]
-    pub fn fill(&self, words: &mut impl Words, out: &mut [T]) {
+    pub fn fill(&self, words: &mut impl BitGenerator, out: &mut [T]) {
         match self.bits {
             0 => out.fill(T::from_pattern(self.low)),
             64 => self.sift(64, || words.next_u64(), out),
@@ -153,7 +153,7 @@ fn mask(most: u64) -> u64 {
 
 /// Fisher and Yates's shuffle from the last place down, as both `Generator` and `RandomState` have it.
 #[inline]
-pub fn shuffle<T>(words: &mut impl Words, items: &mut [T]) {
+pub fn shuffle<T>(words: &mut impl BitGenerator, items: &mut [T]) {
     let mut i = items.len().saturating_sub(1);
     while i > 0 {
         let word =

@@ -21,7 +21,7 @@ use crate::stream::Index;
 use crate::{DType, Ieee, Stream, Values, unroll};
 
 /// A bit generator, as NumPy's samplers see it.
-pub trait Words {
+pub trait BitGenerator {
     /// The next 32 bits.
     fn next_u32(&mut self) -> u32;
 
@@ -38,7 +38,7 @@ pub trait Words {
     }
 }
 
-impl Words for Mt19937 {
+impl BitGenerator for Mt19937 {
     #[inline(always)]
     fn next_u32(&mut self) -> u32 {
         Self::next_u32(self)

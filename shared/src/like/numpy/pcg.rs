@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::uniforms;
-use crate::batch::{self, Blocks};
+use crate::batch::Blocks;
 use crate::kernel::Kernel;
 use crate::lanes::{Lanes, MAX_LANES, Vector, Word};
 use crate::math::fraction;
@@ -214,7 +214,7 @@ impl Stream for Pcg64 {
     #[inline(always)]
     fn batches<L: Lanes>(&self, blocks: Blocks, out: &mut [u64]) {
         if blocks.list.is_some() {
-            return batch::in_turn::<Self, L>(self, blocks, out);
+            return crate::stream::in_turn::<Self, L>(self, blocks, out);
         }
         self.in_turn::<u64, L>(
             blocks.first,
@@ -255,7 +255,7 @@ impl<T: Ieee> Stream for Pcg64Random<T> {
     #[inline(always)]
     fn batches<L: Lanes>(&self, blocks: Blocks, out: &mut [T]) {
         if blocks.list.is_some() {
-            return batch::in_turn::<Self, L>(self, blocks, out);
+            return crate::stream::in_turn::<Self, L>(self, blocks, out);
         }
         self.raw.in_turn::<T, L>(
             blocks.first,

@@ -3,7 +3,7 @@
 //! A word picks one of 256 layers of equal area, and a point along it. Nearly all points lie under the next
 //! layer, and so under the density. The others take more words. These compute in the caller's floating-point environment.
 
-use super::Words;
+use super::BitGenerator;
 use crate::Ieee;
 use crate::lanes::Precision;
 use crate::math::{exp, fraction, ln_1p};
@@ -30,7 +30,7 @@ const EXPONENTIAL_TAIL: f64 = 7.697_117_470_131_05;
 
 /// `standard_normal`.
 #[inline(always)]
-pub fn normal<F: Ieee>(words: &mut impl Words) -> F {
+pub fn normal<F: Ieee>(words: &mut impl BitGenerator) -> F {
     let layers = &LAYERS[size_of::<F>() / 8];
     loop {
         let word = word::<F>(words);
@@ -51,7 +51,7 @@ pub fn normal<F: Ieee>(words: &mut impl Words) -> F {
 
 /// `standard_exponential`.
 #[inline(always)]
-pub fn exponential<F: Ieee>(words: &mut impl Words) -> F {
+pub fn exponential<F: Ieee>(words: &mut impl BitGenerator) -> F {
     let layers = &LAYERS[2 + size_of::<F>() / 8];
     loop {
         let word = word::<F>(words) >> if size_of::<F>() == 8 { 3 } else { 1 };
@@ -72,12 +72,12 @@ fn wide(x: impl Into<f64>) -> f64 {
 }
 
 #[inline(always)]
-fn word<F>(words: &mut impl Words) -> u64 {
+fn word<F>(words: &mut impl BitGenerator) -> u64 {
     if size_of::<F>() == 8 { words.next_u64() } else { words.next_u32().into() }
 }
 
 #[inline(always)]
-fn uniform<F: Ieee>(words: &mut impl Words) -> F {
+fn uniform<F: Ieee>(words: &mut impl BitGenerator) -> F {
     F::from_f64(if size_of::<F>() == 8 {
         words.next_f64()
     } else {
@@ -94,14 +94,14 @@ fn along<F: Ieee>(layers: &[Layer; 256], layer: u8, point: u64) -> (F, bool) {
 
 /// A uniform height within a layer.
 #[inline(always)]
-fn wedge<F: Ieee>(words: &mut impl Words, layers: &[Layer; 256], layer: u8) -> F {
+fn wedge<F: Ieee>(words: &mut impl BitGenerator, layers: &[Layer; 256], layer: u8) -> F {
     let [top, bottom] = [layer - 1, layer].map(|i| F::from_pattern(layers[usize::from(i)][2]));
     (top - bottom) * uniform(words) + bottom
 }
 
 /// Marsaglia's method for the tail of a normal (1964).
 #[inline(always)]
-fn normal_tail<F: Ieee>(words: &mut impl Words) -> F {
+fn normal_tail<F: Ieee>(words: &mut impl BitGenerator) -> F {
     loop {
         let x = F::from_f64(1.0 / NORMAL_TAIL) * by_inversion(uniform::<F>(words));
         let y = by_inversion(uniform::<F>(words));

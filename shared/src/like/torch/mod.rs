@@ -5,6 +5,7 @@
 
 mod geometry;
 pub(super) mod parameters;
+pub(crate) mod strided;
 
 use core::marker::PhantomData;
 
@@ -12,6 +13,7 @@ pub use geometry::Geometry;
 
 use self::geometry::BLOCK;
 use self::parameters::{Bounds, Scale};
+use self::strided::Strided;
 use super::integer::Divisor;
 use super::{add, curand};
 use crate::kernel::Kernel;
@@ -120,16 +122,6 @@ impl<T: Real<Wide = f32>> Call<T> {
         let number = add(Index::<L> { low: number, high: Vector::zero() }, self.offset / 4);
         curand::block(self.seed, Index { low: thread, high: Vector::zero() }, number)
     }
-}
-
-/// A stream as PyTorch's own kernel computes it, in which one block makes four elements that lie apart.
-#[doc(hidden)]
-pub trait Strided: Stream {
-    /// The quotient and the remainder of `index` by the [stride](Stream::stride) T.
-    fn divide(&self, index: u32) -> [u32; 2];
-
-    /// Elements `thread` + T (4 `number` + j), for j from 0 to 3.
-    fn four(&self, thread: u32, number: u32) -> [Values<Self::Value, Scalar>; 4];
 }
 
 /// The values of [`Call::uniform`].

@@ -35,10 +35,10 @@ use crate::{DType, Floats, Ieee, ParameterError, Stream, Values, unroll};
 /// # Errors
 ///
 /// If the size overflows, or runs out the counter of a key whose path is full.
-pub fn threefry_generate(key: Key, shape: &[u64]) -> Result<(Key, Words), ParameterError> {
+pub fn threefry_generate(key: Key, shape: &[u64]) -> Result<(Key, TvmWords), ParameterError> {
     let len = size(shape)?;
     let (key, next) = key.reserve(len)?;
-    Ok((next, Words { key, len }))
+    Ok((next, TvmWords { key, len }))
 }
 
 /// `uniform(key, shape, dtype, low, high)`. Rounding can give `high` itself, and `low` may be the
@@ -82,12 +82,12 @@ pub fn normal<T: Ieee>(
 /// The tensor of [`threefry_generate`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Words {
+pub struct TvmWords {
     key: Key,
     len: u64,
 }
 
-impl Words {
+impl TvmWords {
     /// A whole block has its index added to all four words. A ragged last one has a counter of its own.
     #[inline(always)]
     fn four<L: Lanes>(&self, index: L::U64) -> [L::U64; 4] {
@@ -106,7 +106,7 @@ impl Words {
     }
 }
 
-impl Stream for Words {
+impl Stream for TvmWords {
     type Value = u64;
     const BLOCK_LEN: usize = 4;
     const IS_ARRAY: bool = true;
@@ -133,7 +133,7 @@ fn unit<T: Ieee, L: Lanes>(word: L::U64) -> Floats<T, L> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Uniform<T> {
-    words: Words,
+    words: TvmWords,
     low: T,
     width: T,
 }
@@ -162,7 +162,7 @@ impl<T: Ieee> Stream for Uniform<T> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Normal<T> {
-    words: Words,
+    words: TvmWords,
     mean: T,
     scale: T,
 }

@@ -1,0 +1,177 @@
+//! A distribution of single values in one dtype, whose arguments are numbers or arrays.
+
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use isorand::array::Part;
+use isorand::internal::{RawView, Sampler, blame, broadcast};
+use isorand::lanes::Precision;
+use isorand::{DType, Number, ParameterError};
+use isorand_core::internal::AnyKey;
+use isorand_core::internal::degenerate::{Argument as Wide, Degenerate};
+
+use crate::arguments::{Argument, Array};
+use crate::column::{Column, Convert, double, number, pattern, whole};
+use crate::error::{Error, Result};
+use crate::pieces::count;
+use crate::signature::{Arguments, Given};
+use crate::stream::{AnyStream, Arrays};
+
+/// One constructor of the catalogue in one dtype.
+pub struct Scalar {
+    pub sampler: Sampler,
+    pub quirk: Quirk,
+}
+
+/// How the run-time layer's arguments differ from those of the sampler.
+pub enum Quirk {
+    None,
+    /// The second is a bound that is excluded. It may be one more than the dtype holds, so the sampler takes the last value.
+    /// This other one takes the bound itself, and spares an array that has the dtype from being copied.
+    Excluded(Sampler),
+    /// They may be degenerate, unless only rounding has made them so. It has the sampler that takes none such, and [`allow`].
+    Degenerate(Sampler, fn([Number; 2]) -> Result<()>),
+}
+
+impl Scalar {
+    /// Its stream. Arguments for each element are left for [`AnyStream::check`] or a fill to refuse.
+    #[inline]
+    pub fn stream(&'static self, key: AnyKey, arguments: &Arguments) -> Result<AnyStream> {
+        let is_array = |value: &_| matches!(value, Argument::Array(_) | Argument::Foreign(_));
+        if arguments.values.iter().flatten().any(is_array) {
+            return self.each(key, arguments);
+        }
+        let (mut numbers, mut patterns) = ([Number::Integer(0); 4], [0; _]);
+        for (k, &dtype) in self.sampler.dtypes().iter().enumerate() {
+            let name;
+            (name, numbers[k]) = number(arguments, k)?;
+            patterns[k] = match (&self.quirk, k) {
+                (Quirk::Excluded(_), 1) => last_below(numbers[k], dtype),
+                _ => pattern(name, numbers[k], dtype),
+            }?;
+        }
+        if let Quirk::Degenerate(_, allow) = self.quirk {
+            allow([numbers[0], numbers[1]])?;
+        }
+        let stream = self.sampler.stream(key, patterns);
+        stream.map(AnyStream::packed).map_err(|error| self.restate(error.into()))
+    }
+
+    #[inline(never)]
+    fn each(&'static self, key: AnyKey, arguments: &Arguments) -> Result<AnyStream> {
+        let dtype = self.sampler.dtypes()[0];
+        let is_own = |high: Given| matches!(high.1, Argument::Foreign(all) if all.dtype() == dtype);
+        let (sampler, takes_last) = match &self.quirk {
+            Quirk::Excluded(exclusive) if is_own(arguments.get(1)?) => (exclusive, false),
+            quirk => (&self.sampler, matches!(quirk, Quirk::Excluded(_))),
+        };
+        let last: Convert = &|high| last_below(high, dtype);
+        let convert = |k| (takes_last && k == 1).then_some(last);
+        let column = |(k, &dtype)| Column::new(arguments.get(k)?, dtype, convert(k));
+        let columns = Result::<Vec<_>>::from_iter(sampler.dtypes().iter().enumerate().map(column))?;
+        if let Quirk::Degenerate(strict, allow) = &self.quirk {
+            let given = [arguments.get(0)?, arguments.get(1)?];
+            // The constructor that takes no degenerate element is the quick way to learn that there is none.
+            let may_round = given.iter().any(|own| may_round(own.1, dtype));
+            if may_round && strict.check(views(&columns)?).is_err() {
+                for_each_pair(given, *allow)?;
+            }
+        }
+        let shapes = columns.iter().map(Column::shape);
+        let shape = broadcast(sampler.names().iter().copied().zip(shapes))?;
+        let converts = columns.iter().any(|column| matches!(column, Column::Converted(_)));
+        let columns = Arc::new(columns);
+        let checked = columns.clone();
+        let restate = move |why| if takes_last { self.restate(why) } else { why };
+        let check = move || sampler.check(views(&checked)?).map_err(|why| restate(why.into()));
+        let write = Box::new(move |start, part: &Part, out: RawView| {
+            // SAFETY: it is given only a view that may be written, in the sampler's dtype.
+            Ok(unsafe { sampler.write((key, views(&columns)?), start, part, out) }?)
+        });
+        let arrays = Arrays { shape, vector_len: None, converts, check: Box::new(check), write };
+        Ok(AnyStream::of_arrays(sampler.dtype(), arrays))
+    }
+
+    /// Puts a refusal of the sampler's arguments in terms of those that were given.
+    fn restate(&self, mut error: Error) -> Error {
+        if let (Quirk::Excluded(_), Some(refusal)) = (&self.quirk, error.refusal_mut())
+            && let Number::Integer(last) = refusal.found
+        {
+            (refusal.expected, refusal.found) = ("above low", (last + 1).into());
+        }
+        error
+    }
+}
+
+fn views(columns: &[Column]) -> Result<Vec<RawView<'_>>> {
+    columns.iter().map(Column::raw).collect()
+}
+
+/// The bits of the last value of `dtype` that is below `high`.
+fn last_below(high: Number, dtype: DType) -> Result<u64> {
+    let high = whole("high", high)?;
+    let expected = if high > 0 { "within the dtype's range" } else { "above low" };
+    let refusal = |_| ParameterError { name: "high", expected, found: high.into() }.into();
+    pattern("high", high.saturating_sub(1).into(), dtype).map_err(refusal)
+}
+
+/// Refuses the `given` parameters of `D` if they are degenerate only once they are rounded.
+pub fn allow<D: Degenerate>(given: [Number; 2]) -> Result<()> {
+    let parameters = given.map(|number| Wide::<D>::from_f64(rounded(number, size_of::<Wide<D>>())));
+    if !D::is_degenerate(parameters) {
+        return Ok(());
+    }
+    let excess = given.map(|number| excess(number, size_of::<Wide<D>>()));
+    match D::allow_rounding(parameters, excess) {
+        // Those that are not finite are refused for that.
+        Err(error) if excess.iter().all(|x| x.is_finite()) => {
+            let found = given[usize::from(error.name != D::NAMES[0])];
+            Err(ParameterError { found, ..error }.into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// `number`, rounded once to a float of `size` bytes.
+fn rounded(number: Number, size: usize) -> f64 {
+    match (number, size) {
+        (Number::Integer(n), 4) => (n as f32).into(),
+        (float, 4) => (double(float) as f32).into(),
+        _ => double(number),
+    }
+}
+
+/// How far `number` is above what it is [`rounded`] to.
+fn excess(number: Number, size: usize) -> f64 {
+    match number {
+        Number::Integer(n) => (n - rounded(number, size) as i128) as f64,
+        float => double(float) - rounded(number, size),
+    }
+}
+
+/// Whether the float `dtype` might not hold every number of `argument`.
+fn may_round(argument: &Argument, dtype: DType) -> bool {
+    match argument {
+        &Argument::Number(number) => excess(number, dtype.size()) != 0.0,
+        Argument::Foreign(array) => array.dtype() != dtype && array.dtype().size() >= dtype.size(),
+        _ => true,
+    }
+}
+
+/// Calls `check` on each element of two arguments that are broadcast together.
+fn for_each_pair(given: [Given; 2], check: fn([Number; 2]) -> Result<()>) -> Result<()> {
+    let arrays = [given[0].1.to_array()?, given[1].1.to_array()?];
+    let shape = broadcast([0, 1].map(|k| (given[k].0.name, &arrays[k].shape[..])))?;
+    let at = |array: &Array, mut n: u64| {
+        let (mut place, mut stride) = (0, 1);
+        for (&own, &len) in array.shape.iter().rev().zip(shape.iter().rev()) {
+            (place, stride, n) = (place + n % own * stride, stride * own, n / len);
+        }
+        array.numbers.nth(place as usize)
+    };
+    (0..count(&shape)).try_for_each(|n| {
+        let point = |why: Error| why.refusal().map_or(why, |own| blame(&shape, n, own).into());
+        check(arrays.each_ref().map(|array| at(array, n))).map_err(point)
+    })
+}

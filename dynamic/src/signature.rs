@@ -1,0 +1,87 @@
+//! Names are matched with parameters once. After that a call gives its arguments by their places.
+
+pub use isorand_core::internal::each::MAX_ARGUMENTS;
+
+use crate::arguments::Argument;
+use crate::error::{Error, Result};
+use crate::parameter::Parameter;
+
+/// The parameters that a caller gives, in its own order and under its own names.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    parameters: &'static [Parameter],
+    /// For each that is given, its place among the parameters, and the caller's name for it.
+    given: [(usize, &'static str); MAX_ARGUMENTS],
+    len: usize,
+}
+
+/// An argument for each parameter, in the catalogue's order. One that is optional may have none.
+#[derive(Clone, Debug)]
+pub struct Arguments {
+    pub(crate) parameters: &'static [Parameter],
+    pub(crate) values: [Option<Argument>; MAX_ARGUMENTS],
+}
+
+/// A parameter and its argument.
+#[derive(Clone, Copy)]
+pub struct Given<'a>(pub &'static Parameter, pub &'a Argument);
+
+impl Signature {
+    /// That of a caller who gives these `names` of the `parameters`.
+    pub(crate) fn new(parameters: &'static [Parameter], names: &[&str]) -> Result<Self> {
+        let mut signature = Self { parameters, given: [(0, ""); _], len: 0 };
+        let all = || parameters.iter().enumerate();
+        for &name in names {
+            let unknown = || Error::unknown("parameter", name, parameters.iter().map(|p| p.name));
+            let found =
+                all().find_map(|(k, own)| Some((k, own.called(name)?))).ok_or_else(unknown)?;
+            if let Some(earlier) = signature.name_of(found.0) {
+                return Err(Error::Conflict(earlier.into(), name.into()));
+            }
+            (signature.given[signature.len], signature.len) = (found, signature.len + 1);
+        }
+        let mut needed = all().filter(|(_, own)| own.default.is_none() && !own.is_optional);
+        let missing = needed.find(|&(k, _)| signature.name_of(k).is_none());
+        missing.map_or(Ok(signature), |(_, own)| Err(Error::Missing(own.name)))
+    }
+
+    fn name_of(&self, k: usize) -> Option<&'static str> {
+        self.given[..self.len].iter().find(|given| given.0 == k).map(|given| given.1)
+    }
+
+    /// Each parameter that is given, with the caller's name for it.
+    #[inline]
+    pub fn given(&self) -> impl ExactSizeIterator<Item = (&'static str, &'static Parameter)> {
+        self.given[..self.len].iter().map(|&(k, name)| (name, &self.parameters[k]))
+    }
+
+    /// The arguments, of which those that are given are `values`. One that is `None` keeps its default.
+    #[inline]
+    pub fn bind(&self, values: impl IntoIterator<Item = impl Into<Option<Argument>>>) -> Arguments {
+        let mut all = [const { None }; _];
+        all.iter_mut().zip(self.parameters).for_each(|(to, own)| *to = own.default.map(Into::into));
+        for (&(k, _), value) in self.given[..self.len].iter().zip(values) {
+            all[k] = value.into().or(all[k].take());
+        }
+        Arguments { parameters: self.parameters, values: all }
+    }
+
+    /// `error`, with its parameter under the caller's name.
+    pub fn rename(&self, mut error: Error) -> Error {
+        if let Some(name) = error.parameter_mut() {
+            *name = self.given().find(|given| given.1.name == *name).map_or(name, |given| given.0);
+        }
+        error
+    }
+}
+
+impl Arguments {
+    /// Argument `k` with its parameter, unless it is left out.
+    #[inline]
+    pub(crate) fn get(&self, k: usize) -> Result<Given<'_>> {
+        match (self.parameters.get(k), &self.values[k]) {
+            (Some(parameter), Some(value)) => Ok(Given(parameter, value)),
+            (parameter, _) => Err(Error::Missing(parameter.map_or("an argument", |own| own.name))),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! A distribution of single values in one dtype, as data: its constructor, its stream, and its form for arrays.
+
+use isorand_core::internal::AnyKey;
+use isorand_core::internal::each::{MAX_ARGUMENTS, Parametric};
+
+use super::Part;
+use super::arguments::{Arrays, Draw, Form, draw_of};
+use super::erased::{Erased, Packed, Room};
+use super::view::RawView;
+use crate::gpu::parts::ParameterBytes;
+use crate::{DType, ParameterError, Result};
+
+/// A [`Parametric`] without its type.
+pub struct Sampler {
+    form: Form,
+    stream: Erased<'static>,
+    draw: Draw,
+}
+
+impl Sampler {
+    /// That of `P`, which runs the code of `Twin`. The two may differ in the sign of their integers, or the dtype of their
+    /// counts. A GPU gives both one routine, which shows that they have the same layout and arithmetic.
+    pub const fn of<P: Parametric, Twin: Parametric<Made: Sync>>() -> Self {
+        let (form, twin) = (Form::of::<P>(), Form::of::<Twin>());
+        assert!(
+            P::NAME.eq_ignore_ascii_case(Twin::NAME)
+                && form.sampler.dtype as u8 == twin.sampler.dtype as u8
+        );
+        assert!(size_of::<P::Made>() == size_of::<Twin::Made>() && align_of::<Twin::Made>() <= 8);
+        assert!(
+            size_of::<P::Argument>() == size_of::<Twin::Argument>()
+                && P::NAMES.len() == Twin::NAMES.len()
+        );
+        Self { form, stream: Erased::of_distribution::<Twin::Made>(), draw: draw_of::<Twin>() }
+    }
+
+    /// The type of its values.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.form.value
+    }
+
+    /// The name of each parameter.
+    #[inline]
+    pub fn names(&self) -> &'static [&'static str] {
+        self.form.names
+    }
+
+    /// The dtype that each parameter is given in.
+    #[inline]
+    pub fn dtypes(&self) -> &'static [DType] {
+        self.form.dtypes
+    }
+
+    /// Its stream under `key`, from the bits of each argument. It computes in the caller's floating-point environment.
+    ///
+    /// # Errors
+    ///
+    /// If the distribution refuses them.
+    #[inline]
+    pub fn stream(
+        &self,
+        key: AnyKey,
+        arguments: [u64; MAX_ARGUMENTS],
+    ) -> Result<Packed, ParameterError> {
+        let mut room = Room(key.key, ParameterBytes::NONE);
+        (self.form.make)(arguments, &mut room.1)?;
+        // SAFETY: a native stream is its key and then its distribution, and the twin's has the same layout.
+        Ok(unsafe { Packed::from_parts(self.stream, key.generator, room) }
+            .converted(self.form.value))
+    }
+
+    /// Refuses the first element whose `arguments` are bad.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Each::check`](super::Each::check).
+    #[inline]
+    pub fn check(&'static self, arguments: Vec<RawView>) -> Result<()> {
+        Arrays::new(arguments, &self.form).check()
+    }
+
+    /// Fills `out` with `part` of the array that starts at position `start` of `key`, with `arguments` for each element.
+    ///
+    /// # Safety
+    ///
+    /// `out` is borrowed mutably, its elements all differ, and it has the dtype of the values.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Sample::write`](super::Sample::write).
+    #[inline]
+    pub unsafe fn write(
+        &'static self,
+        (key, arguments): (AnyKey, Vec<RawView>),
+        start: u64,
+        part: &Part,
+        out: RawView,
+    ) -> Result<()> {
+        // SAFETY: the caller lets `out` be written, and `draw` is the twin's.
+        unsafe { Arrays::new(arguments, &self.form).write(self.draw, key, start, part, out) }
+    }
+}

@@ -1,0 +1,150 @@
+//! A framework's state as a Python object, and the calls of its functions.
+
+#![allow(unsafe_code)]
+
+use isorand::internal::collect;
+use isorand::like::tvm;
+use isorand::{DType, Device};
+use isorand_dynamic::like::{Access, Call, Context, State};
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use super::shared::Shared;
+use crate::catalogue::Function;
+use crate::convert::{extract, word};
+use crate::error::{raise, raise_in, type_error};
+use crate::interpreter::{LONG, Object, run};
+use crate::parameters::{bind, single};
+use crate::request::Request;
+
+type Values<'py> = Bound<'py, PyTuple>;
+
+/// A framework's seed, key or generator. Threads that share one take turns.
+#[pyclass(frozen, module = "isorand._native")]
+pub struct Framework(Shared);
+
+impl From<State> for Framework {
+    fn from(state: State) -> Self {
+        Self(Shared(state.into()))
+    }
+}
+
+/// Evaluates `$body` on the state of `$framework`, which must match `$state`.
+macro_rules! with_state {
+    ($framework:expr, $py:expr, $state:pat => $body:expr) => {
+        match &mut *$framework.0.lock($py) {
+            $state => $body,
+            _ => Err(type_error!("this framework has no such method")),
+        }
+    };
+}
+
+#[pymethods]
+impl Framework {
+    #[staticmethod]
+    fn restore(framework: &str, saved: &[u8]) -> PyResult<Self> {
+        State::restore(framework, saved).map(Self::from).map_err(raise)
+    }
+
+    fn save(&self, py: Python) -> Option<Vec<u8>> {
+        self.0.lock(py).save()
+    }
+
+    fn tvm_split(&self, py: Python) -> PyResult<([u64; 10], [u64; 10])> {
+        let (left, right) =
+            with_state!(self, py, State::Tvm(key) => Ok(tvm::threefry_split(*key)))?;
+        Ok((left.words(), right.words()))
+    }
+
+    fn tvm_words(&self, py: Python) -> PyResult<[u64; 10]> {
+        with_state!(self, py, State::Tvm(key) => Ok(key.words()))
+    }
+
+    fn numba_words<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let words = with_state!(self, py, State::Numba(all) => collect(all.iter().map(|state| [state.s0, state.s1])).map_err(raise));
+        Ok(words?.into_flattened().into_pyarray(py).into_any())
+    }
+
+    fn fold_in(&self, data: &Object) -> PyResult<[u32; 2]> {
+        let (py, data) = (data.py(), extract("data", data)?);
+        with_state!(self, py, State::Jax { key, .. } => Ok(key.fold_in(data).key_data()))
+    }
+
+    fn split_nth(&self, num: &Object, index: &Object) -> PyResult<[u32; 2]> {
+        let (py, num, index) = (num.py(), extract("num", num)?, extract("index", index)?);
+        with_state!(self, py, State::Jax { key, .. } => Ok(key.split_nth(num, index).map_err(raise)?.key_data()))
+    }
+
+    fn advance(&self, py: Python, delta: [u64; 4]) -> PyResult<()> {
+        with_state!(self, py, State::Numpy(generator) => { generator.advance_wide(delta); Ok(()) })
+    }
+
+    fn jumped(&self, py: Python, jumps: u128) -> PyResult<Self> {
+        with_state!(self, py, State::Numpy(generator) => Ok(State::Numpy(generator.jumped(jumps)).into()))
+    }
+
+    fn get_offset(&self, py: Python) -> PyResult<u64> {
+        with_state!(self, py, State::Torch(generator) => Ok(generator.get_offset()))
+    }
+
+    fn set_offset(&self, offset: &Object) -> PyResult<()> {
+        let (py, offset) = (offset.py(), word("offset", offset)?);
+        with_state!(self, py, State::Torch(generator) => generator.set_offset(offset).map_err(raise))
+    }
+
+    /// The `n` values `of` a function that lists them, given `all` its arguments.
+    fn listed<'py>(&self, of: &Function, all: &Values<'py>, n: &Object) -> PyResult<Object<'py>> {
+        let (py, len, cpu) = (all.py(), extract("n", n)?, Device::cpu().map_err(raise)?);
+        let call = self.call_of(of, all, None)?;
+        let list = self.0.detached(py, |state| call.list(state, &cpu, len));
+        Ok(list.map_err(|error| raise_in(&of.signature, error))?.into_pyarray(py).into_any())
+    }
+
+    /// The array of `function`, whose parameters are `values`.
+    fn call<'py>(
+        &self,
+        function: &Function,
+        values: &Values<'py>,
+        size: Option<&Object<'py>>,
+        options: &Bound<'py, PyDict>,
+    ) -> PyResult<Object<'py>> {
+        let (py, request) = (values.py(), Request::new(size, options)?);
+        let (call, len) = (self.call_of(function, values, request.dtype)?, request.whole_len()?);
+        let (cpu, refuse) = (Device::cpu().map_err(raise)?, |e| raise_in(&function.signature, e));
+        if call.access == Access::Seeks && !(len < LONG && request.is_plain()) {
+            let mut state = self.0.lock(py);
+            let before = state.clone();
+            let ((stream, start), after) =
+                (call.stream(&mut state, len).map_err(refuse)?, state.clone());
+            drop(state);
+            let fill = || {
+                let mut target = request.target(call.dtype, &[], None)?;
+                (after != before).then(|| target.refuse_capture()).transpose()?;
+                let (is_long, out) = (target.is_long(), target.output());
+                // SAFETY: a target may be written, and nothing else uses it.
+                let filled = run(py, is_long, || unsafe { stream.fill_output(&cpu, start, out) });
+                filled.map_err(refuse).and_then(|()| target.finish(py, false))
+            };
+            return fill().inspect_err(|_| _ = self.0.replace_if(py, &after, before.clone()));
+        }
+        let mut target = request.target(call.dtype, &[], None)?;
+        let fill = |state: &mut State, out: &mut [u8]| call.fill(state, Context::new(&cpu), out);
+        // A call that is made at once may be long for even a few values.
+        let (is_at_once, out) = (call.access == Access::AtOnce, target.bytes()?);
+        if !is_at_once && len < LONG {
+            fill(&mut self.0.lock(py), out).map_err(refuse)?;
+        } else if is_at_once || !self.0.in_pieces(py, out, call.dtype.size(), &fill)? {
+            self.0.detached(py, |state| fill(state, out)).map_err(refuse)?;
+        }
+        target.finish(py, false)
+    }
+}
+
+impl Framework {
+    #[inline]
+    fn call_of(&self, of: &Function, values: &Values, dtype: Option<DType>) -> PyResult<Call> {
+        let arguments = bind(&of.signature, values, single)?;
+        of.inner.call(&self.0.lock(values.py()), arguments, dtype).map_err(raise)
+    }
+}
