@@ -13,8 +13,8 @@ use super::{Part, ViewMut};
 use crate::{DType, Device, Distribution, Element, Generator, Key, Result, Stream};
 
 /// What an [`Rng`](crate::Rng) can fill an array with: a [`Distribution`], an [`Each`](super::Each), a
-/// distribution of [vectors](isorand_core::distributions::Vectors), a [`Choice`](isorand_core::distributions::Choice), or
-/// [Sobol points](isorand_core::distributions::SobolPoints).
+/// distribution of [vectors](crate::distributions::Vectors), a [`Choice`](crate::distributions::Choice), or
+/// [Sobol points](crate::distributions::SobolPoints).
 pub trait Sample {
     /// The type of the values.
     type Value: Element;

@@ -162,7 +162,7 @@ pub fn inlined(
     Some(block + "RETURN:\n}\n")
 }
 
-/// [`module`], where each role comes with the names of a module and of a routine. It is for the tests,
+/// The PTX of a linked module, where each role comes with the names of a module and of a routine. It is for the tests,
 /// which give the result to ptxas.
 #[inline]
 pub fn linked_module(kernel: &str, roles: &[[&str; 3]]) -> String {

@@ -31,7 +31,7 @@ pub enum State {
     Philox { counter: [u64; 4], key: [u64; 2], buffer: [u64; 4], buffer_pos: u32 },
 }
 
-/// `default_rng(seed)`, which is [`Generator::pcg64`].
+/// `default_rng(seed)`, which is [`NumpyGenerator::pcg64`].
 pub fn default_rng(seed: impl Into<SeedSequence>) -> NumpyGenerator {
     NumpyGenerator::pcg64(seed)
 }

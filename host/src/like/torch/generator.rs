@@ -19,7 +19,7 @@ pub struct CudaGenerator {
 impl CudaGenerator {
     /// Offset 0 of `seed`. For a negative seed, pass `seed as u64`.
     ///
-    /// Until a geometry is given, it refuses a call of more than [`PORTABLE_LEN`] values.
+    /// Until a geometry is given, it refuses a call of more than [`PORTABLE_LEN`](super::PORTABLE_LEN) values.
     pub const fn manual_seed(seed: u64) -> Self {
         Self { seed, offset: 0, geometry: None }
     }
