@@ -1,7 +1,7 @@
 //! What the catalogue says of each constructor, as constants of its type.
 
 /// A constructor of a distribution of single values in the [catalogue](crate::catalogue::catalogue).
-pub trait Listed: Sized + 'static {
+pub trait Listed: BuiltIn + Sized + 'static {
     /// The distribution that it makes. That is itself, unless it is a *variant*, such as the exponential by its scale.
     type Made;
 
@@ -18,6 +18,9 @@ pub trait Listed: Sized + 'static {
     const ROUTINE: &'static str = "make_variant";
 }
 
+/// No other crate can name this, and so none can be [`Listed`]. The host trusts those names to find code for the type.
+pub trait BuiltIn {}
+
 /// Implements [`Listed`] for each such entry of the catalogue.
 macro_rules! listed {
     ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<T $(: $bound:ident)?>)? in $dtypes:tt {
@@ -31,6 +34,8 @@ macro_rules! listed {
     (@plain $($entry:tt)*) => { listed!(@impl false, $($entry)*); };
     (@counts $($entry:tt)*) => { listed!(@impl false, $($entry)*); };
     (@impl $is_hot:literal, $name:literal, $type:ident [$($bound:ident)?] [$($parameter:ident)*]) => {
+        impl $(<T: $bound>)? $crate::listed::BuiltIn for listed!(@type $type $($bound)?) {}
+
         impl $(<T: $bound + 'static>)? $crate::listed::Listed for listed!(@type $type $($bound)?) {
             type Made = Self;
             const NAME: &str = $name;

@@ -50,7 +50,7 @@ pub const fn draw_of<P: Parametric>() -> Draw {
 }
 
 impl Form {
-    /// Only a built-in `P` has the routines. Its arguments are as large as its parameters, and hold any of them.
+    /// That of `P`. Only built-in types are `Parametric`, and each argument of theirs is as large as an `Argument`.
     pub const fn of<P: Parametric>() -> Self {
         let sampler = P::Made::KERNEL.expect("it is built in").entry();
         Self {
@@ -127,7 +127,7 @@ impl<'a> Arrays<'a> {
     /// # Safety
     ///
     /// `out` is borrowed mutably, its elements all differ, and it has the dtype of the form's values. `draw` is the
-    /// form's, or that of one whose arguments and values have the same bits but for the size of counts.
+    /// [`draw_of`] the form's own type, or of its twin: see `Sampler::of`.
     #[inline]
     pub unsafe fn write(
         &self,

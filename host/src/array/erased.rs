@@ -20,7 +20,7 @@ use crate::gpu::{Gpu, SliceMut};
 use crate::walk::Walk;
 use crate::{DType, Device, Distribution, Element, Key, Philox4x32, RangeError, Result, Stream};
 
-/// Takes a stream and its generator, some blocks, and room for so many values.
+/// Takes the CPU, a stream's address and its generator, the blocks to compute, and the output's address and length.
 type MakeBatches = unsafe fn(Cpu, (*const u8, AnyGenerator), Blocks, (*mut u8, usize));
 
 /// The code that makes whole batches of one type of stream on the CPU.
@@ -43,7 +43,7 @@ pub struct Erased<'a> {
     dtype: DType,
 }
 
-// SAFETY: it is made only from a shared reference to a stream that is `Sync`, and its table is that stream's.
+// SAFETY: its address is only ever read as a shared reference to a stream that is `Sync`, and its table is that stream's.
 unsafe impl Sync for Erased<'_> {}
 // SAFETY: as above.
 unsafe impl Send for Erased<'_> {}
@@ -64,7 +64,7 @@ unsafe fn values<'a, T: Element>((first, len): (*mut u8, usize)) -> &'a mut [T] 
     }
 }
 
-/// [`Distribution::batches`], with its arguments as two references for the reason that `cpu::fill` gives.
+/// Calls [`Distribution::batches`]. With two references, LLVM can see that no store changes the distribution.
 struct Batches<'a, 'out, D: Distribution>(
     &'a D,
     &'a mut (AnyKey, Blocks<'out>, &'out mut [D::Value]),
@@ -104,12 +104,17 @@ impl<'a> Erased<'a> {
         generator: AnyGenerator,
     ) -> Self {
         let (first_byte, table) = (std::ptr::from_ref(stream).cast(), stream.table_place());
-        let erased = const { Self::of_distribution::<D>() };
+        // SAFETY: the next line gives it the address of such a stream.
+        let erased = const { unsafe { Self::of_distribution::<D>() } };
         Self { stream: Described { first_byte, table, ..erased.stream }, ..erased }.on(generator)
     }
 
-    /// That of a `Native<Philox4x32, D>`, which is yet to be given its address.
-    pub(super) const fn of_distribution<D: Distribution + Sync>() -> Self {
+    /// A `Native<Philox4x32, D>` whose address is null.
+    ///
+    /// # Safety
+    ///
+    /// It is given the address of such a stream before it fills anything.
+    pub(super) const unsafe fn of_distribution<D: Distribution + Sync>() -> Self {
         let code = Code {
             // SAFETY: `batches` passes a stream of this type, and room for values of this dtype.
             batches: |cpu, (stream, generator), blocks, out| unsafe {
@@ -138,7 +143,7 @@ impl<'a> Erased<'a> {
         Self { stream, code, dtype: code.dtype }
     }
 
-    /// This native stream of the default generator, on another.
+    /// Switches a native stream from Philox to `generator`, with that one's block length and kernel.
     #[inline]
     fn on(mut self, generator: AnyGenerator) -> Self {
         (self.code.generator, self.stream.block_len) =
@@ -149,7 +154,7 @@ impl<'a> Erased<'a> {
         self
     }
 
-    /// The same values as integers of `dtype`, which holds them.
+    /// The same values as integers of `dtype`, which holds them. If its size differs, they must not be negative.
     ///
     /// # Panics
     ///
@@ -305,7 +310,7 @@ impl<'a> Erased<'a> {
 
     #[inline]
     fn for_gpu(&self, start: u64, len: usize) -> Result<Fill<'a>> {
-        // SAFETY: the kernel is that of the stream that was erased, or that kernel on another generator.
+        // SAFETY: the stream and its table are borrowed for `'a`. The kernel is its own, or the same on another generator.
         unsafe { Fill::described(&self.stream, start, len) }
     }
 

@@ -101,7 +101,7 @@ pub fn fill<'a, S: Stream + Sync>(
 ///
 /// # Errors
 ///
-/// Those of that.
+/// Those of [`Sample::write`].
 pub fn write_any<D: Sample>(
     of: &D,
     key: AnyKey,

@@ -158,7 +158,7 @@ type Fill<A, T> = fn(Cpu, (AnyKey, Option<Plane>), Blocks, &Columns<A>, &mut [T]
 /// Puts each element in a bin of its class, and counts those in each bin. A bin has room for all that could go to it.
 type Classify<A> = fn(&Columns<A>, &mut [u16], &mut [usize; CLASSES * WAYS]);
 
-/// The bins of a class, which elements go to in turn. With one, each would wait for the count of the last.
+/// Each class has this many bins, which are used in rotation, so that consecutive elements do not wait on one counter.
 const WAYS: usize = 4;
 
 fn classify<P: Parametric>(

@@ -60,7 +60,7 @@ impl<T: Element> Lists<T> {
         if !own.is_some_and(|own| own.iter().all(|len| (1..=most).contains(len))) {
             return Err(ArrayError::Lists { name, found: shape, expected }.into());
         }
-        // SAFETY: that is the view's type.
+        // SAFETY: the elements of a `View<T>` are valid `T`s.
         Ok(Self { name, shape, rank, values: unsafe { view.0.to_vec() }? })
     }
 

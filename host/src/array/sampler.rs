@@ -18,8 +18,8 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// That of `P`, which runs the code of `Twin`. The two may differ in the sign of their integers, or the dtype of their
-    /// counts. A GPU gives both one routine, which shows that they have the same layout and arithmetic.
+    /// The sampler of `P`, which reuses the compiled code of `Twin`. The two have one layout and one routine on a GPU, and
+    /// may differ only in the sign of their integers, or the dtype of their counts.
     pub const fn of<P: Parametric, Twin: Parametric<Made: Sync>>() -> Self {
         let (form, twin) = (Form::of::<P>(), Form::of::<Twin>());
         assert!(
@@ -31,7 +31,9 @@ impl Sampler {
             size_of::<P::Argument>() == size_of::<Twin::Argument>()
                 && P::NAMES.len() == Twin::NAMES.len()
         );
-        Self { form, stream: Erased::of_distribution::<Twin::Made>(), draw: draw_of::<Twin>() }
+        // SAFETY: `stream` packs it with a distribution before it is used.
+        let stream = unsafe { Erased::of_distribution::<Twin::Made>() };
+        Self { form, stream, draw: draw_of::<Twin>() }
     }
 
     /// The type of its values.
@@ -65,7 +67,7 @@ impl Sampler {
     ) -> Result<Packed, ParameterError> {
         let mut room = Room(key.key, ParameterBytes::NONE);
         (self.form.make)(arguments, &mut room.1)?;
-        // SAFETY: a native stream is its key and then its distribution, and the twin's has the same layout.
+        // SAFETY: a native stream is its key and then its distribution, and the twin's has the same layout. Neither has a table.
         Ok(unsafe { Packed::from_parts(self.stream, key.generator, room) }
             .converted(self.form.value))
     }

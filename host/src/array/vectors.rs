@@ -156,7 +156,8 @@ impl<R: Rule> Job<'_, R> {
             let is_small =
                 vectors.end - vectors.start < 4 || walk.len() < self.len * 2 * cpu.lanes() as u64;
             let cpu = if self.len >= LONG && is_small { Cpu::SCALAR } else { cpu };
-            if let Err(error) = cpu.run(Piece { job: self, walk, vectors, size }) {
+            // SAFETY: the output may be written, and no other piece has these vectors.
+            if let Err(error) = cpu.run(unsafe { Piece::new(self, walk, vectors, size) }) {
                 _ = failure.set(error);
             }
         });
@@ -164,8 +165,7 @@ impl<R: Rule> Job<'_, R> {
     }
 }
 
-/// Some of a job's vectors, for an output whose elements have `size` bytes. Only [`Job::on_cpu`] makes one, so that
-/// output may be written.
+/// Some of a job's vectors, for an output whose elements have `size` bytes.
 struct Piece<'a, R: Rule> {
     job: &'a Job<'a, R>,
     walk: &'a Walk,
@@ -182,7 +182,14 @@ impl<R: Rule> Vectorized for Piece<'_, R> {
     }
 }
 
-impl<R: Rule> Piece<'_, R> {
+impl<'a, R: Rule> Piece<'a, R> {
+    /// # Safety
+    ///
+    /// As for [`Job::on_cpu`], and nothing else writes these `vectors` meanwhile.
+    unsafe fn new(job: &'a Job<'a, R>, walk: &'a Walk, vectors: Range<u64>, size: u64) -> Self {
+        Self { job, walk, vectors, size }
+    }
+
     #[inline(always)]
     fn draw<L: Lanes>(self) -> Result<()> {
         let (&Job { len, tables, key }, row) = (self.job, self.walk.row());

@@ -90,11 +90,11 @@ impl<'a> RawView<'a> {
     ///
     /// # Safety
     ///
-    /// As for that.
+    /// As for [`View::from_raw`].
     ///
     /// # Errors
     ///
-    /// Those of that.
+    /// Unless the address is aligned, and there is a stride for each axis.
     #[inline]
     pub unsafe fn from_raw(
         gpu: Option<&'a Gpu>,
@@ -218,8 +218,8 @@ impl<'a> RawView<'a> {
         self
     }
 
-    /// The whole array that it is, for a distribution whose parameters have the shape `unit`, and which makes `one`
-    /// values at a time.
+    /// The whole array to fill. Flat memory takes the parameters' shape `unit`, with a new first axis if that shape holds
+    /// just the `one` value or vector that a draw makes.
     ///
     /// # Errors
     ///
@@ -257,7 +257,7 @@ impl<'a> RawView<'a> {
     ///
     /// # Errors
     ///
-    /// If two are one.
+    /// If two share an address.
     #[inline]
     pub fn distinct(self) -> Result<Self> {
         if self.overlaps()? {
@@ -269,7 +269,7 @@ impl<'a> RawView<'a> {
         Ok(self)
     }
 
-    /// Whether two elements are one. The array lies within its memory.
+    /// Whether two elements share an address. The array lies within its memory.
     #[inline]
     fn overlaps(&self) -> Result<bool> {
         let strides = self.strides.iter().map(|stride| stride.unsigned_abs() as u64);
@@ -328,7 +328,7 @@ impl<'a, T: Element> View<'a, T> {
     ///
     /// If there is no room for them, or the GPU fails.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        // SAFETY: that is its type.
+        // SAFETY: the elements of a `View<T>` are valid `T`s.
         unsafe { self.0.to_vec() }
     }
 

@@ -29,7 +29,7 @@ pub const ADVANCING: &str =
 /// A stream without its type: all that a GPU needs to know of it.
 #[derive(Clone, Copy)]
 pub struct Described<'a> {
-    /// Its kernel, or else what names its type.
+    /// Its kernel. If it has none, a function that gives its type's name, for the error.
     pub kernel: Result<(&'static Embedded, Entry), fn() -> &'static str>,
     pub first_byte: *const u8,
     pub block_len: usize,
@@ -101,13 +101,14 @@ impl<'a> Fill<'a> {
     ///
     /// # Safety
     ///
-    /// The kernel was compiled for the stream at that address, which is borrowed for `'a`.
+    /// The kernel was compiled for the stream at that address. That and any table are borrowed for `'a`.
     #[inline]
     pub unsafe fn described(stream: &Described<'a>, start: u64, len: usize) -> Result<Self> {
         let &Described { first_byte, block_len, made_size, value_size, stride, .. } = stream;
         let (ptx, entry) = stream.kernel.map_err(|name| GpuError::NoKernel(name()))?;
         RangeError::check(start, len as u64, stream.end)?;
-        let table = stream.table.map(Self::table).transpose()?;
+        // SAFETY: the caller has borrowed the table.
+        let table = stream.table.map(|place| unsafe { Self::table(place) }).transpose()?;
         let from = if entry.groups > 0 { size_of::<Key>() } else { 0 };
         // SAFETY: the stream has the `size` bytes of its kernel's parameter, and a native one starts with its key.
         let (key, words, stream) = unsafe {
@@ -133,11 +134,14 @@ impl<'a> Fill<'a> {
         })
     }
 
+    /// # Safety
+    ///
+    /// That is the place of a built-in stream's table, which is borrowed for `'a`.
     #[inline]
-    fn table(Place { address, len, entry_size }: Place<'a>) -> Result<(Table<'a>, usize)> {
+    unsafe fn table(Place { address, len, entry_size }: Place<'a>) -> Result<(Table<'a>, usize)> {
         let table = match address {
             TableAddress::Host(first) => {
-                // SAFETY: a `Table` vouches for its place, and a built-in stream's entries are integers.
+                // SAFETY: those entries are borrowed, and are integers, which have no padding.
                 Table::Host(unsafe { std::slice::from_raw_parts(first, len * entry_size) })
             }
             TableAddress::Device(address, [owner, gpu]) => {

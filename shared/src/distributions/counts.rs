@@ -7,7 +7,7 @@ use crate::batch::{Blocks, SPAN};
 use crate::each::{Arguments, MAX_ARGUMENTS, Parametric};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Lanes, Vector};
-use crate::listed::Listed;
+use crate::listed::{BuiltIn, Listed};
 use crate::math::with_ieee_defaults;
 use crate::native::source::AnyKey;
 use crate::native::{Distribution, Generator, Plane, Source};
@@ -123,6 +123,8 @@ fn own_batches<D: Distribution, L: Lanes>(
         || counts.batches::<L>(key, blocks, out),
     );
 }
+
+impl<D: Listed, T: WordSized> BuiltIn for Counts<D, T> {}
 
 impl<D: Listed, T: WordSized> Listed for Counts<D, T> {
     type Made = Self;

@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use crate::each::{Arguments, MAX_ARGUMENTS, Parametric, pad, splat};
 use crate::kernel::Plain;
 use crate::lanes::{Float, Lanes, Mask, Scalar, Vector};
-use crate::listed::Listed;
+use crate::listed::{BuiltIn, Listed};
 use crate::native::{Generator, Plane, Source};
 use crate::{Distribution, ParameterError, Real, Values, Wide, unroll};
 
@@ -51,6 +51,8 @@ pub trait Degenerate:
 /// The constructor of `D`, which also takes degenerate parameters.
 #[derive(Debug)]
 pub struct OrConstant<D>(PhantomData<D>);
+
+impl<D: Degenerate> BuiltIn for OrConstant<D> {}
 
 impl<D: Degenerate> Listed for OrConstant<D> {
     type Made = D;

@@ -6,7 +6,7 @@ use super::{moderate, not_negative, positive, tails_fit};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Scalar, Vector};
-use crate::listed::Listed;
+use crate::listed::{BuiltIn, Listed};
 use crate::math::{neg_ln_fraction, with_ieee_defaults};
 use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Floats, Ieee, ParameterError, Values, unroll};
@@ -132,6 +132,8 @@ impl<F: Ieee> Parametric for Exponential<F> {
 /// [`Exponential::with_scale`], by a name that a fill with a scale for each element can use.
 #[derive(Debug)]
 pub struct ExponentialByScale<F>(PhantomData<F>);
+
+impl<F: Ieee> BuiltIn for ExponentialByScale<F> {}
 
 impl<F: Ieee> Listed for ExponentialByScale<F> {
     type Made = Exponential<F>;

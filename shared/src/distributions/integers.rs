@@ -6,7 +6,7 @@ use super::Integer;
 use crate::each::{Arguments, Parametric, Value};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Lanes, Mask, Vector, Word};
-use crate::listed::Listed;
+use crate::listed::{BuiltIn, Listed};
 use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{ParameterError, Values, unroll};
 
@@ -295,6 +295,8 @@ impl<T: Integer> Parametric for Integers<T> {
         each::<T, L>(arguments, 1, group, more, out);
     }
 }
+
+impl<T: Integer> BuiltIn for IntegersInclusive<T> {}
 
 impl<T: Integer> Listed for IntegersInclusive<T> {
     type Made = Integers<T>;

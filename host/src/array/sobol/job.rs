@@ -101,6 +101,7 @@ impl<'a> Job<'a> {
         Ok(Some((Self { directions, scrambles, walk, columns }, out)))
     }
 
+    /// Queues the kernel `symbol` of `module`, with the direction numbers and scrambles in a table of its own.
     ///
     /// # Safety
     ///
