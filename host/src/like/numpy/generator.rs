@@ -22,6 +22,17 @@ enum Bits {
     Pcg64(Pcg64),
 }
 
+impl Bits {
+    /// The same words, from the next block if this one is spent. A call can then have all 2^64 - 1 positions of a stream.
+    #[inline]
+    fn next(self) -> Self {
+        match self {
+            Self::Philox(raw, 4) => Self::Philox(raw.advanced([1, 0, 0, 0]), 0),
+            other => other,
+        }
+    }
+}
+
 /// The entries of `bit_generator.state` that belong to the bit generator, under NumPy's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -128,7 +139,7 @@ impl NumpyGenerator {
     where
         O: Destination<RandomRaw> + Destination<Pcg64> + ?Sized,
     {
-        match self.bits {
+        match self.bits.next() {
             Bits::Philox(raw, used) => out.write_once(&raw, used.into()),
             Bits::Pcg64(raw) => out.write_once(&raw, 0),
         }?;
@@ -148,7 +159,7 @@ impl NumpyGenerator {
         // A saved half stands in for the last half that was spent.
         let (per_word, saved) =
             (8 / size_of::<T>() as u32, self.saved.filter(|_| size_of::<T>() == 4));
-        match (self.bits, saved) {
+        match (if saved.is_some() { self.bits } else { self.bits.next() }, saved) {
             (Bits::Philox(raw, used), None) => {
                 out.write_once(&Random::new(raw), (per_word * used).into())
             }
