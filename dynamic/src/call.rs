@@ -28,13 +28,13 @@ pub struct Call<'a> {
     rng: &'a AnyRng,
     handle: &'a Handle,
     arguments: &'a Arguments,
-    /// The place and the layout of each argument that has axes before any list's.
+    /// The index and the layout of each argument that varies from element to element.
     batches: Vec<(usize, Layout)>,
-    /// The stream of the whole, or else of the first element.
+    /// The stream of the whole array, or of just its first element if the arguments are `large`.
     stream: AnyStream,
-    /// If the stream is that of the first element, the shape that the arguments broadcast to.
+    /// The shape that the arguments broadcast to, if they are too large to convert at once.
     large: Option<Vec<u64>>,
-    /// A permutation or a scramble is made at this one position, and its array starts at 0 of a stream of its own.
+    /// The one position that seeds a permutation or a scramble. The array then starts at 0 of a stream of its own.
     taken: Option<Taken<'a>>,
 }
 
@@ -91,7 +91,7 @@ impl<'a> Call<'a> {
     /// Fills `out`, and returns the positions that the whole array takes, for the caller to [keep](Taken::keep). The
     /// arguments are broadcast against the result, which lacks any dropped axes.
     ///
-    /// If `out` is `precious`, no bad argument leaves it partly written, which may take a further pass over them.
+    /// If `out` `is_kept` after a failure, no bad argument leaves it partly written, which may take a further pass over them.
     ///
     /// # Safety
     ///
@@ -99,14 +99,10 @@ impl<'a> Call<'a> {
     ///
     /// # Errors
     ///
-    /// Those of that, and of [`Selection::align`]. Also if an element's arguments are refused.
+    /// Those of `fill_output` and [`Selection::align`]. Also if an element's arguments are refused, or a GPU is capturing a graph.
     #[inline]
-    pub unsafe fn fill(
-        &mut self,
-        on: &Device,
-        mut out: Output,
-        precious: bool,
-    ) -> Result<Taken<'a>> {
+    pub unsafe fn fill(mut self, on: &Device, mut out: Output, is_kept: bool) -> Result<Taken<'a>> {
+        out.refuse_capture()?;
         let (own, unit) = (self.taken.take(), self.vector_len().unwrap_or(1));
         let starts_at_0 = own.is_some();
         let taken = own.map_or_else(|| self.rng.reserve(out.whole_len(), unit), Ok)?;
@@ -118,7 +114,7 @@ impl<'a> Call<'a> {
             }
             let (selection, out) = &out.as_part(self.stream.dtype())?;
             let job = Job { device: on, start, part: &selection.part, out };
-            self.fill_each(job, selection, precious).map(|()| taken)
+            self.fill_each(job, selection, is_kept).map(|()| taken)
         }
     }
 
@@ -126,7 +122,7 @@ impl<'a> Call<'a> {
     ///
     /// As for [`Job::run`].
     #[inline(never)]
-    unsafe fn fill_each(&self, job: Job, selection: &Selection, precious: bool) -> Result<()> {
+    unsafe fn fill_each(&self, job: Job, selection: &Selection, is_kept: bool) -> Result<()> {
         let (mut aligned, mut batches) = (self.arguments.clone(), self.batches.clone());
         let layouts = Vec::from_iter(batches.iter().map(|own| &own.1));
         let shapes = selection.align(&layouts, self.vector_len().is_some())?;
@@ -140,7 +136,7 @@ impl<'a> Call<'a> {
 
         // Each piece is checked before it is written, so a single one needs nothing more.
         let (len, first) = (count(job.out.shape()), if is_on_gpu { most } else { FIRST });
-        if len == 0 || precious && len > first {
+        if len == 0 || is_kept && len > first {
             self.check()?;
         }
         let stream = |piece: Option<&Piece>| match piece {

@@ -143,7 +143,7 @@ fn sobol<T: Ieee, const NORMAL: bool>(
 
 fn permutation(key: AnyKey, dtype: DType, (size, position): (u64, u64)) -> Result<AnyStream> {
     let fits = !dtype.is_signed() || size <= 1 << 63;
-    ParameterError::require(fits, "size", size, "at most 2^63 unless the dtype has no sign")?;
+    ParameterError::require(fits, "size", size, "at most 2^63, unless the dtype is unsigned")?;
     let order = isorand::internal::permutation(key, position, size);
     Ok(AnyStream::packed(Packed::new(order).converted(dtype)))
 }

@@ -52,7 +52,10 @@ pub fn whole(name: &'static str, number: Number) -> Result<i128> {
     match number {
         Number::Integer(n) => Ok(n),
         // An infinity or a NaN has a NaN for its fraction.
-        float if double(float).fract() == 0.0 => Ok(double(float) as i128),
+        float if double(float).fract() == 0.0 => {
+            let fits = double(float).abs() < i128::MAX as f64;
+            require(fits, name, float, "within the dtype's range").map(|()| double(float) as i128)
+        }
         _ => Err(Error::Kind { name, expected: "a whole number" }),
     }
 }

@@ -36,13 +36,13 @@ pub(crate) enum Make {
 
 /// A [`Family`] whose constructor has been chosen, and whose parameters have been matched with a caller's names.
 ///
-/// With single numbers for arguments, a [`Call`](crate::Call) of it into host memory looks up no name and allocates nothing.
+/// A [`Call`](crate::Call) of it looks up no name. A short one of single values, with numbers for arguments and into host
+/// memory, allocates nothing either.
 #[derive(Clone, Copy)]
 pub struct Handle {
     /// The parameters that the caller gives.
     pub signature: Signature,
-    /// The dtypes that it comes in.
-    pub dtypes: &'static [DType],
+    dtypes: &'static [DType],
     make: &'static Make,
     /// The place of the parameter `position`, if the caller leaves that to a generator.
     pub(crate) position: Option<usize>,
@@ -109,6 +109,12 @@ impl Family {
 }
 
 impl Handle {
+    /// The dtypes that it comes in.
+    #[inline]
+    pub fn dtypes(&self) -> &'static [DType] {
+        self.dtypes
+    }
+
     /// Its stream under `key`. A parameter for each element is left for [`AnyStream::check`] or a fill to refuse.
     #[inline]
     pub(crate) fn stream(&self, key: AnyKey, dtype: DType, of: &Arguments) -> Result<AnyStream> {

@@ -184,7 +184,7 @@ impl Foreign {
     ///
     /// # Errors
     ///
-    /// Also if two of its elements are one.
+    /// Also if two of its elements overlap.
     pub unsafe fn view_mut<T: Element>(&self) -> Result<ViewMut<'_, T>> {
         self.require::<T>()?;
         // SAFETY: its elements all differ, and the caller lets them be written as `T`s.
@@ -212,7 +212,7 @@ impl Foreign {
     }
 
     fn bytes(&self) -> Option<*mut [u8]> {
-        let len = count(&self.shape) as usize * self.dtype.size();
+        let len = usize::try_from(count(&self.shape)).ok()?.checked_mul(self.dtype.size())?;
         // An empty array may have any address, but an empty slice may not be null.
         let first = ptr::with_exposed_provenance_mut((self.address as usize).max(1));
         let is_dense = self.gpu.is_none() && (len == 0 || self.is_dense());
@@ -226,7 +226,7 @@ impl Foreign {
         read(unsafe { &*copy.as_ref().unwrap_or(self).bytes().expect("a copy is dense") })
     }
 
-    /// Refuses an array in which two elements are one.
+    /// Refuses an array in which two elements overlap.
     ///
     /// # Errors
     ///

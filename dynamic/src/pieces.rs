@@ -43,7 +43,7 @@ pub(crate) fn for_each(shape: &[u64], lens: Lens, work: Work) -> Result<()> {
 pub fn cut(part: Part, most: u64) -> impl Iterator<Item = Part> {
     let (shape, mut done) = (part.shape(), 0);
     let (total, empty) = (count(&shape), shape.contains(&0).then(|| part.clone()));
-    let next = move || (done < total).then(|| narrow(&part, &next(&shape, &mut done, most)));
+    let next = move || (done < total).then(|| narrow(&part, &next(&shape, &mut done, most.max(1))));
     std::iter::from_fn(next).chain(empty)
 }
 
@@ -77,7 +77,7 @@ fn next(shape: &[u64], done: &mut u64, mut most: u64) -> Vec<Range<u64>> {
 /// The lengths of the pieces of a sequential call of `size` values. Each has `len`, but for the last, which takes in any
 /// remainder. That gives the values of one long call even for PyTorch's blocks of normals.
 pub fn lengths(size: u64, len: u64) -> impl Iterator<Item = usize> {
-    let whole = (size / len).saturating_sub(1);
+    let whole = size.checked_div(len).unwrap_or(0).saturating_sub(1);
     (0..whole).map(move |_| len).chain([size - whole * len]).map(|len| len as usize)
 }
 

@@ -16,7 +16,7 @@ use crate::column::{Column, Convert, double, number, pattern, whole};
 use crate::error::{Error, Result};
 use crate::pieces::count;
 use crate::signature::{Arguments, Given};
-use crate::stream::{AnyStream, Arrays};
+use crate::stream::{AnyStream, Arrays, Writable};
 
 /// One constructor of the catalogue in one dtype.
 pub struct Scalar {
@@ -27,10 +27,10 @@ pub struct Scalar {
 /// How the run-time layer's arguments differ from those of the sampler.
 pub enum Quirk {
     None,
-    /// The second is a bound that is excluded. It may be one more than the dtype holds, so the sampler takes the last value.
-    /// This other one takes the bound itself, and spares an array that has the dtype from being copied.
+    /// `high` is excluded and may not fit the dtype, so the main sampler is given `high - 1`. This sampler takes `high`
+    /// itself, so that an array which has the dtype needs no copy.
     Excluded(Sampler),
-    /// They may be degenerate, unless only rounding has made them so. It has the sampler that takes none such, and [`allow`].
+    /// Degenerate ones are allowed, unless rounding made them so. This has the strict sampler, which finds any, and [`allow`].
     Degenerate(Sampler, fn([Number; 2]) -> Result<()>),
 }
 
@@ -85,8 +85,8 @@ impl Scalar {
         let checked = columns.clone();
         let restate = move |why| if takes_last { self.restate(why) } else { why };
         let check = move || sampler.check(views(&checked)?).map_err(|why| restate(why.into()));
-        let write = Box::new(move |start, part: &Part, out: RawView| {
-            // SAFETY: it is given only a view that may be written, in the sampler's dtype.
+        let write = Box::new(move |start, part: &Part, out: RawView, _: Writable| {
+            // SAFETY: the view may be written, and has the sampler's dtype.
             Ok(unsafe { sampler.write((key, views(&columns)?), start, part, out) }?)
         });
         let arrays = Arrays { shape, vector_len: None, converts, check: Box::new(check), write };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use isorand::array::{Part, Sample, ViewMut};
 use isorand::gpu::SliceMut;
-use isorand::internal::{Erased, Packed, RawView, fill_state_words, write_any};
+use isorand::internal::{Erased, Packed, RawView, fill_state_words, refuse_capture, write_any};
 use isorand::like::numba::{self, StateWords};
 use isorand::{DType, Device, Element, Stream};
 use isorand_core::internal::AnyKey;
@@ -44,8 +44,11 @@ impl<F: Fn(Borrower) -> Result<()> + Send + Sync + 'static> Lends for F {}
 
 type Borrower<'a> = &'a mut dyn FnMut(Erased) -> Result<()>;
 
-/// Fills a part of the array that starts at a position. It is given only a view that may be written, in its dtype.
-type Write = dyn Fn(u64, &Part, RawView) -> Result<()> + Send + Sync;
+/// Fills a part of the array that starts at a position.
+type Write = dyn Fn(u64, &Part, RawView, Writable) -> Result<()> + Send + Sync;
+
+/// Vouches that the view beside it may be written, and has the stream's dtype. Only the unsafe [`AnyStream::write`] makes one.
+pub(crate) struct Writable(());
 
 /// What fills only whole arrays and their parts.
 pub(crate) struct Arrays {
@@ -78,6 +81,17 @@ impl Output<'_> {
         }
     }
 
+    /// Checks it for a call that advances a generator, which every replay of a CUDA graph would repeat.
+    ///
+    /// # Errors
+    ///
+    /// If its CUDA stream is being captured.
+    #[inline]
+    pub fn refuse_capture(&self) -> Result<()> {
+        let gpu = if let Self::Part(_, out) = self { out.gpu() } else { None };
+        Ok(gpu.map_or(Ok(()), |gpu| refuse_capture(gpu, "a call that advances a generator"))?)
+    }
+
     /// The same memory as a selection and an array of `dtype`.
     ///
     /// # Safety
@@ -85,6 +99,7 @@ impl Output<'_> {
     /// The array is dropped before the borrow of this output ends.
     pub(crate) unsafe fn as_part(&mut self, dtype: DType) -> Result<(Selection, Foreign)> {
         let (shape, bytes) = match self {
+            Self::Part(_, out) if out.dtype() != dtype => return Err(Error::Memory(dtype)),
             Self::Part(selection, out) => return Ok(((*selection).clone(), (*out).clone())),
             Self::Whole(shape, bytes) => (*shape, bytes),
         };
@@ -128,8 +143,8 @@ impl AnyStream {
         (shape, vector_len): (Vec<u64>, Option<u64>),
         write: impl Fn(u64, &Part, ViewMut<T>) -> isorand::Result<()> + Send + Sync + 'static,
     ) -> Self {
-        let write: Box<Write> = Box::new(move |start, part, out| {
-            // SAFETY: it is given only a view of `T`s that may be written.
+        let write: Box<Write> = Box::new(move |start, part, out, _: Writable| {
+            // SAFETY: the view may be written, and holds `T`s.
             Ok(write(start, part, unsafe { out.typed_mut() })?)
         });
         let check = Box::new(|| Ok(()));
@@ -235,7 +250,7 @@ impl AnyStream {
     ///
     /// # Errors
     ///
-    /// Those of `fill_part`, and if `out` has another dtype or two of its elements are one.
+    /// Those of `fill_part`, and if `out` has another dtype or two of its elements overlap.
     pub unsafe fn fill_foreign(
         &self,
         device: &Device,
@@ -260,8 +275,10 @@ impl AnyStream {
     /// Those of that.
     #[inline]
     pub unsafe fn fill_output(&self, device: &Device, start: u64, mut out: Output) -> Result<()> {
-        let is_short = self.as_arrays().is_none() && out.whole_len() <= FIRST;
-        if let (Output::Whole(_, bytes), true) = (&mut out, is_short) {
+        let (is_plain, len) = (self.as_arrays().is_none(), out.whole_len());
+        if let (Output::Whole(_, bytes), true, ..=FIRST) = (&mut out, is_plain, len)
+            && bytes.len() == len as usize * self.dtype.size()
+        {
             return self.fill(device, start, bytes);
         }
         // SAFETY: the array ends with this call, and the caller lets it be written.
@@ -300,7 +317,7 @@ impl AnyStream {
     /// `out` may be written, and its elements all differ and have the stream's dtype.
     unsafe fn write(&self, start: u64, part: &Part, out: RawView) -> Result<()> {
         match self.as_arrays() {
-            Some(arrays) => (arrays.write)(start, part, out),
+            Some(arrays) => (arrays.write)(start, part, out, Writable(())),
             // SAFETY: the caller lets `out` be written, and it has that dtype.
             None => self.lend(&mut |stream| Ok(unsafe { stream.write(start, part, out.clone()) }?)),
         }
@@ -341,7 +358,7 @@ impl Job<'_> {
         if count(out.shape()) <= *lens.start() || out.shape() != part.shape() {
             return fill(stream(None)?, part, out);
         }
-        // No piece alone might show that the whole overlaps itself.
+        // Two different pieces may overlap, so the whole output is checked first.
         out.require_distinct()?;
         let batch = &out.shape()[..out.shape().len() - usize::from(vector.is_some())];
         let vectors = |len: &u64| (len / vector.unwrap_or(1)).max(1);

@@ -5,14 +5,14 @@
 use std::num::NonZeroU64;
 
 use isorand::{Device, Key};
-use isorand_dynamic::{AnyRng, Call, Generator};
+use isorand_dynamic::{AnyRng, Call};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
 use crate::catalogue::Handle;
 use crate::convert::word;
 use crate::dtype;
-use crate::error::{ensure, raise, raise_in};
+use crate::error::{ensure, raise, raise_in, value_error};
 use crate::interpreter::{LONG, Object, run};
 use crate::parameters::{Inputs, bind};
 use crate::request::Request;
@@ -33,7 +33,8 @@ impl State {
     #[new]
     fn new(seed: &Object, stream: &Object, generator: &str) -> PyResult<Self> {
         let key = Key { seed: word("seed", seed)?, stream: word("stream", stream)? };
-        Ok(Self(AnyRng::at(generator.parse::<Generator>().map_err(raise)?, key, 0)))
+        let generator = generator.parse().map_err(|why| value_error!("{why}, got {generator:?}"));
+        Ok(Self(AnyRng::at(generator?, key, 0)))
     }
 
     #[getter]
@@ -100,15 +101,14 @@ impl State {
         let refuse = |error| raise_in(&handle.signature, error);
         let take = |named, value: &Object| inputs.take(named, value, &request);
         let arguments = &mut bind(&handle.signature, values, take)?;
-        let dtype = request.dtype(dtype::usual(handle.dtypes), handle.dtypes)?;
-        let mut call = run(py, inputs.are_long, || Call::new(&self.0, handle, dtype, arguments))
+        let dtype = request.dtype(dtype::usual(handle.dtypes()), handle.dtypes())?;
+        let call = run(py, inputs.are_long, || Call::new(&self.0, handle, dtype, arguments))
             .map_err(refuse)?;
 
         request.prefer(inputs.gpu.as_ref())?;
         let is_given = request.out().is_some();
         let mut target =
             request.target(dtype, call.shape().unwrap_or_default(), call.vector_len())?;
-        target.refuse_capture()?;
         let is_long = target.is_long() || inputs.are_long || call.vector_len() >= Some(LONG);
         let (cpu, out) = (Device::cpu().map_err(raise)?, target.output());
         // SAFETY: a target may be written, nothing else uses it, and any argument that overlapped it has been copied.

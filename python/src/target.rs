@@ -5,7 +5,7 @@
 use bytemuck::bytes_of_mut;
 use isorand::DType;
 use isorand_dynamic::pieces::count;
-use isorand_dynamic::{Foreign, Numbers, Output, Selection};
+use isorand_dynamic::{Numbers, Output, Selection};
 use numpy::npyffi::{PY_ARRAY_API, npy_intp};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -46,20 +46,10 @@ pub fn new_array<'py>(py: Python<'py>, shape: &[u64], dtype: DType) -> PyResult<
 }
 
 impl<'py> Target<'py> {
-    fn foreign(&self) -> Option<&Foreign> {
-        if let Self::Part { memory, .. } = self { Some(&memory.array) } else { None }
-    }
-
     /// Whether a fill of it is long, or is on a GPU.
     pub fn is_long(&self) -> bool {
         matches!(self, Self::Whole(shape, _) if count(shape) >= LONG)
-            || self.foreign().is_some_and(is_long)
-    }
-
-    /// Refuses a CUDA stream that is being captured, for a call that advances a generator.
-    pub fn refuse_capture(&self) -> PyResult<()> {
-        let Some(gpu) = self.foreign().and_then(Foreign::gpu) else { return Ok(()) };
-        isorand::internal::refuse_capture(gpu, "a call that advances a generator").map_err(raise)
+            || matches!(self, Self::Part { memory, .. } if is_long(&memory.array))
     }
 
     /// Its memory, as the run-time layer takes it.

@@ -118,7 +118,7 @@ impl Function {
                         InTurn |out| g.exponential_(lambd, out)?;
                     /// torch.multinomial on the CPU
                     "multinomial" (
-                        weights | input: List => "The weights, which are an f32 tensor",
+                        weights | input: List => "One row of weights, as an f32 tensor",
                         replacement: bool = 0 => "Whether an index may be chosen again",
                         double: bool = 0 => "The weights are an f64 tensor"
                     ) in [i64] Listed |len|

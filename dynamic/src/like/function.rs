@@ -146,7 +146,8 @@ impl Call {
         }
     }
 
-    /// Fills `bytes`, in any [access](Access). If that fails, `state` may have moved only if the call is made at once or is listed.
+    /// Fills `bytes`, in any [access](Access). A failure may leave `state` moved, unless the call is on the CPU, skips
+    /// nothing, and is neither made at once nor listed.
     ///
     /// # Errors
     ///
@@ -162,7 +163,8 @@ impl Call {
                 stream.fill(on.device, start, bytes)
             }
             Body::List(list) => {
-                list(state, self, len).map(|all| bytes.copy_from_slice(cast_slice(&all)))
+                let all = list(state, self, dtypes::count(DType::I64, bytes)?);
+                all.map(|all| bytes.copy_from_slice(cast_slice(&all)))
             }
         })
     }

@@ -110,7 +110,9 @@ impl Framework {
         options: &Bound<'py, PyDict>,
     ) -> PyResult<Object<'py>> {
         let (py, request) = (values.py(), Request::new(size, options)?);
-        let (call, len) = (self.call_of(function, values, request.dtype)?, request.whole_len()?);
+        let dtype = request.dtype.map(|own| request.dtype(own, function.inner.dtypes));
+        let (call, len) =
+            (self.call_of(function, values, dtype.transpose()?)?, request.whole_len()?);
         let (cpu, refuse) = (Device::cpu().map_err(raise)?, |e| raise_in(&function.signature, e));
         if call.access == Access::Seeks && !(len < LONG && request.is_plain()) {
             let mut state = self.0.lock(py);
@@ -120,8 +122,8 @@ impl Framework {
             drop(state);
             let fill = || {
                 let mut target = request.target(call.dtype, &[], None)?;
-                (after != before).then(|| target.refuse_capture()).transpose()?;
                 let (is_long, out) = (target.is_long(), target.output());
+                (after != before).then(|| out.refuse_capture()).transpose().map_err(raise)?;
                 // SAFETY: a target may be written, and nothing else uses it.
                 let filled = run(py, is_long, || unsafe { stream.fill_output(&cpu, start, out) });
                 filled.map_err(refuse).and_then(|()| target.finish(py, false))

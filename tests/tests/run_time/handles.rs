@@ -5,7 +5,9 @@ use std::cell::Cell;
 
 use isorand::distributions::{Gamma, Normal};
 use isorand::{Checkpoint, DType, Device, Key, Rng};
-use isorand_dynamic::{AnyRng, Argument, Call, Family, Generator, Kind, Output};
+use isorand_dynamic::{
+    AnyRng, Argument, Call, Cause, Error, Family, Foreign, Generator, Kind, Output,
+};
 
 use crate::bytes;
 
@@ -52,7 +54,7 @@ fn a_call_with_numbers_allocates_nothing() {
             let before = ALLOCATIONS.get();
             let arguments =
                 &mut handle.signature.bind((0..needed.len()).map(|k| Argument::from(value(k))));
-            let mut call = Call::new(&rng, &handle, dtype, arguments).unwrap();
+            let call = Call::new(&rng, &handle, dtype, arguments).unwrap();
             let out = Output::Whole(&[5, 6], bytes(&mut found, 30 * dtype.size()));
             // SAFETY: the output is a slice of our own.
             unsafe { call.fill(&cpu, out, false) }.unwrap().keep();
@@ -79,7 +81,7 @@ fn calls_move_a_generator_as_the_typed_ones_do() {
         let handle = Family::named(name).unwrap().resolve(parameters).unwrap();
         let (arguments, mut out) =
             (&mut handle.signature.bind(values.map(Argument::from)), vec![0; len as usize]);
-        let mut call = Call::new(&rng, &handle, DType::F64, arguments).unwrap();
+        let call = Call::new(&rng, &handle, DType::F64, arguments).unwrap();
         // SAFETY: the output is a slice of our own.
         unsafe { call.fill(&cpu, Output::Whole(&[len], bytes(&mut out, 8 * len as usize)), false) }
             .unwrap()
@@ -107,4 +109,28 @@ fn positions_go_back_unless_they_are_kept_or_followed() {
     drop(first);
     assert_eq!(rng.position(), 19);
     assert!(rng.reserve(u64::MAX - 18, 1).is_err() && rng.position() == 19);
+}
+
+#[test]
+fn memory_that_does_not_suit_the_shape_is_refused() {
+    let (cpu, rng) = (Device::cpu().unwrap(), AnyRng::at(Generator::Philox4x32, Key::new(1), 0));
+    let handle = Family::named("normal").unwrap().resolve(&[]).unwrap();
+    for len in [1, 3, 100] {
+        let (arguments, mut words) = (&mut handle.signature.bind(None::<Argument>), [0; 100]);
+        let call = Call::new(&rng, &handle, DType::F64, arguments).unwrap();
+        // SAFETY: the output is a slice of our own.
+        let filled =
+            unsafe { call.fill(&cpu, Output::Whole(&[2], bytes(&mut words, 8 * len)), false) };
+        assert_eq!(filled.unwrap_err(), Error::Memory(DType::F64));
+        assert_eq!((rng.position(), words), (0, [0; 100]));
+    }
+}
+
+#[test]
+fn a_broadcast_array_that_no_memory_holds_is_not_taken_for_an_empty_one() {
+    let one = Box::new(1f64);
+    let place = (DType::F64, None, std::ptr::from_ref(&*one).expose_provenance() as u64);
+    // SAFETY: every element is the one that the box holds.
+    let array = unsafe { Foreign::new(place, vec![1 << 61], Some(vec![0]), one) }.unwrap();
+    assert_eq!(array.to_array().unwrap_err().cause(), Cause::Memory);
 }
