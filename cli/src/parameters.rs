@@ -26,7 +26,7 @@ pub fn about(summary: &str, dtypes: &[DType]) -> String {
 }
 
 /// The option of `parameter`, and for a flag that is on by default, another that turns it off.
-pub fn options(parameter: &Parameter, is_required: bool) -> Vec<Arg> {
+pub fn options(parameter: &Parameter, is_required: bool, is_broadcast: bool) -> Vec<Arg> {
     let &Parameter { name, aliases, summary, kind, default, .. } = parameter;
     let dashed = |name: &str| name.replace('_', "-");
     let option =
@@ -41,10 +41,10 @@ pub fn options(parameter: &Parameter, is_required: bool) -> Vec<Arg> {
     };
     let option = option.help(help).required(is_required);
     let (form, read): (_, fn(&str) -> _) = match kind {
-        Kind::Real => ("X|@FILE", |text| text.parse().map(Typed::Real)),
-        Kind::Integer => ("N|@FILE", |text| integer(text).map(Typed::Integer)),
-        Kind::Reals => ("X,..|@FILE", |text| floats(text).map(|list| Typed::Rows(vec![list]))),
-        Kind::Matrix => ("X,..;..|@FILE", |text| rows(text).map(Typed::Rows)),
+        Kind::Real => ("X", |text| text.parse().map(Typed::Real)),
+        Kind::Integer => ("N", |text| integer(text).map(Typed::Integer)),
+        Kind::Reals => ("X,..", |text| floats(text).map(|list| Typed::Rows(vec![list]))),
+        Kind::Matrix => ("X,..;..", |text| rows(text).map(Typed::Rows)),
         Kind::Flag => {
             let no = Arg::new(format!("no-{name}")).long(format!("no-{name}")).conflicts_with(name);
             let option = option.value_name("true|false").value_parser(BoolishValueParser::new());
@@ -52,6 +52,8 @@ pub fn options(parameter: &Parameter, is_required: bool) -> Vec<Arg> {
             return vec![option.hide_possible_values(true), no];
         }
     };
+    let takes_file = is_broadcast || kind.list_rank() > 0;
+    let form = [form, if takes_file { "|@FILE" } else { "" }].concat();
     vec![option.value_name(form).value_parser(or_file(read))]
 }
 
@@ -84,10 +86,9 @@ pub fn given<'a>(
                 typed.push((name, Vec::from_iter(row.iter().map(real)).into()));
             }
             Some(Given::Typed(Typed::Rows(rows))) => {
-                let numbers =
-                    Numbers::Floats(rows.iter().flat_map(|row| &row.0).map(real).collect());
+                let all = rows.iter().flat_map(|row| &row.0).map(real).collect();
                 let shape = vec![rows.len() as u64, rows[0].0.len() as u64];
-                typed.push((name, Array { shape, numbers }.into()));
+                typed.push((name, Array { shape, numbers: Numbers::Floats(all) }.into()));
             }
         }
     }

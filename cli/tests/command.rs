@@ -327,3 +327,23 @@ fn a_binary_extension_is_never_given_text_unasked() {
     }
     assert_eq!(names(folder.path()), ["x.bin", "x.csv"]);
 }
+
+#[test]
+fn help_lists_a_subcommands_own_options_first() {
+    for (command, last) in [("generate truncated-normal", "--high"), ("like jax.uniform", "--high")]
+    {
+        let help = String::from_utf8(succeeded(run(&format!("{command} -h")))).unwrap();
+        assert!(
+            help.find(&format!("{last} <")).unwrap() < help.find("--seed <").unwrap(),
+            "{help}"
+        );
+    }
+}
+
+#[test]
+fn numpys_philox_reaches_the_last_position() {
+    let last = run("like numpy.random_raw --seed 7 --count 1 --skip 0xfffffffffffffffb");
+    // NumPy gives this for `Philox(7).advance(2**62 - 2).random_raw(4)[3]`.
+    assert_eq!(succeeded(last), b"8921808189212874539\n");
+    succeeded(run("like numpy.random --seed 7 --dtype f32 --count 4 --skip 0xfffffffffffffffb"));
+}

@@ -12,7 +12,7 @@ use crate::parameters::{Named, about, given, options};
 pub fn command(family: &Family) -> Command {
     let own = family.parameters().flat_map(|parameter| {
         let is_last = is_last_axis(parameter);
-        let own = options(parameter, family.requires(parameter) && !is_last).into_iter();
+        let own = options(parameter, family.requires(parameter) && !is_last, true).into_iter();
         let help = format!("{} [default: the last of --dims]", parameter.summary);
         own.map(move |option| if is_last { option.help(&help) } else { option })
     });

@@ -21,7 +21,7 @@ use crate::parameters::{about, flag};
 #[derive(Args)]
 #[command(subcommand_value_name = "DISTRIBUTION", subcommand_help_heading = "Distributions")]
 #[command(after_help = EXAMPLES, subcommands = commands())]
-#[command(subcommand_required = true, arg_required_else_help = true)]
+#[command(subcommand_required = true, arg_required_else_help = true, next_display_order = 100)]
 pub struct Generate {
     /// The seed, from 0 to 2^64 - 1 [required, except with --no-scramble]
     #[arg(long, global = true, value_name = "S", value_parser = integer::<u64>)]

@@ -24,7 +24,7 @@ use crate::parameters::{about, given, options};
 #[derive(Args)]
 #[command(subcommand_value_name = "FRAMEWORK.FUNCTION", subcommand_help_heading = "Functions")]
 #[command(after_help = EXAMPLES, subcommands = commands())]
-#[command(subcommand_required = true, arg_required_else_help = true)]
+#[command(subcommand_required = true, arg_required_else_help = true, next_display_order = 100)]
 pub struct Like {
     /// The seed, as the framework takes it [required]
     #[arg(long, global = true, value_name = "S", value_parser = integer::<BigInt>)]
@@ -84,7 +84,7 @@ impl Framework {
     fn command(&self, function: &Function) -> Command {
         let mut names = function.names.iter().map(|name| format!("{}.{name}", self.prefix));
         let command = Command::new(names.next().unwrap_or_default()).visible_aliases(names);
-        let own = |own: &Parameter| options(own, own.default.is_none() && !own.is_optional);
+        let own = |own: &Parameter| options(own, own.default.is_none() && !own.is_optional, false);
         let about = about(&[function.summary, self.of].concat(), function.dtypes);
         (self.augment)(command).args(function.parameters.iter().flat_map(own)).about(about)
     }
@@ -106,8 +106,9 @@ impl Like {
         let draw = &function.len.map_or(self.draw.clone(), |len| self.draw.or_up_to(len));
         let (mut values, files) = given(options, function.parameters.iter(), DType::F64)?;
         for mut file in files {
-            let (shape, has_batch) = (&file.layout.shape, !file.layout.batch().is_empty());
-            ensure!(!has_batch, "{file} has the shape {shape:?}, with too many axes");
+            let (shape, unit) = (&file.layout.shape, ["number", "list"][file.layout.list_rank]);
+            let is_one = file.layout.batch().is_empty();
+            ensure!(is_one, "{file} has the shape {shape:?}, and must be one {unit}");
             values.push((file.layout.name, file.argument(&file.layout.block(&[])?)?));
         }
         let (names, values): (Vec<_>, Vec<_>) = values.into_iter().unzip();

@@ -50,9 +50,8 @@ impl Exported {
         let Some(path) = &self.state else { return Ok(None) };
         ensure!(origin.seed.is_none(), "--seed and --state cannot be used together");
         let mut bytes = Vec::new();
-        let generator =
-            File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes));
-        let generator = generator.map_err(Into::into).and_then(|_| read(&bytes));
+        let len = File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes));
+        let generator = len.map_err(Into::into).and_then(|_| read(&bytes));
         generator.map(Some).with_context(|| format!("cannot take the state in {}", path.display()))
     }
 
