@@ -57,7 +57,6 @@ type Described = (Vec<&'static str>, Option<f64>);
 pub fn catalogue() -> Vec<(String, Vec<Described>)> {
     let describe = |own: &Parameter| ([&[own.name], own.aliases].concat(), own.default);
     let family = |own: &Family| (own.name.into(), own.parameters().map(describe).collect());
-    let row =
-        |own: &like::Function| (format!("{own:?}"), own.parameters.iter().map(describe).collect());
+    let row = |f: &like::Function| (format!("{f:?}"), f.parameters.iter().map(describe).collect());
     Family::all().iter().map(family).chain(like::Function::all().iter().map(row)).collect()
 }

@@ -421,3 +421,24 @@ def test_a_generator_of_numpys_is_no_seed() -> None:
         for make in (like.numpy.default_rng, like.numpy.RandomState):
             with pytest.raises(TypeError, match="from_state"):
                 make(theirs)
+
+
+def test_a_number_of_samples_is_a_plain_integer() -> None:
+    generator, weights = like.torch_cpu.Generator.manual_seed(7), np.ones((4, 4))
+    narrow: Any = np.uint8(100)
+    assert generator.multinomial(weights, narrow, True).shape == (4, 100)
+    before = generator.save()
+    bad: list[Any] = [np.True_, 2.0, None, 0, 2**64]
+    for count in bad:
+        with pytest.raises((TypeError, ValueError), match="num_samples"):
+            generator.multinomial(weights, count, True)
+    assert generator.save() == before
+
+
+def test_a_refusal_shows_what_was_given() -> None:
+    with pytest.raises(ValueError, match="1e39"):
+        like.numpy.default_rng(7).integers(1, 10**39, 4)
+    with pytest.raises(ValueError, match="seed"):
+        like.curand.words(-1, 0, 0, 2)
+    with pytest.raises(TypeError, match="the dtype of out"):
+        like.triton.rand(7, out=np.zeros(4))

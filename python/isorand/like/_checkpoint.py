@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from isorand._generator import as_bytes
@@ -56,3 +57,14 @@ class Checkpoint:
         generator = object.__new__(cls)
         generator._inner = inner
         return generator
+
+
+def count(name: str, given: Any, least: int = 0) -> int:
+    """The argument `name`, which is a number of values."""
+    try:
+        number = operator.index(given)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, got {given!r}") from None
+    if not least <= number < 2**63:
+        raise ValueError(f"{name} must be at least {least} and below 2^63, got {number}")
+    return int(number)

@@ -40,7 +40,7 @@ def words(
     >>> like.curand.words(42, 0, 0, 3)
     array([2632642643, 2012563771,  314527917], dtype=uint32)
     """
-    return seed_state(seed).call(WORDS, (subsequence, offset), size, options)
+    return seed_state(seed, is_signed=False).call(WORDS, (subsequence, offset), size, options)
 
 
 def uniforms(
@@ -60,7 +60,7 @@ def uniforms(
     >>> like.curand.uniforms(42, 0, 0, 3)
     array([0.61295986, 0.4685865 , 0.07323173], dtype=float32)
     """
-    return seed_state(seed).call(UNIFORMS, (subsequence, offset), size, options)
+    return seed_state(seed, is_signed=False).call(UNIFORMS, (subsequence, offset), size, options)
 
 
 def normals(
@@ -80,4 +80,4 @@ def normals(
     >>> like.curand.normals(42, 0, 0, 3)
     array([ 0.19401887, -0.9701898 ,  1.9239266 ], dtype=float32)
     """
-    return seed_state(seed).call(NORMALS, (subsequence, offset), size, options)
+    return seed_state(seed, is_signed=False).call(NORMALS, (subsequence, offset), size, options)

@@ -10,12 +10,12 @@ array([-2.442456  , -2.0356805 ,  0.20554423], dtype=float32)
 from __future__ import annotations
 
 import dataclasses
-import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from isorand._native import Framework, Function, jax_key, jax_state
 from isorand._types import Array, DType, Output, Size
+from isorand.like._checkpoint import count
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -350,7 +350,7 @@ def permutation(key: Key, n: int) -> Array:
     >>> like.jax.permutation(like.jax.key(0), 6)
     array([0, 1, 5, 4, 3, 2], dtype=int32)
     """
-    return _state(key).call(PERMUTATION, (), operator.index(n), {"dtype": "int32"})
+    return _state(key).call(PERMUTATION, (), count("n", n), {"dtype": "int32"})
 
 
 def _state(key: Key) -> Framework:

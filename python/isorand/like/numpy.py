@@ -323,7 +323,7 @@ class Generator(Samplers):
         array([1, 5, 4, 3, 3, 6, 1, 5])
         """
         low, high = bounds(low, high, size)
-        values = (low, high, bool(endpoint))
+        values = (low, int(high) if endpoint else high, bool(endpoint))
         return self._inner.call(INTEGERS, values, size, {"dtype": dtype, **options})
 
     def _into(self, out: Array, function: Function, size: Size, options: dict[str, Any]) -> Array:

@@ -15,6 +15,7 @@ import numpy as np
 
 from isorand._native import Function, torch_cpu_seeded, torch_cpu_state
 from isorand._types import Array, Options, Size
+from isorand.like._checkpoint import count
 from isorand.like._tensors import Tensors
 
 if TYPE_CHECKING:
@@ -259,9 +260,7 @@ class Generator(Tensors):
             if 0 < abs(down) < abs(across):
                 # PyTorch's exponentials follow the order of the weights in memory.
                 raise ValueError("weights must not be transposed: PyTorch then draws otherwise")
-        if num_samples < 1:
-            raise ValueError(f"num_samples must be at least 1, got {num_samples}")
-        result = (*shape[:-1], num_samples)
+        result = (*shape[:-1], count("num_samples", num_samples, 1))
         values = (_as_tensor(weights), replacement)
         return self._inner.listed(MULTINOMIAL, values, math.prod(result)).reshape(result)
 

@@ -45,7 +45,7 @@ def randint(
     >>> like.triton.randint(42, 4)
     array([2632642643, 4242219303, 3547071013, 3133604981], dtype=uint32)
     """
-    return seed_state(seed).call(RANDINT, (offset, n_rounds), size, options)
+    return seed_state(seed, is_signed=True).call(RANDINT, (offset, n_rounds), size, options)
 
 
 def rand(
@@ -67,7 +67,7 @@ def rand(
     >>> like.triton.rand(42, 4)
     array([0.77408016, 0.0245627 , 0.3482663 , 0.5408014 ], dtype=float32)
     """
-    return seed_state(seed).call(RAND, (offset, n_rounds), size, options)
+    return seed_state(seed, is_signed=True).call(RAND, (offset, n_rounds), size, options)
 
 
 def randn(
@@ -89,7 +89,7 @@ def randn(
     >>> like.triton.randn(42, 4)
     array([ 0.66061336, -1.5427135 , -0.5904636 , -0.60162544], dtype=float32)
     """
-    return seed_state(seed).call(RANDN, (offset, n_rounds), size, options)
+    return seed_state(seed, is_signed=True).call(RANDN, (offset, n_rounds), size, options)
 
 
 def randint4x(
@@ -111,7 +111,7 @@ def randint4x(
     >>> like.triton.randint4x(42, 4)
     array([2632642643, 2012563771,  314527917, 1463989207], dtype=uint32)
     """
-    return seed_state(seed).call(RANDINT4X, (offset, n_rounds), size, options)
+    return seed_state(seed, is_signed=True).call(RANDINT4X, (offset, n_rounds), size, options)
 
 
 def rand4x(
@@ -133,7 +133,7 @@ def rand4x(
     >>> like.triton.rand4x(42, 4)
     array([0.77408016, 0.93717295, 0.14646345, 0.68172306], dtype=float32)
     """
-    return seed_state(seed).call(RAND4X, (offset, n_rounds), size, options)
+    return seed_state(seed, is_signed=True).call(RAND4X, (offset, n_rounds), size, options)
 
 
 def randn4x(
@@ -155,4 +155,4 @@ def randn4x(
     >>> like.triton.randn4x(42, 4)
     array([ 0.66061336, -0.2752266 , -0.8153167 , -1.782475  ], dtype=float32)
     """
-    return seed_state(seed).call(RANDN4X, (offset, n_rounds), size, options)
+    return seed_state(seed, is_signed=True).call(RANDN4X, (offset, n_rounds), size, options)

@@ -191,9 +191,8 @@ impl Mersenne {
     }
 
     fn _set(this: &Bound<Self>, state: &Object, gauss_next: &Object) -> PyResult<()> {
-        let random =
-            Random::from_state(extract("state", state)?, extract("gauss_next", gauss_next)?);
-        random.map(|random| this.borrow_mut().0 = random).map_err(raise)
+        let new = Random::from_state(extract("state", state)?, extract("gauss_next", gauss_next)?);
+        new.map(|random| this.borrow_mut().0 = random).map_err(raise)
     }
 
     fn _save(&self) -> Vec<u8> {

@@ -21,8 +21,8 @@ fn bits(seed: &Object) -> PyResult<u64> {
 }
 
 #[pyfunction]
-pub fn seed_state(seed: &Object) -> PyResult<Framework> {
-    Ok(State::Seed(bits(seed)?).into())
+pub fn seed_state(seed: &Object, is_signed: bool) -> PyResult<Framework> {
+    Ok(State::Seed(if is_signed { bits(seed) } else { word("seed", seed) }?).into())
 }
 
 #[pyfunction]
