@@ -3,13 +3,13 @@
 use std::hint::black_box;
 
 use criterion::Criterion;
-use isorand::array::{Part, PerElement, Request, Sample, sample_logits};
+use isorand::array::{Part, PerElement, Request, Sample, ViewMut, sample_logits};
 use isorand::distributions::*;
 use isorand::{Distribution, Element, Real, Rng, bf16};
-use isorand_benches::{Fills, IN_CACHE, one_core};
-use rand::SeedableRng;
+use isorand_benches::{Fills, IN_CACHE, is_wide, len_or, one_core};
 use rand::rngs::SmallRng;
 use rand::seq::index;
+use rand::{RngExt, SeedableRng};
 use rand_distr::multi::MultiDistribution;
 use rand_distr::{Distribution as _, StandardNormal};
 
@@ -17,61 +17,119 @@ fn main() {
     let c = &mut one_core();
     parts(c, "bits", Bits::<u32>::new());
     parts(c, "normal f32", Normal::<f32>::standard());
+    layouts(c, "normal f32", Normal::<f32>::standard());
+    layouts(c, "normal f64", Normal::<f64>::standard());
     parameters(c);
-    logits::<f32>(c);
-    logits::<bf16>(c);
     vectors(c);
     choices(c);
     sobol(c);
+    if !is_wide() {
+        logits::<f32>(c);
+        logits::<bf16>(c);
+    }
     c.final_summary();
 }
 
-/// Rows of 256 values that start on a block, and ones that do not.
+/// Rows that start on a block, and ones that do not.
 fn parts<D: Distribution + Sync>(c: &mut Criterion, name: &str, distribution: D) {
-    let (rows, mut rng) = ((IN_CACHE / size_of::<D::Value>() / 256) as u64, Rng::new(black_box(1)));
-    for (phase, width, first) in [("in phase", 1024, 256), ("ragged", 1001, 3)] {
-        let part = Part::whole(&[rows, width]).unwrap().along(1, first..first + 256).unwrap();
-        Fills::new(c, &format!("rows of 256 {name}, {phase}"), IN_CACHE)
+    let len = len_or(IN_CACHE / size_of::<D::Value>());
+    let shards = [
+        (256, "in phase", 1024, 256),
+        (256, "ragged", 1001, 3),
+        (4, "in phase", 64, 8),
+        (4, "ragged", 61, 3),
+    ];
+    for (columns, phase, width, first) in shards.into_iter().filter(|shard| shard.0 <= len as u64) {
+        let (mut rng, part) =
+            (Rng::new(black_box(1)), Part::whole(&[len as u64 / columns, width]).unwrap());
+        let part = part.along(1, first..first + columns).unwrap();
+        let bytes = (len - len % columns as usize) * size_of::<D::Value>();
+        Fills::new(c, &format!("rows of {columns} {name}, {phase}"), bytes)
             .time("isorand", |out| rng.fill_part(black_box(distribution), &part, out).unwrap())
             .time("a plain fill", |out| rng.fill(black_box(distribution), out).unwrap());
     }
 }
 
+/// Whole arrays in memory that is not row-major.
+fn layouts<D: Distribution + Sync>(c: &mut Criterion, name: &str, distribution: D) {
+    let (len, mut rng) = (len_or(IN_CACHE / size_of::<D::Value>()), Rng::new(black_box(1)));
+    let side = len.isqrt();
+    let layouts = [
+        ("transposed", [side, side], [1, side]),
+        ("3 channels last", [3, len / 3], [1, 3]),
+        ("64 channels last", [64, len / 64], [1, 64]),
+        ("rows of 4 in 8", [len / 4, 4], [8, 1]),
+    ];
+    for (layout, shape, strides) in layouts.into_iter().filter(|own| !own.1.contains(&0)) {
+        let (len, mut memory) = (shape[0] * shape[1], vec![D::Value::default(); 2 * len]);
+        let (shape, strides) = (shape.map(|len| len as u64), strides.map(|step| step as isize));
+        Fills::new(c, &format!("{name}, {layout}"), len * size_of::<D::Value>())
+            .time("isorand", |_| {
+                let out = ViewMut::from(&mut memory).strided(0, &shape, &strides).unwrap();
+                rng.fill_array(black_box(distribution), out).unwrap();
+            })
+            .time("a plain fill", |out| rng.fill(black_box(distribution), out).unwrap());
+    }
+}
+
 /// Times `ours`, beside `theirs`, on `len` values.
-fn race<T: Element, D: Sample<Value = T>>(
-    c: &mut Criterion,
+fn race<'a, T: Element, D: Sample<Value = T>>(
+    c: &'a mut Criterion,
     (work, len): (&str, usize),
     ours: impl Fn() -> D,
     mut theirs: impl FnMut(&mut SmallRng, &mut [T]),
-) {
+) -> Fills<'a, T> {
     let (mut rng, mut small) = (Rng::new(black_box(1)), SmallRng::seed_from_u64(1));
     Fills::new(c, work, len * size_of::<T>())
         .time("isorand", |out| rng.fill_array(ours(), out).unwrap())
-        .time("rand_distr", |out| theirs(&mut small, out));
+        .time("rand_distr", |out| theirs(&mut small, out))
 }
 
 fn parameters(c: &mut Criterion) {
-    const LEN: usize = 1 << 15;
-    let mut rng = Rng::new(2);
+    let (len, mut rng, mut plain) = (len_or(1 << 15), Rng::new(2), Rng::new(3));
     let mut between =
-        |low, high| rng.draw_vec(Uniform::<f32>::new(low, high).unwrap(), LEN).unwrap();
+        |low, high| rng.draw_vec(Uniform::<f32>::new(low, high).unwrap(), len).unwrap();
     let (means, stds) = (between(-5.0, 5.0), between(0.1, 2.0));
     race(
         c,
-        ("a mean and a deviation each, normal f32", LEN),
+        ("a mean and a deviation each, normal f32", len),
         || Normal::<f32>::each((&means, &stds)),
         |rng, out| {
             for ((x, &mean), &std) in out.iter_mut().zip(&means).zip(&stds) {
                 *x = rand_distr::Normal::new(mean, std).unwrap().sample(rng);
             }
         },
-    );
+    )
+    .time("a plain fill", |out| plain.fill(Normal::standard(), out).unwrap());
+    let highs = between(5.5, 9.0);
+    race(
+        c,
+        ("bounds each, uniform f32", len),
+        || Uniform::<f32>::each((&means, &highs)),
+        |rng, out| {
+            for ((x, &low), &high) in out.iter_mut().zip(&means).zip(&highs) {
+                *x = rng.random_range(low..high);
+            }
+        },
+    )
+    .time("a plain fill", |out| plain.fill(Uniform::standard(), out).unwrap());
+    race(
+        c,
+        ("a rate each, exponential f32", len),
+        || Exponential::<f32>::each(&stds),
+        |rng, out| {
+            for (x, &rate) in out.iter_mut().zip(&stds) {
+                *x = rand_distr::Exp::new(rate).unwrap().sample(rng);
+            }
+        },
+    )
+    .time("a plain fill", |out| plain.fill(Exponential::standard(), out).unwrap());
     for (low, high) in [(1.0, 20.0), (0.1, 5.0)] {
         let (shapes, work) =
             (between(low, high), format!("a shape each from {low} to {high}, gamma f32"));
         race(
             c,
-            (&work, LEN),
+            (&work, len),
             || Gamma::each((&shapes, 1.0)),
             |rng, out| {
                 out.iter_mut().zip(&shapes).for_each(|(x, &shape)| {
@@ -85,7 +143,7 @@ fn parameters(c: &mut Criterion) {
         let rates: Vec<_> = rates.into_iter().map(f64::from).collect();
         race(
             c,
-            (&format!("a rate each from 0.1 to 200 {spread}, poisson"), LEN),
+            (&format!("a rate each from 0.1 to 200 {spread}, poisson"), len),
             || Poisson::each(&rates),
             |rng, out| {
                 out.iter_mut().zip(&rates).for_each(|(x, &rate)| {
@@ -107,7 +165,7 @@ fn logits<T: Real<Wide = f32>>(c: &mut Criterion) {
 
 /// `rand_distr` has no multinomial or multivariate normal, so those peers are the loops that its user would write.
 fn vectors(c: &mut Criterion) {
-    const LEN: usize = 30_000;
+    let len = len_or(30_000).next_multiple_of(30);
     for shape in [0.05, 2.0] {
         let alpha = [shape; 10];
         let (ours, theirs) = (
@@ -116,7 +174,7 @@ fn vectors(c: &mut Criterion) {
         );
         race(
             c,
-            (&format!("dirichlet of 10 at {shape} f64"), LEN),
+            (&format!("dirichlet of 10 at {shape} f64"), len),
             || &ours,
             |rng, out| {
                 out.chunks_mut(10).for_each(|shares| theirs.sample_to_slice(rng, shares));
@@ -127,7 +185,7 @@ fn vectors(c: &mut Criterion) {
         let ours = Multinomial::new(trials, &[1.0; 10]).unwrap();
         race(
             c,
-            (&format!("multinomial of {trials} in 10"), LEN),
+            (&format!("multinomial of {trials} in 10"), len),
             || &ours,
             |rng, out| {
                 for counts in out.chunks_mut(10) {
@@ -149,7 +207,7 @@ fn vectors(c: &mut Criterion) {
         (MultivariateNormal::<f64>::new(&[0.0; 10], &covariance).unwrap(), black_box(&covariance));
     race(
         c,
-        ("multivariate normal of 10 f64", LEN),
+        ("multivariate normal of 10 f64", len),
         || &ours,
         |rng, out| {
             for vector in out.chunks_mut(10) {
@@ -163,34 +221,36 @@ fn vectors(c: &mut Criterion) {
     let [circle, sphere] = [2, 3].map(|len| Sphere::<f64>::new(len).unwrap());
     race(
         c,
-        ("circle f64", LEN),
+        ("circle f64", len),
         || &circle,
         |rng, out| out.as_chunks_mut().0.fill_with(|| rand_distr::UnitCircle.sample(rng)),
     );
     race(
         c,
-        ("sphere f64", LEN),
+        ("sphere f64", len),
         || &sphere,
         |rng, out| out.as_chunks_mut().0.fill_with(|| rand_distr::UnitSphere.sample(rng)),
     );
 }
 
 fn choices(c: &mut Criterion) {
-    let weights = Rng::new(2).draw_vec(Exponential::<f64>::standard(), 100_000).unwrap();
-    let [equal, weighted] = [Choice::of(1_000_000), Choice::weighted(&weights)]
+    let len = len_or(10_000);
+    let weights =
+        Rng::new(2).draw_vec(Exponential::<f64>::standard(), (10 * len).min(1 << 25)).unwrap();
+    let [equal, weighted] = [Choice::of(100 * len as u64), Choice::weighted(&weights)]
         .map(|choice| choice.unwrap().without_replacement());
     let copy = |indices: index::IndexVec, out: &mut [u64]| {
         out.iter_mut().zip(indices).for_each(|(x, i)| *x = i as u64)
     };
     race(
         c,
-        ("choice of 10^4 from 10^6", 10_000),
+        ("choice of 1 in 100", len),
         || &equal,
-        |rng, out| copy(index::sample(rng, 1_000_000, out.len()), out),
+        |rng, out| copy(index::sample(rng, 100 * len, out.len()), out),
     );
     race(
         c,
-        ("choice of 10^4 from 10^5 weights", 10_000),
+        ("choice of 1 in 10 weights", len.min(weights.len() / 10)),
         || &weighted,
         |rng, out| {
             copy(
@@ -205,7 +265,7 @@ fn choices(c: &mut Criterion) {
 fn sobol(c: &mut Criterion) {
     let mut rng = Rng::new(black_box(1));
     for dimensions in [1, 2, 3, 5, 64, 1000] {
-        let bytes = 4 * (1usize << 20).next_multiple_of(dimensions);
+        let bytes = 4 * len_or(1 << 20).next_multiple_of(dimensions);
         let sobol = Sobol::<f32>::new(dimensions as u64).unwrap();
         let normal = SobolNormal::<f32>::new(dimensions as u64).unwrap();
         Fills::new(c, &format!("Sobol f32 in {dimensions} dimensions"), bytes)
@@ -214,7 +274,7 @@ fn sobol(c: &mut Criterion) {
             .time("normal", |out| rng.fill_array(&normal, out).unwrap())
             .time("native uniform", |out| rng.fill(Uniform::standard(), out).unwrap());
     }
-    for dimensions in [2, 64, 1024] {
+    for dimensions in [2, 64, 1024].into_iter().filter(|_| !is_wide()) {
         let sobol = Sobol::<f64>::new(dimensions).unwrap();
         Fills::new(c, &format!("plain Sobol f64 in {dimensions} dimensions"), 8 << 20)
             .time("isorand", |out| sobol.fill_plain(out).unwrap());

@@ -6,7 +6,7 @@ use criterion::Criterion;
 use isorand::distributions::{Bits, Normal, Uniform};
 use isorand::like::{jax, numpy};
 use isorand::{Distribution, Element, Generator, Key, Philox4x32, Rng, Threefry4x64};
-use isorand_benches::{Fills, IN_CACHE, one_core};
+use isorand_benches::{Fills, is_wide, one_core};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{StandardNormal, StandardUniform};
@@ -17,7 +17,9 @@ fn main() {
     let c = &mut one_core();
     bits(c);
     floats(c);
-    memory(c);
+    if !is_wide() {
+        memory(c);
+    }
     c.final_summary();
 }
 
@@ -50,39 +52,39 @@ macro_rules! beside_random123 {
 
 fn bits(c: &mut Criterion) {
     let mut small = SmallRng::seed_from_u64(1);
-    let fills = Fills::<u32>::new(c, "Philox4x32-10 bits", IN_CACHE)
+    let fills = Fills::<u32>::in_cache(c, "Philox4x32-10 bits")
         .time("isorand", ours::<Philox4x32, _>(Bits::<u32>::new()))
         .time("SmallRng", |out| small.fill(out))
         .time("memset", |out| out.fill(0))
         .one_mkl();
     drop(beside_random123!(fill_philox4x32, fills));
 
-    let fills = Fills::<u64>::new(c, "Threefry4x64-20 bits", IN_CACHE)
+    let fills = Fills::<u64>::in_cache(c, "Threefry4x64-20 bits")
         .time("isorand", ours::<Threefry4x64, _>(Bits::<u64>::new()));
     drop(beside_random123!(fill_threefry4x64, fills));
 
     // JAX's u64 bits are whole blocks of Threefry2x32, and NumPy's raw words those of Philox4x64.
     let blocks = jax::bits::<u64>(jax::key(1), &[1 << 40]).unwrap();
-    let fills = Fills::<u64>::new(c, "Threefry2x32-20 bits", IN_CACHE)
+    let fills = Fills::<u64>::in_cache(c, "Threefry2x32-20 bits")
         .time("isorand", |out| isorand::fill(black_box(&blocks), 0, out).unwrap());
     drop(beside_random123!(fill_threefry2x32, fills));
 
     let mut philox = numpy::Generator::philox(1);
-    let fills = Fills::<u64>::new(c, "Philox4x64-10 bits", IN_CACHE)
+    let fills = Fills::<u64>::in_cache(c, "Philox4x64-10 bits")
         .time("isorand", |out| philox.random_raw(out).unwrap());
     drop(beside_random123!(fill_philox4x64, fills));
 }
 
 fn floats(c: &mut Criterion) {
-    Fills::<f32>::new(c, "uniform f32", IN_CACHE)
+    Fills::<f32>::in_cache(c, "uniform f32")
         .time("isorand", ours::<Philox4x32, _>(Uniform::standard()))
         .rand_distr(StandardUniform)
         .one_mkl();
-    Fills::<f32>::new(c, "normal f32", IN_CACHE)
+    Fills::<f32>::in_cache(c, "normal f32")
         .time("isorand", ours::<Philox4x32, _>(Normal::standard()))
         .rand_distr(StandardNormal)
         .one_mkl();
-    Fills::<f64>::new(c, "normal f64", IN_CACHE)
+    Fills::<f64>::in_cache(c, "normal f64")
         .time("isorand", ours::<Philox4x32, _>(Normal::standard()))
         .rand_distr(StandardNormal)
         .one_mkl();

@@ -6,7 +6,7 @@ use std::ops::Range;
 use criterion::Criterion;
 use isorand::distributions::*;
 use isorand::{Distribution, Element, Rng};
-use isorand_benches::{Fills, IN_CACHE, one_core};
+use isorand_benches::{Fills, one_core};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
@@ -31,7 +31,7 @@ fn race<T: Element>(
     theirs: impl rand_distr::Distribution<T>,
 ) {
     let mut rng = Rng::new(black_box(1));
-    Fills::new(c, work, IN_CACHE)
+    Fills::in_cache(c, work)
         .time("isorand", |out| rng.fill(black_box(ours), out).unwrap())
         .rand_distr(black_box(theirs))
         .one_mkl();
@@ -113,7 +113,7 @@ fn counts(c: &mut Criterion) {
 
 fn orders(c: &mut Criterion) {
     let (mut ours, mut theirs) = (Rng::new(1), SmallRng::seed_from_u64(1));
-    Fills::<u64>::new(c, "permutation", IN_CACHE)
+    Fills::<u64>::in_cache(c, "permutation")
         .time("isorand", |out| {
             isorand::fill(&ours.permutation(out.len() as u64).unwrap(), 0, out).unwrap();
         })
@@ -121,7 +121,7 @@ fn orders(c: &mut Criterion) {
             out.iter_mut().zip(0..).for_each(|(entry, i)| *entry = i);
             out.shuffle(&mut theirs);
         });
-    Fills::<u64>::new(c, "shuffle", IN_CACHE)
+    Fills::<u64>::in_cache(c, "shuffle")
         .time("isorand", |items| ours.shuffle(items).unwrap())
         .time("rand", |items| items.shuffle(&mut theirs));
 }

@@ -5,6 +5,7 @@
 
 #[cfg(mkl)]
 mod mkl;
+mod wide;
 
 use std::hint::black_box;
 use std::time::Duration;
@@ -12,8 +13,20 @@ use std::time::Duration;
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
 
-/// The size of a fill that stays in a core's cache.
+use self::wide::WIDE;
+
+/// The bytes of a fill that stays in a core's cache.
 pub const IN_CACHE: usize = 256 << 10;
+
+/// The number of values that the wide benchmark asks for, or else the `usual` one.
+pub fn len_or(usual: usize) -> usize {
+    WIDE.as_ref().map_or(usual, |wide| wide.len)
+}
+
+/// Whether this is a run of the wide benchmark, which leaves out the work that has a fixed size.
+pub fn is_wide() -> bool {
+    WIDE.is_some()
+}
 
 /// Criterion with short runs, and rayon held to one core.
 pub fn one_core() -> Criterion {
@@ -22,7 +35,7 @@ pub fn one_core() -> Criterion {
         .use_current_thread()
         .build_global()
         .expect("no pool exists yet");
-    if cfg!(not(mkl)) {
+    if cfg!(not(mkl)) && !is_wide() {
         eprintln!("oneMKL will not be timed: set MKLROOT");
     }
     quick(Criterion::default())
@@ -39,13 +52,17 @@ pub fn quick<M: criterion::measurement::Measurement>(criterion: Criterion<M>) ->
 /// Ways to fill one buffer, timed side by side.
 pub struct Fills<'a, T> {
     group: BenchmarkGroup<'a, WallTime>,
-    #[cfg_attr(not(mkl), expect(dead_code))]
     work: String,
     len: usize,
     buffer: Vec<T>,
 }
 
 impl<'a, T: Clone + Default> Fills<'a, T> {
+    /// The group `work`, on a buffer that stays in the cache, or on as many values as the wide benchmark asks for.
+    pub fn in_cache(criterion: &'a mut Criterion, work: &str) -> Self {
+        Self::new(criterion, work, len_or(IN_CACHE / size_of::<T>()) * size_of::<T>())
+    }
+
     /// The group `work`, on a buffer of `bytes` bytes.
     pub fn new(criterion: &'a mut Criterion, work: &str, bytes: usize) -> Self {
         let mut fills = Self::of_len(criterion, work, bytes / size_of::<T>());
@@ -60,10 +77,14 @@ impl<'a, T: Clone + Default> Fills<'a, T> {
 
     /// Times `fill` as the entry `name`.
     pub fn time(mut self, name: &str, mut fill: impl FnMut(&mut [T])) -> Self {
-        self.group.bench_function(name, |bencher| {
+        let mut run = || {
             self.buffer.resize(self.len, T::default());
-            bencher.iter(|| fill(black_box(&mut self.buffer)));
-        });
+            fill(black_box(&mut self.buffer));
+        };
+        match &*WIDE {
+            Some(wide) => wide.time((&self.work, self.len), name, &mut run),
+            None => _ = self.group.bench_function(name, |bencher| bencher.iter(&mut run)),
+        }
         self
     }
 
