@@ -30,6 +30,7 @@ pub fn formula(name: &str, modifiers: &[&str], ty: Type) -> Option<Formula> {
             Formula::new(ty, [ty, ty, U32], |[low, high, n]| join(low, high) >> (n as u32).min(32))
         }
         ("brev", [], Bits, 32) => Formula::uniform(ty, |[a]| (a as u32).reverse_bits().into()),
+        ("popc", [], Bits, 64) => Formula::new(U32, [ty], |[a]| a.count_ones().into()),
         ("clz", [], Bits, 32) => Formula::uniform(ty, |[a]| (a as u32).leading_zeros().into()),
         ("clz", [], Bits, 64) => Formula::new(U32, [ty], |[a]| a.leading_zeros().into()),
         ("prmt", [], Bits, 32) => Formula::uniform(ty, |[a, b, c]| permute(join(a, b), c)),

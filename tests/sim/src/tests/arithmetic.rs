@@ -83,6 +83,7 @@ fn shifts_clamp_their_count() {
 fn bit_fields() {
     check("brev.b32", &[0x8000_00c1], 0x8300_0001);
     check("clz.b32", &[0x0040_0001], 9);
+    check("popc.b64", &[0x8000_0000_0040_0001], 3);
     check("clz.b32", &[0], 32);
     check("clz.b64", &[0x0040_0001], 41);
     check("prmt.b32", &[0x3322_1180, 0x7766_5544, 0x8714], 0xff77_1144);
