@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::{moderate, not_negative, positive, tails_fit};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
-use crate::lanes::{Float, Lanes, Scalar, Vector};
+use crate::lanes::{Float, Lanes, Vector};
 use crate::listed::{BuiltIn, Listed};
 use crate::math::{neg_ln_fraction, with_ieee_defaults};
 use crate::native::{Distribution, Generator, Plane, Source};
@@ -70,7 +70,8 @@ pub(crate) fn standard<F: Ieee, L: Lanes>(group: [L::U32; 4], i: usize) -> Float
 /// No standard exponential is above this.
 #[inline]
 pub(super) fn reach<F: Ieee>() -> F {
-    neg_ln_fraction::<Floats<F, Scalar>>(Vector::zero()).to_array()[0]
+    // That of the word 0, without the logarithm, which would take longer than the rest of a constructor.
+    F::from_f64((8 * size_of::<F>()) as f64 * core::f64::consts::LN_2)
 }
 
 impl<F: Ieee> Distribution for Exponential<F> {
