@@ -1,7 +1,7 @@
 //! The core's catalogue, as data.
 
 use isorand::distributions::*;
-use isorand::internal::{Erased, Packed, Sampler, allocate, write_any};
+use isorand::internal::{Erased, Packed, Sampler, alias_table, write_any};
 use isorand::native::Native;
 use isorand::{DType, Ieee, ParameterError, bf16, f16};
 use isorand_core::internal::degenerate::OrConstant;
@@ -114,10 +114,9 @@ fn categorical<T: WordSized>(key: AnyKey, weights: List) -> Result<AnyStream> {
         return Ok(AnyStream::sample(key, Categoricals::<T>::new(weights)?));
     }
     let weights = weights.to_vec()?;
-    let mut table = allocate(Categorical::table_len(weights.len()), || 0)?;
-    // The form for arrays refuses the same weights, and can say which is to blame.
-    let blame = |why: ParameterError| Categoricals::<T>::new(&weights).err().unwrap_or(why.into());
-    Categorical::new(&weights, &mut table).map_err(blame)?;
+    // The form for arrays refuses the same weights, with the messages that every other list has.
+    let table = alias_table(&weights)
+        .map_err(|why| Categoricals::<T>::new(&weights).err().unwrap_or(why))?;
     Ok(AnyStream::owning(T::DTYPE, move |fill| {
         let stream = Native::new(key.key, from_table(&table[..]));
         fill(Erased::native(&stream, key.generator).converted(T::DTYPE))

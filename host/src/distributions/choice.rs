@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use isorand_core::internal::vectors::largest;
+use isorand_core::internal::vectors::{self as rules, Fault, Options, largest};
 use isorand_core::internal::{AnyKey, from_table};
 use isorand_core::lanes::{Lanes, MAX_LANES, Vector};
 use isorand_core::native::{AnyGenerator, Native, Plane};
@@ -11,9 +11,10 @@ use super::lists::LIST;
 use super::{Categorical, Gumbel, Integers, Permutation, WordSized};
 use crate::array::erased::Erased;
 use crate::array::fill::Indices;
-use crate::array::lists::Lists;
+use crate::array::lists::{Lists, Row};
 use crate::array::{ArrayError, Part, Sample, View, ViewMut};
 use crate::cpu::{Cpu, Vectorized};
+use crate::error::blame;
 use crate::interrupt::check_interrupt;
 use crate::math::ln;
 use crate::{Generator, Key, ParameterError, Philox4x32, RangeError, Result, Threefry4x64};
@@ -83,7 +84,8 @@ impl<T: WordSized> Choice<T> {
             return Err(ArrayError::Lists { name, found, expected: "be one list" }.into());
         }
         let weights = Lists::new("weights", view, 1, LIST)?;
-        weights.table::<f64>(0, |weights, _| largest(weights, "weights").map(drop))?;
+        let cpu = Cpu::new()?;
+        weights.table::<f64>(0, |weights, _| cpu.dispatch(Check(weights)))?;
         let mut choice = Self::of(weights.len() as u64)?;
         choice.among.weights = Some(weights.into_values());
         Ok(choice)
@@ -143,10 +145,7 @@ impl Among {
             ),
             (Some(weights), true) => {
                 if self.table.get().is_none() {
-                    let mut table =
-                        crate::memory::allocate(Categorical::table_len(weights.len()), || 0)?;
-                    Categorical::new(weights, &mut table)?;
-                    _ = self.table.set(table);
+                    _ = self.table.set(alias_table(weights)?);
                 }
                 let table = self.table.get().map_or(&[][..], Vec::as_slice);
                 out.fill(
@@ -179,6 +178,23 @@ impl<T: WordSized> Sample for &Choice<T> {
     ) -> Result<()> {
         Choice::write::<G>(self, key, start, part, out)
     }
+}
+
+/// The table of a [`Categorical`], which is built on the CPU's vectors.
+///
+/// # Errors
+///
+/// Those of [`Categorical::new`], with the index of any weight that is to blame.
+#[inline]
+pub fn alias_table(weights: &[f64]) -> Result<Vec<u64>> {
+    let (len, options) = (weights.len(), Options::DEFAULT);
+    let mut table = crate::memory::allocate(Categorical::table_len(len), || 0)?;
+    let built =
+        Cpu::new()?.run(Row::<rules::Categorical>(len, weights, &mut table, &mut [], options));
+    built.map(|()| table).map_err(|(index, error)| match index {
+        Some(index) => blame(&[len as u64], index as u64, error),
+        None => error.into(),
+    })
 }
 
 /// [`Permutation::new`], on the generator of `key`.
@@ -227,6 +243,18 @@ fn ranking(
     }
     ranked[..count].sort_unstable();
     crate::memory::collect(ranked[..count].iter().map(|&(_, index)| index))
+}
+
+/// Refuses bad weights.
+struct Check<'a>(&'a [f64]);
+
+impl Vectorized for Check<'_> {
+    type Output = Result<(), Fault>;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self) -> Self::Output {
+        largest(self.0, "weights").map(drop)
+    }
 }
 
 /// Adds the logarithm of each weight to the noise, which is padded to whole vectors.

@@ -1,5 +1,7 @@
 //! The categorical distribution.
 
+use core::hint::select_unpredictable;
+
 use super::{Count, not_negative};
 use crate::kernel::Kernel;
 use crate::lanes::{Lanes, Vector, Word};
@@ -61,21 +63,33 @@ impl<'a> Categorical<&'a [u64]> {
         weights: &[W],
         room: &'a mut [u64],
     ) -> Result<Self, ParameterError> {
-        with_ieee_defaults(|| {
-            let (count, len) = (weights.len(), Self::table_len(weights.len()));
-            let in_range = (1..=MAX_WEIGHTS).contains(&count);
-            ParameterError::require(in_range, "the number of weights", count, "from 1 to 2^28")?;
-            let expected = "at least the number of weights, rounded up to a power of two";
-            ParameterError::require(room.len() >= len, "the table's length", room.len(), expected)?;
-            let weights = weights.iter().map(|&weight| weight.into());
-            weights.clone().try_for_each(|weight| not_negative("each of the weights", weight))?;
-            let largest = weights.clone().fold(0.0, f64::max);
-            ParameterError::require(largest > 0.0, "one of the weights", largest, "above 0")?;
+        with_ieee_defaults(|| Self::make(weights, room))
+    }
 
-            let padded = weights.chain(core::iter::repeat_n(0.0, len - count));
-            build(masses(padded.map(|weight| weight / largest)), &mut room[..len]);
-            Ok(Self { table: &room[..len] })
-        })
+    /// [`new`](Self::new), in the caller's floating-point environment and with the caller's vector instructions.
+    #[inline(always)]
+    pub(crate) fn make<W: Copy + Into<f64>>(
+        weights: &[W],
+        room: &'a mut [u64],
+    ) -> Result<Self, ParameterError> {
+        let (count, len) = (weights.len(), Self::table_len(weights.len()));
+        let in_range = (1..=MAX_WEIGHTS).contains(&count);
+        ParameterError::require(in_range, "the number of weights", count, "from 1 to 2^28")?;
+        let expected = "at least the number of weights, rounded up to a power of two";
+        ParameterError::require(room.len() >= len, "the table's length", room.len(), expected)?;
+        let weights = weights.iter().map(|&weight| weight.into());
+        let largest = largest(weights.clone());
+        if !largest.is_finite() {
+            weights.clone().try_for_each(|weight| not_negative("each of the weights", weight))?;
+        }
+        ParameterError::require(largest > 0.0, "one of the weights", largest, "above 0")?;
+
+        let (shares, padding) = room[..len].split_at_mut(count);
+        shares.iter_mut().zip(weights).for_each(|(to, weight)| *to = share(weight / largest));
+        to_masses(shares);
+        padding.fill(0);
+        build(&mut room[..len]);
+        Ok(Self { table: &room[..len] })
     }
 }
 
@@ -85,40 +99,112 @@ pub const fn from_table<T>(table: T) -> Categorical<T> {
     Categorical { table }
 }
 
-/// Whole numbers in proportion to `shares`, which are at most 1, that add up to 2^63 exactly.
-fn masses(shares: impl Iterator<Item = f64> + Clone) -> impl Iterator<Item = u64> + Clone {
-    let whole = shares.map(|share| u128::from((share * (1u64 << MASS_BITS) as f64) as u64));
-    let total: u128 = whole.clone().sum();
-    whole.scan(0, move |remainder, share| {
-        let scaled = *remainder + (share << MASS_BITS);
-        let mass = scaled / total;
-        *remainder = scaled - mass * total;
-        Some(mass as u64)
-    })
+/// The largest of `weights`. It is not finite if any is negative or not finite.
+#[inline(always)]
+fn largest(weights: impl Iterator<Item = f64>) -> f64 {
+    // As integers, the bits of a negative number are above those of any other, and the compiler can use vectors. Adding 0 makes -0 into 0.
+    let bits = weights.fold(0, |most, weight| (weight + 0.0).to_bits().max(most));
+    f64::from_bits(bits.min(f64::INFINITY.to_bits()))
 }
 
-/// Fills the alias table. Every column must end with the same mass, `full`. A column with less is
+/// 2^63 times a `fraction` from 0 to 1, rounded down.
+#[inline(always)]
+fn share(fraction: f64) -> u64 {
+    let (bits, digits) = (fraction.to_bits(), f64::MANTISSA_DIGITS - 1);
+    // Unlike a cast, shifting the significand has no cases, and so runs on vectors. Its leading bit is put at 2^63.
+    let (significand, shift) = (bits << (63 - digits) | 1 << 63, 1023 - (bits >> digits & 0x7ff));
+    if shift < 64 { significand >> shift } else { 0 }
+}
+
+/// Scales `shares`, of which the largest is 2^63, to whole numbers that add up to 2^63 exactly. It is their
+/// running sum that is scaled and rounded down.
+#[inline(always)]
+fn to_masses(shares: &mut [u64]) {
+    let half = |shift: u32| shares.iter().map(|share| share >> shift & 0xffff_ffff).sum::<u64>();
+    let total = (u128::from(half(32)) << 32) + u128::from(half(0));
+    // With this, the top 64 bits of a sum give a quotient that is at most 3 short, so no weight needs a division.
+    let dropped = (64 - total.leading_zeros()) % 64;
+    let reciprocal = ((1 << 127) / ((total >> dropped) + 1)) as u64;
+    let (mut sum, mut before) = (0, 0);
+    for share in shares {
+        sum += u128::from(*share);
+        let estimate =
+            ((u128::from((sum >> dropped) as u64) * u128::from(reciprocal)) >> 64) as u64;
+        let left = (sum << MASS_BITS).wrapping_sub(u128::from(estimate).wrapping_mul(total));
+        let scaled = estimate
+            + u64::from(left >= total)
+            + u64::from(left >= 2 * total)
+            + u64::from(left >= 3 * total);
+        (*share, before) = (scaled - before, scaled);
+    }
+}
+
+/// Turns masses into the alias table, in place. Every column must end with the same mass, `full`. A column with less is
 /// *light*, and any other is *heavy*. Each light column takes what it lacks from a heavy one, the
 /// donor, which becomes its alias. A donor that drops below `full` takes from the next heavy column
 /// in turn. Both kinds are visited in order of index, so no work lists are needed.
-fn build(masses: impl Iterator<Item = u64> + Clone, table: &mut [u64]) {
-    let bits = table.len().ilog2();
+#[inline(always)]
+fn build(table: &mut [u64]) {
+    // Meanwhile a heavy column holds this and its excess, and any other its mass above its alias.
+    const HEAVY: u64 = 1 << 63;
+    let (bits, aliases) = (table.len().ilog2(), table.len() as u64 - 1);
     let full = 1 << (MASS_BITS - bits);
-    let column = |kept: u64, alias: usize| kept << 1 << bits | alias as u64;
-    // Each column starts as its own alias, which is right for any that ends up exactly full.
-    table.iter_mut().zip(0..).for_each(|(entry, i)| *entry = column(0, i));
+    for entry in &mut *table {
+        *entry = if *entry < full { *entry << bits } else { HEAVY | (*entry - full) };
+    }
+    let (mut lights, mut heavies) = (Search::default(), Search::default());
+    let is_heavy = |entry| entry >= HEAVY;
+    // A donor's alias lies after it, and so is never the 0 of a light column that is still to come.
+    let is_light = |entry| entry & (HEAVY | aliases) == 0;
+    let mut donor = heavies.peek(table, is_heavy);
+    let mut left = table[donor] - HEAVY + full;
+    heavies.pass(true);
+    // Each step finishes the donor if that is short, and otherwise the next light column. A branch would often be mispredicted.
+    loop {
+        let (is_short, heavy, light) =
+            (left < full, heavies.peek(table, is_heavy), lights.peek(table, is_light));
+        let next = select_unpredictable(is_short, heavy, light);
+        let Some(&entry) = table.get(next) else { break };
+        table[select_unpredictable(is_short, donor, next)] =
+            select_unpredictable(is_short, left << bits | next as u64, entry | donor as u64);
+        let gain =
+            select_unpredictable(is_short, entry ^ HEAVY, (entry >> bits).wrapping_sub(full));
+        (donor, left) = (select_unpredictable(is_short, next, donor), left.wrapping_add(gain));
+        heavies.pass(is_short);
+        lights.pass(!is_short);
+    }
+    // A column that has ended up exactly full is its own alias.
+    for (entry, i) in table.iter_mut().zip(0..) {
+        *entry = if *entry < HEAVY { (*entry & !aliases) << 1 | *entry & aliases } else { i };
+    }
+}
 
-    let mut heavy = masses.clone().enumerate().filter(|&(_, mass)| mass >= full);
-    let mut next_heavy = || heavy.next().expect("the unfinished columns are full on average");
-    let (mut donor, mut left) = next_heavy();
-    for (light, mass) in masses.enumerate().filter(|&(_, mass)| mass < full) {
-        table[light] = column(mass, donor);
-        left -= full - mass;
-        while left < full {
-            let (next, mass) = next_heavy();
-            table[donor] = column(left, next);
-            (donor, left) = (next, mass - (full - left));
+/// Finds the columns of one kind in order. It tests 64 at a time, since a branch for each would often be mispredicted.
+#[derive(Default)]
+struct Search {
+    tested: usize,
+    /// A bit for each of the last 64 that were tested, if it is of that kind and has not been given yet.
+    found: u64,
+}
+
+impl Search {
+    /// The next column, or else one past the table's end.
+    #[inline(always)]
+    fn peek(&mut self, table: &[u64], is_wanted: impl Fn(u64) -> bool) -> usize {
+        while self.found == 0 {
+            let add = |all, (i, &entry)| all | u64::from(is_wanted(entry)) << i;
+            self.found = table
+                .get(self.tested..)
+                .map_or(1, |rest| rest.iter().take(64).enumerate().fold(0, add));
+            self.tested += 64;
         }
+        self.tested - 64 + self.found.trailing_zeros() as usize
+    }
+
+    /// Moves past that column, if it `is_done`.
+    #[inline(always)]
+    fn pass(&mut self, is_done: bool) {
+        self.found &= self.found - u64::from(is_done);
     }
 }
 

@@ -31,6 +31,10 @@ pub fn require_each<T: Copy + Into<Number>>(
     expected: &'static str,
     good: impl Fn(T) -> bool,
 ) -> Result<(), Fault> {
+    // This loop has no exit, so the compiler can use vectors.
+    if list.iter().fold(true, |all, &x| all & good(x)) {
+        return Ok(());
+    }
     let check = |(i, &x): (usize, &T)| {
         ParameterError::require(good(x), name, x, expected).map_err(|error| (Some(i), error))
     };

@@ -1,7 +1,5 @@
 //! How a list of parameters is checked, and becomes the row of a table that a [`Rule`] reads.
 
-use num_traits::Float;
-
 use super::{
     Categorical, Dirichlet, Fault, Multinomial, MultivariateNormal, Options, Rule, cholesky,
     require_each,
@@ -47,8 +45,11 @@ pub trait SetUp: Rule {
 /// If one is negative or not finite, or all are 0.
 #[inline(always)]
 pub fn largest<F: Ieee>(weights: &[F], name: &'static str) -> Result<F, Fault> {
-    require_each(weights, name, "finite and at least 0", |x| x.is_finite() && x >= F::zero())?;
-    let largest = weights.iter().copied().fold(F::zero(), Float::max);
+    require_each(weights, name, "finite and at least 0", |x| {
+        (F::zero() <= x) & (x < F::infinity())
+    })?;
+    // As integers their order is the same, and the compiler can use vectors.
+    let largest = F::from_pattern(weights.iter().fold(0, |most, x| x.abs().to_pattern().max(most)));
     let some = ParameterError::require(largest > F::zero(), name, largest, "above 0 somewhere");
     some.map(|()| largest).map_err(|error| (None, error))
 }
@@ -151,7 +152,8 @@ impl SetUp for Categorical {
         _: &mut [f64],
         _: Options,
     ) -> Result<(), Fault> {
-        largest(weights, Self::NAME)?;
-        distributions::Categorical::new(weights, row).map(drop).map_err(|error| (None, error))
+        let made = distributions::Categorical::make(weights, row).map(drop);
+        // `largest` refuses the same weights, and can say which is to blame.
+        made.map_err(|error| largest(weights, Self::NAME).err().unwrap_or((None, error)))
     }
 }

@@ -1,7 +1,7 @@
 //! Choosing k of n, with and without replacement and weights, against the exact chance of each outcome.
 
-use isorand::Rng;
-use isorand::distributions::{Choice, Integers};
+use isorand::distributions::{Categorical, Choice, Integers};
+use isorand::{Rng, Tabled};
 
 use crate::fit::{SAMPLE, assert_counts, tally};
 use crate::{KEY, array, blamed, sample};
@@ -97,5 +97,58 @@ fn impossible_choices_are_refused_by_name() {
     assert_eq!(sizes, ["nothing", "population"]);
     for weights in [&[][..], &[0.0], &[1.0, -1.0], &[1.0, f64::NAN], &[f64::INFINITY]] {
         assert_eq!(blamed(Choice::<u64>::weighted(weights)), "weights");
+    }
+}
+
+/// The alias table as `docs/streams.md` defines it, with a division for each weight.
+fn plain_table(weights: &[f64]) -> Vec<u64> {
+    let (len, largest) =
+        (Categorical::table_len(weights.len()), weights.iter().copied().fold(0.0, f64::max));
+    let shares =
+        Vec::from_iter(weights.iter().map(|weight| (weight / largest * 2f64.powi(63)) as u128));
+    let (total, mut carried) = (shares.iter().sum::<u128>(), 0);
+    let mut masses = vec![0; len];
+    for (mass, share) in masses.iter_mut().zip(shares) {
+        let scaled = carried + (share << 63);
+        (*mass, carried) = ((scaled / total) as u64, scaled % total);
+    }
+    let (full, mut table) = ((1 << 63) / len as u64, Vec::from_iter(0..len as u64));
+    let column = |kept: u64, alias: usize| 2 * kept * len as u64 + alias as u64;
+    let mut heavy = (0..len).filter(|&i| masses[i] >= full);
+    let mut donor = heavy.next().unwrap();
+    let mut left = masses[donor];
+    for light in (0..len).filter(|&i| masses[i] < full) {
+        (table[light], left) = (column(masses[light], donor), left - (full - masses[light]));
+        while left < full {
+            let next = heavy.next().unwrap();
+            (table[donor], donor, left) = (column(left, next), next, masses[next] - (full - left));
+        }
+    }
+    table
+}
+
+#[test]
+fn an_alias_table_is_that_of_its_definition() {
+    use rand::RngExt;
+
+    let mut rng = isorand_tests::seeded(3);
+    for case in 0..1500 {
+        let len = if case < 300 { case + 1 } else { rng.random_range(1..[9, 70, 3000][case % 3]) };
+        let mut weights = Vec::from_iter((0..len).map(|_| match rng.random_range(0..=case % 5) {
+            0 => 1.0,
+            1 => rng.random(),
+            2 => [0.0, -0.0, 5e-324][rng.random_range(0..3)],
+            3 => rng.random_range(0..4).into(),
+            _ => 2f64.powi(rng.random_range(-70..3)),
+        }));
+        weights[case % len] = 1.0;
+        let expected = plain_table(&weights);
+        let mut room = vec![!0; expected.len()];
+        assert_eq!(
+            *Categorical::new(&weights, &mut room).unwrap().table(),
+            expected,
+            "{weights:?}"
+        );
+        assert_eq!(isorand::internal::alias_table(&weights).unwrap(), expected);
     }
 }
