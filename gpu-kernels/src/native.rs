@@ -173,7 +173,14 @@ unsafe fn vector<R: Rule>(addresses: Addresses, [seed, stream, position]: [u64; 
     };
     let source = source::<Linked, Scalar>(Keys { seed, stream }, Index::splat(0));
     let tables = [rows(first), rows(second)];
-    R::sample::<Scalar>(&mut Draft { len: len as usize, position, source, tables, slots });
+    R::sample::<Scalar>(&mut Draft {
+        len: len as usize,
+        shared: None,
+        position,
+        source,
+        tables,
+        slots,
+    });
 }
 
 /// Sets a row from a list, and tells whether the rule took it.

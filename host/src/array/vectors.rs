@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use isorand_core::internal::kernel::Operands;
-use isorand_core::internal::vectors::{Draft, Rows, Rule};
+use isorand_core::internal::vectors::{Draft, Rows, Rule, shared_slot};
 use isorand_core::internal::{AnyKey, Either, source};
 use isorand_core::lanes::{Lanes, MAX_LANES, Pair, Vector};
 use isorand_core::stream::Index;
@@ -20,8 +20,8 @@ use crate::cpu::{Cpu, Vectorized};
 use crate::walk::Walk;
 use crate::{Element, Generator, Key, Result};
 
-/// Every lane takes a vector's memory. From this length on, only one lane is used unless the output is as large as that.
-const LONG: u64 = 1 << 15;
+/// From this length on the lanes share each vector, since one for each would not stay in the cache.
+const LONG: usize = 1 << 15;
 
 /// A distribution that is made from lists of parameters, such as a [`Dirichlet`](crate::distributions::Dirichlet).
 ///
@@ -153,9 +153,6 @@ impl<R: Rule> Job<'_, R> {
             + self.tables.iter().map(|table| table.width as u64 / 8).sum::<u64>()
                 * u64::from(self.len > 1);
         in_pieces(vectors, weight, &|vectors| {
-            let is_small =
-                vectors.end - vectors.start < 4 || walk.len() < self.len * 2 * cpu.lanes() as u64;
-            let cpu = if self.len >= LONG && is_small { Cpu::SCALAR } else { cpu };
             // SAFETY: the output may be written, and no other piece has these vectors.
             if let Err(error) = cpu.run(unsafe { Piece::new(self, walk, vectors, size) }) {
                 _ = failure.set(error);
@@ -193,7 +190,15 @@ impl<'a, R: Rule> Piece<'a, R> {
     #[inline(always)]
     fn draw<L: Lanes>(self) -> Result<()> {
         let (&Job { len, tables, key }, row) = (self.job, self.walk.row());
-        let len = len as usize;
+        let (whole, vectors) = (len as usize, (self.vectors.end - self.vectors.start) as usize);
+        let rounds = |turn: usize| whole.div_ceil(turn * L::COUNT);
+        // A round of turns may take a few times as long as a step of as many vectors.
+        let pays = |&turn: &usize| {
+            whole >= LONG || vectors.saturating_mul(3 * rounds(turn)) < whole / turn
+        };
+        let turn = R::TURN.filter(|turn| L::COUNT > 1 && pays(turn));
+        let (len, shared) = turn.map_or((whole, None), |turn| (rounds(turn) * turn, Some(whole)));
+        let at_once = if turn.is_some() { 1 } else { L::COUNT };
         let mut slots =
             crate::memory::allocate(len.saturating_mul(R::SLOTS * L::COUNT), R::Value::default)?;
         let mut runs = self.walk.runs(self.vectors.start * row.len..self.vectors.end * row.len);
@@ -202,7 +207,7 @@ impl<'a, R: Rule> Piece<'a, R> {
             ([0; MAX_LANES], [0; MAX_LANES], [[0; MAX_LANES]; 2]);
         loop {
             let mut lanes = 0;
-            while lanes < L::COUNT
+            while lanes < at_once
                 && let Some((
                     Operands { position, output: out, arguments: [first, second, component, _] },
                     _,
@@ -215,6 +220,12 @@ impl<'a, R: Rule> Piece<'a, R> {
             if lanes == 0 {
                 return Ok(());
             }
+            if let Some(turn) = turn {
+                (1..L::COUNT).for_each(|lane| {
+                    positions[lane] = positions[0].wrapping_add((lane * turn) as u64)
+                });
+                starts = starts.map(|all| [all[0]; _]);
+            }
             let tables = [0, 1].map(|k| match tables.get(k) {
                 Some(Table { entries, width, .. }) => Rows {
                     entries,
@@ -225,9 +236,16 @@ impl<'a, R: Rule> Piece<'a, R> {
             });
             let (position, source) =
                 (Vector::load(&positions), source::<Either, L>(key, Index::splat(0)));
-            R::sample::<L>(&mut Draft { len, position, source, tables, slots: &mut slots });
-            let wanted = &slots[self.walk.firsts[COMPONENT] as usize * L::COUNT..]
-                [..row.len as usize * L::COUNT];
+            R::sample::<L>(&mut Draft { len, shared, position, source, tables, slots: &mut slots });
+            let first = self.walk.firsts[COMPONENT] as usize;
+            if turn.is_some() {
+                let components =
+                    (first..first + row.len as usize).map(|c| slots[shared_slot::<R>(c, L::COUNT)]);
+                // SAFETY: the output is borrowed mutably, and no other piece has this vector.
+                unsafe { scatter_each(components, [outs[0], row.steps.output], self.size) };
+                continue;
+            }
+            let wanted = &slots[first * L::COUNT..][..row.len as usize * L::COUNT];
             for (lane, &out) in outs[..lanes].iter().enumerate() {
                 let components = wanted.chunks_exact(L::COUNT).map(|component| component[lane]);
                 // SAFETY: the output is borrowed mutably, and no other piece has this vector.

@@ -2,7 +2,7 @@
 //!
 //! Each lane makes one vector, a component at a time. Vector v of length d holds positions v d to
 //! v d + d - 1. An inner draw for the components from j on reads group v d + j of its plane, so no two
-//! vectors share a word.
+//! vectors share a word. Where there are too few vectors to fill the lanes, those may [share](Draft::shared) each.
 
 mod cholesky;
 mod fault;
@@ -33,6 +33,9 @@ pub trait Rule: Sized + 'static {
     /// Whether the CPU works on two vectors of lanes at once. Unoptimised, the frames of counts would then be too large.
     const PAIRS: bool = Self::Value::DTYPE.is_float() || !cfg!(debug_assertions);
 
+    /// If the lanes can [share](Draft::shared) a vector, the components that each makes in its turn.
+    const TURN: Option<usize> = None;
+
     /// Its routine on a GPU.
     const KERNEL: Option<Kernel<Self>>;
 
@@ -42,9 +45,12 @@ pub trait Rule: Sized + 'static {
 
 /// A vector in each lane, while it is made.
 pub struct Draft<'a, R: Rule, L: Lanes, G: Generator> {
-    /// The number of components.
+    /// The number of components that each lane makes.
     pub len: usize,
-    /// The position of the first.
+    /// If the lanes take [turns](Rule::TURN) at one vector, its length. They then make whole rounds of turns, and
+    /// the components past its end mean nothing.
+    pub shared: Option<usize>,
+    /// The position of each lane's first component.
     pub position: L::U64,
     /// The key's words.
     pub source: Source<G, L>,
@@ -85,10 +91,56 @@ impl<E: Element> Rows<'_, E> {
     }
 }
 
+/// The index among a [`Draft`]'s slots of a `component` of the vector that so many `lanes` share.
+#[inline(always)]
+pub fn shared_slot<R: Rule>(component: usize, lanes: usize) -> usize {
+    let turn = R::TURN.unwrap_or(1);
+    (component / (turn * lanes) * turn + component % turn) * lanes + component / turn % lanes
+}
+
 impl<R: Rule, L: Lanes, G: Generator> Draft<'_, R, L, G> {
-    /// The words of the components from `j` on.
+    /// [`shared`](Self::shared), in a form that lets the compiler drop that case where it cannot arise.
+    #[inline(always)]
+    fn shared_len(&self) -> Option<usize> {
+        if const { L::COUNT > 1 && R::TURN.is_some() } { self.shared } else { None }
+    }
+
+    /// Entry `k` of component `i` of each lane's turn from slot `j` on, in a table that has `width` for each component.
+    #[inline(always)]
+    fn entry(
+        &self,
+        table: usize,
+        [j, i]: [usize; 2],
+        [k, width]: [usize; 2],
+    ) -> Values<R::Entry, L> {
+        let table = &self.tables[table];
+        if self.shared_len().is_none() {
+            return table.get::<L>(width * (j + i).min(self.len - 1) + k);
+        }
+        let (row, turn) =
+            (&table.entries[table.starts.map_or(0, |all| all[0])..], R::TURN.unwrap_or(1));
+        Vector::from_fn(
+            #[inline(always)]
+            |lane| {
+                let at = width * (j * L::COUNT + lane * turn + i) + k;
+                row.get(at).copied().unwrap_or_default().to_lane()
+            },
+        )
+    }
+
+    /// Component `c` of each lane's vector, among the slots from `first` on.
+    #[inline(always)]
+    fn component(&self, first: usize, c: usize) -> Values<R::Value, L> {
+        if self.shared_len().is_none() {
+            return self.get(first + c);
+        }
+        Vector::splat(self.slots[first * L::COUNT + shared_slot::<R>(c, L::COUNT)].to_lane())
+    }
+
+    /// The words of the components from slot `j` on, where a turn starts.
     #[inline(always)]
     fn words(&self, j: usize) -> Source<G, L> {
+        let j = if self.shared_len().is_some() { j * L::COUNT } else { j };
         self.source.at(Index::new(self.position.wrapping_add(Word::constant(j as u64))))
     }
 

@@ -36,6 +36,12 @@ impl<R: Rule<Value = F>, F: Ieee, L: Lanes, G: Generator> Draft<'_, R, L, G> {
         }
     }
 
+    /// [`Draft::component`], in `f64`.
+    #[inline(always)]
+    fn double(&self, c: usize) -> L::F64 {
+        F::to_doubles::<L>(F::widen_lanes::<L>(self.component(0, c)))
+    }
+
     /// Divides each component by `divisor`.
     #[inline(always)]
     fn divide(&mut self, divisor: L::F64) {
@@ -66,21 +72,21 @@ impl<F: Ieee> Rule for Dirichlet<F> {
     type Value = F;
     type Entry = F;
     const SLOTS: usize = 2;
+    const TURN: Option<usize> = Some(F::PER_GROUP);
     const KERNEL: Option<Kernel<Self>> = Kernel::new("dirichlet", "vector", F::DTYPE);
 
     /// A gamma of a small shape is a first factor times e^(-E / shape), which may underflow for every
     /// component. Only the ratios matter, so the least exponent, or *handicap*, is taken off them all.
     #[inline(always)]
     fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
-        let (len, table) = (draft.len, draft.tables[0]);
+        let (len, whole) = (draft.len, draft.shared_len());
         let (zero, mut is_boosted) = (Floats::<F, L>::zero(), false);
         let mut least = Floats::<F, L>::constant(f64::INFINITY);
         for first in (0..len).step_by(F::PER_GROUP) {
             let mut entries = [[zero; 4]; 4];
             let mut shapes = [Shape { shape: zero, d: zero, c: zero }; 4];
             unroll!(i < F::PER_GROUP => {
-                let at = 4 * (first + i).min(len - 1);
-                unroll!(k < 4 => { entries[i][k] = F::widen_lanes::<L>(table.get::<L>(at + k)) });
+                unroll!(k < 4 => { entries[i][k] = F::widen_lanes::<L>(draft.entry(0, [first, i], [k, 4])) });
                 shapes[i] = Shape { shape: entries[i][0], d: entries[i][1], c: entries[i][2] };
             });
             let planes = const { marsaglia_tsang::planes("dirichlet", F::DTYPE) };
@@ -97,6 +103,12 @@ impl<F: Ieee> Rule for Dirichlet<F> {
                 }
             });
         }
+        if let (Some(whole), true) = (whole, is_boosted) {
+            least = Float::constant(f64::INFINITY);
+            for c in 0..whole {
+                least = least.lesser(F::widen_lanes::<L>(draft.component(len, c)));
+            }
+        }
         let mut sum = L::F64::zero();
         for j in 0..len {
             if is_boosted {
@@ -105,6 +117,13 @@ impl<F: Ieee> Rule for Dirichlet<F> {
                 draft.set_float(j, draft.float(j) * root * root);
             }
             sum = sum + F::to_doubles::<L>(draft.float(j));
+        }
+        if let Some(whole) = whole {
+            // The sum of a shared vector is taken in the order of its components too.
+            sum = Vector::zero();
+            for c in 0..whole {
+                sum = sum + draft.double(c);
+            }
         }
         draft.divide(sum);
     }
@@ -119,24 +138,48 @@ pub struct Multinomial;
 impl Rule for Multinomial {
     type Value = u64;
     type Entry = u64;
+    const TURN: Option<usize> = Some(1);
     const KERNEL: Option<Kernel<Self>> = Kernel::new("multinomial", "vector", DType::U64);
 
+    /// Lanes that share a vector do not know what those before them leave. So they guess, and draw again until every
+    /// guess was right. That takes few tries, since a count seldom depends on a few trials more or less.
     #[inline(always)]
     fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
-        let mut left = draft.tables[0].get::<L>(0);
-        for j in 0..draft.len - 1 {
-            let bits = draft.tables[1].get::<L>(j);
+        let (mut left, whole) = (draft.tables[0].get::<L>(0), draft.shared_len());
+        for j in 0..draft.len - usize::from(whole.is_none()) {
+            let mut bits = draft.entry(1, [j, 0], [0, 1]);
+            if let Some(whole) = whole {
+                // The last category is certain to take all that is left.
+                let category = L::U64::from_fn(|lane| (j * L::COUNT + lane) as u64);
+                let has_chance = category.below(Word::constant(whole as u64 - 1));
+                bits = Vector::select(has_chance, bits, Word::constant(1 << 63));
+            }
             let chance = (L::F64::from_bits(bits).abs(), bits.has(1 << 63));
             let planes = const { counting::planes("multinomial") };
-            let count = if left.has(!0).any() {
-                binomial::successes::<L>(left, chance, planes, &draft.words(j))
-            } else {
-                left
+            left = loop {
+                let count = if left.has(!0).any() {
+                    binomial::successes::<L>(left, chance, planes, &draft.words(j))
+                } else {
+                    left
+                };
+                draft.set(j, count);
+                if whole.is_none() {
+                    break left.wrapping_sub(count);
+                }
+                let (mut rest, counts) = (left.to_array()[0], count.to_array());
+                let before = L::U64::from_fn(|lane| {
+                    let after = rest.saturating_sub(counts[lane]);
+                    core::mem::replace(&mut rest, after)
+                });
+                if !(!before.equals(left)).any() {
+                    break Vector::splat(rest);
+                }
+                left = before;
             };
-            draft.set(j, count);
-            left = left.wrapping_sub(count);
         }
-        draft.set(draft.len - 1, left);
+        if whole.is_none() {
+            draft.set(draft.len - 1, left);
+        }
     }
 }
 
@@ -170,24 +213,26 @@ pub struct Sphere<F>(PhantomData<F>);
 impl<F: Ieee> Rule for Sphere<F> {
     type Value = F;
     type Entry = F;
+    const TURN: Option<usize> = Some(F::PER_GROUP);
     const KERNEL: Option<Kernel<Self>> = Kernel::new("sphere", "vector", F::DTYPE);
 
     #[inline(always)]
     fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
         let (plane, one) = (const { Plane::of("sphere", F::DTYPE) }, Floats::<F, L>::constant(1.0));
-        if !(2..=3).contains(&draft.len) {
+        let len = draft.shared_len().unwrap_or(draft.len);
+        if !(2..=3).contains(&len) {
             // Normals have no favourite direction, and none of ours is 0.
             draft.normals(plane);
             let mut squares = L::F64::zero();
-            for j in 0..draft.len {
-                let z = F::to_doubles::<L>(draft.float(j));
+            for c in 0..len {
+                let z = draft.double(c);
                 squares = z.fma(z, squares);
             }
             return draft.divide(squares.sqrt());
         }
         let group = draft.words(0).group(plane, 0);
         let ([sin, cos], mut radius) = (sin_cos_turns::<Floats<F, L>>(F::word::<L>(group, 0)), one);
-        if draft.len == 3 {
+        if len == 3 {
             // The height on a sphere is uniform, as Archimedes showed.
             let height = fraction::<Floats<F, L>>(F::word::<L>(group, 1)).fma(one + one, -one);
             radius = (-height).fma(height, one).sqrt();

@@ -4,8 +4,9 @@ use isorand::array::{Part, Sample, View, ViewMut};
 use isorand::cpu::Cpu;
 use isorand::distributions::*;
 use isorand::{Device, Element, Generator, Philox4x32, Rng, Threefry4x64};
-use isorand_tests::{assert_same_bits, with_threads};
+use isorand_tests::{assert_same_bits, cpus, with_threads};
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 
 use crate::{KEY, Layout, any_broadcast, any_part, any_start, cases, places};
 
@@ -123,6 +124,55 @@ fn categoricals() {
         whole::<Philox4x32, _>(&Categoricals::<u32>::new(weights[0]).unwrap(), 0, &[99]),
         plain
     );
+}
+
+#[test]
+fn lanes_that_share_a_vector_give_what_one_lane_does() {
+    fn check<D: Sample>(distribution: D) {
+        let shape = [2, distribution.vector_len().unwrap()];
+        let start = ((1 << 32) / shape[1] - 1) * shape[1];
+        let all = whole::<Philox4x32, _>(&distribution, start, &shape);
+        for first in [0, shape[1] / 3] {
+            let part = Part::whole(&shape).unwrap().along(1, first..).unwrap();
+            let expected: Vec<_> = places(&part).into_iter().map(|n| all[n as usize]).collect();
+            for &cpu in cpus() {
+                let mut found = vec![D::Value::default(); expected.len()];
+                distribution
+                    .write::<Philox4x32>(
+                        KEY,
+                        start,
+                        &part,
+                        Device::Cpu(cpu).output(&mut found).into(),
+                    )
+                    .unwrap();
+                assert_same_bits(&found, &expected, format!("{part:?} on {}", cpu.simd()));
+            }
+        }
+    }
+    let rng = &mut cases(9);
+    for len in [7, 29, 32, 33, 65, 129, 1001, 33_000] {
+        // The second list of each pair has other values, which the first must not read.
+        let lists = |rng: &mut _, among: &[f64]| {
+            Vec::from_iter(
+                (0..2 * len).map(|i| if i % len == 1 { 1.5 } else { *among.choose(rng).unwrap() }),
+            )
+        };
+        let shape = [2, len as u64];
+        for among in [&[1.0, 2.5, 40.0][..], &[0.0, 1e-4, 0.5, 3.0]] {
+            let doubles = lists(rng, among);
+            let singles = Vec::from_iter(doubles.iter().map(|&x| x as f32));
+            check(Dirichlet::new(View::from(&doubles).shaped(&shape).unwrap()).unwrap());
+            check(Dirichlet::new(View::from(&singles).shaped(&shape).unwrap()).unwrap());
+            for trials in [3, len as u64, 500 * len as u64, u64::MAX] {
+                check(
+                    Multinomial::<u64>::new(trials, View::from(&doubles).shaped(&shape).unwrap())
+                        .unwrap(),
+                );
+            }
+        }
+        check(Sphere::<f32>::new(shape[1]).unwrap());
+        check(Sphere::<f64>::new(shape[1]).unwrap());
+    }
 }
 
 #[test]

@@ -143,7 +143,14 @@ impl<R: Rule> Draw<'_, R> {
                 let (keys, position) = call.draws::<L>(first);
                 let source = source::<Philox4x32, L>(keys, Index::splat(0));
                 let tables = [rows(0, first_width), rows(first_width, width)];
-                R::sample::<L>(&mut Draft { len, position, source, tables, slots: &mut slots });
+                R::sample::<L>(&mut Draft {
+                    len,
+                    shared: None,
+                    position,
+                    source,
+                    tables,
+                    slots: &mut slots,
+                });
                 (0..len).for_each(|j| call.set(j, first, &slots[j * L::COUNT..][..L::COUNT]));
             }
             vector.filter(|&lane| !are_good[lane]).for_each(|lane| call.clear(lane..lane + 1));
