@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::frame::{Frame, TILE};
+use crate::array::erased::as_values;
 use crate::{DType, Element};
 
 /// The place of a value. If it does not vary between items, it is one tile with the value in every lane.
@@ -132,6 +133,16 @@ impl Registers {
             Column::Wide(&self.wide.get()[span])
         } else {
             Column::Narrow(&self.narrow.get()[span])
+        }
+    }
+
+    /// The lanes of a register as values of its dtype, if those are as wide as they are.
+    #[inline(always)]
+    pub fn values<T: Element>(&mut self, register: Register) -> Option<&mut [T]> {
+        let span = self.span(register);
+        match register.dtype.is_wide() {
+            true => as_values(&mut self.wide.lanes()[span]),
+            false => as_values(&mut self.narrow.lanes()[span]),
         }
     }
 

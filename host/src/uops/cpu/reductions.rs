@@ -1,7 +1,7 @@
 //! Gives a chunk's values to the reductions.
 
 use isorand_core::internal::leaf::{LEAF_LEN, Products, Totals};
-use isorand_core::lanes::{Float, Lanes, Vector};
+use isorand_core::lanes::{Float, Lanes, Pair, Vector};
 
 use crate::cpu::{Cpu, Vectorized};
 use crate::reduce::Partial;
@@ -80,6 +80,14 @@ impl Vectorized for Leaf<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self) -> Totals {
+        // With the registers for it, twice as many columns hide each other's latency.
+        if const { L::REGISTERS >= 32 } { self.totals::<Pair<L>>() } else { self.totals::<L>() }
+    }
+}
+
+impl Leaf<'_> {
+    #[inline(always)]
+    fn totals<L: Lanes>(self) -> Totals {
         match self.0 {
             Column::Narrow(bits) => Totals::of_leaf::<L>(
                 LEAF_LEN,

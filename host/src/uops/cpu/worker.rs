@@ -83,7 +83,10 @@ impl<'a> Worker<'a> {
         {
             let len = (width - self.start % width).min(items.end - self.start);
             self.registers.len = len as usize;
-            self.locals.fill(0);
+            // On AVX-512, `memset` of nothing at an empty vector's address takes as long as a step.
+            if !self.locals.is_empty() {
+                self.locals.fill(0);
+            }
             self.watch.next_epoch(None);
             self.steps(&plan.body, None)?;
             self.start += len;

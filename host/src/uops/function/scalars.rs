@@ -122,9 +122,14 @@ fn on_cpu<H: Head>(head: H, table: Arc<[u64]>) -> impl Fn(Call) + Send + Sync {
 /// Does the draw by a fill, which is faster, if it is one.
 fn fill<D: Distribution + Sync>(call: &mut Call, distribution: D) -> bool {
     let Some((key, start)) = call.as_fill() else { return false };
-    let values = &mut [D::Value::default(); CHUNK][..call.len()];
-    call.cpu.fill_on_this_thread(&Native::<Philox4x32, D>::new(key, distribution), start, values);
-    call.finish(values);
+    let (cpu, stream) = (call.cpu, Native::<Philox4x32, D>::new(key, distribution));
+    if let Some(lanes) = call.registers.values(call.results[0]) {
+        cpu.fill_on_this_thread(&stream, start, lanes);
+    } else {
+        let values = &mut [D::Value::default(); CHUNK][..call.len()];
+        cpu.fill_on_this_thread(&stream, start, values);
+        call.finish(values);
+    }
     true
 }
 
