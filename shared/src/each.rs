@@ -16,7 +16,7 @@ use crate::{DType, Distribution, Element, Floats, Ieee, ParameterError, Values, 
 pub use crate::kernel::MAX_ARGUMENTS;
 
 /// Every [class](Parametric::CLASS) is below this.
-pub const CLASSES: usize = 16;
+pub const CLASSES: usize = 9;
 
 /// The type of the values that `P` draws.
 pub type Value<P> = <<P as Listed>::Made as Distribution>::Value;
@@ -36,7 +36,8 @@ pub trait Parametric: Listed<Made: Distribution + Plain> {
     const PLANE: Option<Plane> = Some(Plane::of(Self::NAME, Value::<Self>::DTYPE));
 
     /// If some arguments take far longer than others, a small number that is alike for those that
-    /// should share a vector. Such a distribution makes one value from a group.
+    /// should share a vector. Such a distribution makes one count from a group, and those of the last class
+    /// are first given a [quick try](Arguments::is_quick).
     const CLASS: Option<Classify<Self::Argument>> = None;
 
     /// The constructor, in the caller's floating-point environment. Unused arguments hold anything.
@@ -83,6 +84,20 @@ pub struct Arguments<T: Element, L: Lanes> {
     pub slots: [[Values<T, L>; MAX_ARGUMENTS]; 4],
     /// [`Parametric::PLANE`]. Types that differ only in sign differ only in this, and so can share their code.
     pub plane: Option<Plane>,
+    /// Whether a sampler that has [classes](Parametric::CLASS) should make only the counts that come cheaply, and set every
+    /// bit of the others.
+    pub is_quick: bool,
+}
+
+/// What a [`fill`] is told beside its arrays.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// The key.
+    pub key: AnyKey,
+    /// [`Arguments::plane`].
+    pub plane: Option<Plane>,
+    /// [`Arguments::is_quick`].
+    pub is_quick: bool,
 }
 
 impl<F: Ieee, L: Lanes> Arguments<F, L> {
@@ -117,17 +132,17 @@ pub(crate) fn splat<V: Vector, const N: usize>(scalars: [V::Scalar; N]) -> [V; N
     vectors
 }
 
-/// Fills `out` with the groups of these `numbers`, where `plane` is that of `P` or of a type that shares its code.
+/// Fills `out` with the groups of these `numbers`.
 /// Each argument has a value for each of `out`, which is a whole number of pairs of vectors.
 #[inline(always)]
 pub fn fill<P: Parametric, L: Lanes>(
-    of: (AnyKey, Option<Plane>),
+    of: Setting,
     numbers: Blocks,
     arguments: &[&[P::Argument]; MAX_ARGUMENTS],
     out: &mut [Value<P>],
 ) {
     let count = out.len() / P::Made::PER_GROUP;
-    span::of_groups::<L>(of.0, of.1, numbers, count, &mut |words, _, done| {
+    span::of_groups::<L>(of.key, of.plane, numbers, count, &mut |words, _, done| {
         L::outline(
             #[inline(always)]
             || {
@@ -166,7 +181,7 @@ pub fn gather<P: Parametric, L: Lanes>(
         None => [Vector::zero(); 4],
     };
     let mut values = [Vector::zero(); 4];
-    let arguments = Arguments { slots: [arguments; 4], plane: P::PLANE };
+    let arguments = Arguments { slots: [arguments; 4], plane: P::PLANE, is_quick: false };
     P::sample_each(&arguments, group, &source, &mut values[..slots]);
     choose::<Value<P>, L>(&values[..slots], position.low)
 }
@@ -179,7 +194,7 @@ const fn is_paired<P: Parametric, L: Lanes>() -> bool {
 /// [`fill`] for one vector of groups, from number `n` on.
 #[inline(always)]
 fn batch<P: Parametric, L: Lanes>(
-    (key, plane): (AnyKey, Option<Plane>),
+    Setting { key, plane, is_quick }: Setting,
     numbers: Blocks,
     n: usize,
     group: [L::U32; 4],
@@ -187,8 +202,10 @@ fn batch<P: Parametric, L: Lanes>(
     out: &mut [Value<P>],
 ) {
     let slots = P::Made::PER_GROUP;
-    let (mut arguments, range) =
-        (Arguments { slots: [[Vector::zero(); _]; 4], plane }, n * slots..(n + L::COUNT) * slots);
+    let (mut arguments, range) = (
+        Arguments { slots: [[Vector::zero(); _]; 4], plane, is_quick },
+        n * slots..(n + L::COUNT) * slots,
+    );
     unroll!(k < P::NAMES.len() => {
         let by_slot = unzip::<P::Argument, L>(&columns[k][range.clone()], slots);
         unroll!(j < P::Made::PER_GROUP => { arguments.slots[j][k] = by_slot[j] });

@@ -3,13 +3,14 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isorand_core::internal::AnyKey;
-use isorand_core::internal::each::{MAX_ARGUMENTS, Parametric, Tuple, Value};
+use isorand_core::internal::each::{MAX_ARGUMENTS, Parametric, Setting, Tuple, Value};
 use isorand_core::internal::kernel::{Entry, Work};
 use isorand_core::native::Plane;
 
 use super::lanes::{Job, Refuses};
-use super::output::{Computer, in_pieces, plan};
+use super::output::{Computer, plan};
 use super::part::{Part, broadcast, require_broadcast};
+use super::tile::Tiling;
 use super::view::{Location, RawView};
 use crate::cpu::Cpu;
 use crate::error::blame;
@@ -41,7 +42,7 @@ pub struct Form {
 }
 
 /// [`Job::draw`] for one [`Parametric`]. It is no part of a [`Form`], so that a check alone does not compile it.
-pub type Draw = unsafe fn(Job, (AnyKey, Option<Plane>), u64);
+pub type Draw = unsafe fn(Job, Setting, u64);
 
 /// The [`Draw`] of `P`.
 pub const fn draw_of<P: Parametric>() -> Draw {
@@ -148,9 +149,9 @@ impl<'a> Arrays<'a> {
             (Computer::Cpu(_), Some(_)) => return Err(GpuError::HostAndDevice.into()),
             (Computer::Cpu(cpu), None) => {
                 self.check_on(Computer::Cpu(cpu))?;
-                let size = out.size;
+                let (setting, size) = (Setting { key, plane, is_quick: false }, out.size);
                 // SAFETY: the walk is through the output and these arguments, which are good.
-                self.in_jobs(cpu, walk, &|job| unsafe { draw(job, (key, plane), size) });
+                self.in_jobs(cpu, walk, group, &|job| unsafe { draw(job, setting, size) });
                 return Ok(());
             }
         };
@@ -197,7 +198,7 @@ impl<'a> Arrays<'a> {
 
     /// Calls `work` on pieces of the [joined](Self::join) `walk`, in which single values are in memory too.
     #[inline]
-    fn in_jobs(&self, cpu: Cpu, walk: Walk, work: &(dyn Fn(Job) + Sync)) {
+    fn in_jobs(&self, cpu: Cpu, walk: Walk, block_len: usize, work: &(dyn Fn(Job) + Sync)) {
         let (mut walk, mut values) = (self.join(walk), [0u64; MAX_ARGUMENTS]);
         for ((array, value), first) in
             self.list.iter().zip(&mut values).zip(&mut walk.firsts.arguments)
@@ -211,8 +212,8 @@ impl<'a> Arrays<'a> {
                 *first = std::ptr::from_ref(value).expose_provenance() as u64;
             }
         }
-        let count = self.list.len();
-        in_pieces(walk.len(), 1, &|places| work(Job { cpu, walk: &walk, places, count }));
+        let (tiling, count) = (&Tiling::new(walk, block_len), self.list.len());
+        tiling.in_pieces(&|cells| work(Job { cpu, tiling, cells, count }));
     }
 
     /// Refuses the first element whose arguments are bad. They are all within the reach of `computer`.
@@ -225,7 +226,7 @@ impl<'a> Arrays<'a> {
         let (first, mut verdict) = (AtomicU64::new(u64::MAX), [0u64]);
         match computer {
             // SAFETY: the walk is through these arguments.
-            Computer::Cpu(cpu) => self.in_jobs(cpu, walk.clone(), &|job| unsafe {
+            Computer::Cpu(cpu) => self.in_jobs(cpu, walk.clone(), 1, &|job| unsafe {
                 check(job, &|patterns| make(patterns).is_err(), &first)
             }),
             Computer::Gpu(gpu) => {

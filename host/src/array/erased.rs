@@ -10,8 +10,8 @@ use isorand_core::lanes::Lanes;
 use isorand_core::native::{AnyGenerator, Native};
 
 use super::Part;
-use super::output::{Computer, by_size, in_pieces, plan};
-use super::tile::Tile;
+use super::output::{Computer, by_size, plan};
+use super::tile::Tiling;
 use super::view::{Location, RawView};
 use crate::cpu::{Cpu, Vectorized, require_on_host};
 use crate::gpu::fill::{Described, Fill};
@@ -62,6 +62,14 @@ unsafe fn values<'a, T: Element>((first, len): (*mut u8, usize)) -> &'a mut [T] 
         }
         std::slice::from_raw_parts_mut(first.cast(), len)
     }
+}
+
+/// The same memory as `T`s, if those have the size of its `words`, and neither is a bool.
+#[inline(always)]
+pub(crate) fn as_values<W: Element, T: Element>(words: &mut [W]) -> Option<&mut [T]> {
+    let is_alike = size_of::<T>() == size_of::<W>() && ![T::DTYPE, W::DTYPE].contains(&DType::Bool);
+    // SAFETY: elements of one size have one alignment, and any bits are valid in all but a bool.
+    is_alike.then(|| unsafe { values((words.as_mut_ptr().cast(), words.len())) })
 }
 
 /// Calls [`Distribution::batches`]. With two references, LLVM can see that no store changes the distribution.
@@ -265,7 +273,7 @@ impl<'a> Erased<'a> {
             match out.computer()? {
                 Computer::Gpu(gpu) => self.write_on_gpu(gpu, &walk, &out),
                 Computer::Cpu(cpu) => {
-                    by_size!(self.dtype.size(), T => self.write_on_cpu::<T>(cpu, &walk))
+                    by_size!(self.dtype.size(), T => self.write_on_cpu::<T>(cpu, walk))
                 }
             }
         }
@@ -275,15 +283,16 @@ impl<'a> Erased<'a> {
     ///
     /// The output of `walk` is as for [`write`](Self::write), and is in host memory. `T` is as for `fill_words`.
     #[inline(never)]
-    unsafe fn write_on_cpu<T: Element>(&self, cpu: Cpu, walk: &Walk) -> Result<()> {
+    unsafe fn write_on_cpu<T: Element>(&self, cpu: Cpu, walk: Walk) -> Result<()> {
         require_on_host(self.stream.table)?;
-        in_pieces(walk.len(), 1, &|places| {
+        let tiling = Tiling::new(walk, self.stream.block_len);
+        tiling.in_pieces(&|cells| {
             let (mut list, mut room) = (Vec::new(), Vec::<T>::new());
-            Tile::for_each(walk, places, self.stream.block_len, &mut |tile| {
+            tiling.for_each(cells, &mut |tile| {
                 let blocks = tile.blocks(&mut list, false);
                 // SAFETY: the output may be written, and no other piece has these elements.
                 unsafe {
-                    tile.write(size_of::<T>() as u64, &mut room, &mut |out| {
+                    tile.write((cpu, size_of::<T>() as u64), &mut room, &mut |out| {
                         self.batches(cpu, blocks, out)
                     })
                 };

@@ -1,99 +1,206 @@
-//! On the CPU, the rows of a part are packed into *tiles*, so that short ones share vectors too.
+//! On the CPU, an array is computed in *tiles*: buffers that stay in the cache, and in which short rows share vectors too.
 
 use std::ops::Range;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
 use isorand_core::internal::batch::{Blocks, RUN, SPAN};
-use isorand_core::internal::kernel::Operands;
+use isorand_core::internal::kernel::{Axis, Operands};
 use isorand_core::lanes::MAX_LANES;
 
 use super::output::{gather, scatter};
+use super::rows::{Rows, copy_rows, transpose};
+use crate::cpu::{Cpu, PARALLEL_FROM, PIECE, threads};
 use crate::walk::{Operand, Walk};
 use crate::{DType, Element};
 
-/// The most values in a tile: whole spans of blocks of any length, and few enough to stay in the cache.
+/// The values in a full tile: whole spans of blocks of any length. Rows that start within a block may take a few more.
 pub const TILE: usize = 32 * SPAN;
 
-/// Runs of a walk, laid one after another. Each starts as far into a block as its position is.
-pub struct Tile<'a> {
-    walk: &'a Walk,
+/// A walk, cut into *cells* that each fit a tile. A cell has some columns of some neighbouring rows.
+pub struct Tiling {
+    /// The axes that are left beside the two below.
+    outer: Walk,
+    /// The axis from one row of a cell to the next, and the one along a row.
+    across: Axis,
+    row: Axis,
+    /// The most rows and columns in a cell, and the number of cells along each of those axes.
+    cell: [u64; 2],
+    grid: [u64; 2],
+    /// Whether the output's elements lie closer together across the rows than along them.
+    is_transposed: bool,
     block_len: usize,
-    runs: Vec<Run>,
-    /// The blocks that the runs take.
+}
+
+impl Tiling {
+    /// That of a [merged](Walk::merged) `walk`, for a stream whose blocks have this length.
+    #[inline(never)]
+    pub fn new(mut outer: Walk, block_len: usize) -> Self {
+        let (row, block) = (outer.axes.pop().unwrap_or_default(), block_len as u64);
+        let gap = |axis: &Axis| axis.steps.output.cast_signed().unsigned_abs();
+        let closest = (0..outer.axes.len()).min_by_key(|&k| gap(&outer.axes[k]));
+        let closest = closest.filter(|&k| gap(&outer.axes[k]) < gap(&row));
+        let across = closest.or(outer.axes.len().checked_sub(1)).map(|k| outer.axes.remove(k));
+        let across = across.unwrap_or(Axis { len: 1, ..Axis::default() });
+
+        // A transposed cell has enough rows to write whole cache lines.
+        let least = closest.map_or(1, |_| across.len.min(64 / gap(&across).clamp(1, 4)).max(1));
+        let spare =
+            if least > 1 && !across.steps.position.is_multiple_of(block) { block } else { 0 };
+        let width = TILE as u64 / least / block * block - spare;
+        let (rows, columns) = match row.len {
+            len if len > width => (least, len.saturating_add(block - 1).div_ceil(width)),
+            len if across.steps.position == len => (TILE as u64 / len.max(1), 1),
+            len => (TILE as u64 / (len + block - 1).next_multiple_of(block).max(1), 1),
+        };
+        let rows = (rows / least).max(1) * least;
+        let (cell, grid) = ([rows, width], [across.len.div_ceil(rows), columns]);
+        Self { outer, across, row, cell, grid, is_transposed: closest.is_some(), block_len }
+    }
+
+    /// Calls `work` on ranges of the cells, on threads if there are many.
+    #[inline]
+    pub fn in_pieces(&self, work: &(dyn Fn(Range<u64>) + Sync)) {
+        let len = self.outer.len().wrapping_mul(self.across.len).wrapping_mul(self.row.len);
+        let cells = self.outer.len().wrapping_mul(self.grid[0]).wrapping_mul(self.grid[1]);
+        if len >= PARALLEL_FROM as u64 {
+            threads::for_each(threads::pieces(0..cells, PIECE.div_ceil(len / cells)), work);
+        } else if len > 0 {
+            work(0..cells);
+        }
+    }
+
+    /// Calls `work` on each tile of these `cells`.
+    #[inline(never)]
+    pub fn for_each(&self, cells: Range<u64>, work: &mut dyn FnMut(&Tile)) {
+        let (mut tile, [down, along]) =
+            (Tile { of: self, bands: Vec::new(), blocks: 0 }, self.grid);
+        let (is_lone, batch) =
+            (self.outer.len() == 1 && self.across.len == 1, (MAX_LANES * self.block_len) as u64);
+        for n in cells {
+            // The cells go in the order of the output's memory.
+            let (outer, n) = (self.outer.at(n / (down * along)), n % (down * along));
+            let (i, j) =
+                if self.is_transposed { (n % down, n / down) } else { (n / along, n % along) };
+            let firsts = self.across.advance(outer, i * self.cell[0]);
+            // A long row is cut between blocks, so that its tiles can be written in place.
+            let skip = if along > 1 { firsts.position % self.block_len as u64 } else { 0 };
+            let edge =
+                |j: u64| j.saturating_mul(self.cell[1]).saturating_sub(skip).min(self.row.len);
+            let rows = self.cell[0].min(self.across.len - i * self.cell[0]);
+            let (mut first, end) = (edge(j), edge(j + 1));
+            // The ragged end of a lone row gets a tile of its own, so that the rest is still read and written in place.
+            let whole = (end - first) / batch * batch;
+            if is_lone && whole >= 4 * batch && first + whole < end {
+                tile.push(self.row.advance(firsts, first), [1, whole], work);
+                tile.flush(work);
+                first += whole;
+            }
+            tile.push(self.row.advance(firsts, first), [rows, end - first], work);
+        }
+        tile.flush(work);
+    }
+}
+
+/// Some cells, laid one after another. Each row starts as far into a block as its position is.
+pub struct Tile<'a> {
+    of: &'a Tiling,
+    bands: Vec<Band>,
+    /// The blocks that the bands take.
     blocks: usize,
 }
 
-struct Run {
-    /// Where it lies among the tile's values.
-    place: Range<usize>,
+/// The rows of one cell in a tile.
+struct Band {
     firsts: Operands,
+    rows: usize,
+    len: usize,
+    /// Whether the rows follow each other in the stream, and so share blocks.
+    is_joined: bool,
+    /// The index of each row among the tile's values.
+    places: Rows,
 }
 
-impl<'a> Tile<'a> {
-    /// Calls `work` on each tile of these `places` of `walk`, which is [merged](Walk::merged).
-    #[inline]
-    pub fn for_each(
-        walk: &'a Walk,
-        places: Range<u64>,
-        block_len: usize,
-        work: &mut dyn FnMut(&Self),
-    ) {
-        let mut tile = Self { walk, block_len, runs: Vec::new(), blocks: 0 };
-        let (row, shift) = (walk.row(), block_len.trailing_zeros());
-        for (mut firsts, mut left) in walk.runs(places) {
-            while left > 0 {
-                // A tile's blocks lie in one of the runs that `Blocks` needs.
-                let (block, skip) =
-                    (firsts.position >> shift, firsts.position as usize & (block_len - 1));
-                let is_apart = |run: &Run| (run.firsts.position >> shift) / RUN != block / RUN;
-                if tile.blocks << shift == TILE || tile.runs.first().is_some_and(is_apart) {
-                    work(&tile);
-                    tile.runs.clear();
-                    tile.blocks = 0;
-                }
-                let start = (tile.blocks << shift) + skip;
-                let most = ((RUN - block % RUN) << shift) - skip as u64;
-                let len = left.min(most).min((TILE - start) as u64);
-                let place = start..start + len as usize;
-                tile.blocks = (place.end + block_len - 1) >> shift;
-                tile.runs.push(Run { place, firsts });
-                left -= len;
-                if left > 0 {
-                    firsts = row.advance(firsts, len);
-                }
-            }
+impl Tile<'_> {
+    /// Adds some rows of `len` values. If they do not fit, it first calls `work` and is emptied.
+    fn push(&mut self, firsts: Operands, [rows, len]: [u64; 2], work: &mut dyn FnMut(&Tile)) {
+        let &Tiling { across, row, block_len, .. } = self.of;
+        let (step, block) = (across.steps.position, block_len as u64);
+        let run_of = |position: u64| (position >> block.trailing_zeros()) / RUN;
+        if len == 0 {
+            return;
         }
-        if tile.blocks > 0 {
-            work(&tile);
+        // A tile's blocks lie in one of the runs that `Blocks` needs.
+        if run_of(firsts.position) != run_of(firsts.position + (rows - 1) * step + len - 1) {
+            let (axis, half, other) = match rows {
+                1 => (row, len / 2, [[1, len / 2], [1, len - len / 2]]),
+                _ => (across, rows / 2, [[rows / 2, len], [rows - rows / 2, len]]),
+            };
+            self.push(firsts, other[0], work);
+            return self.push(axis.advance(firsts, half), other[1], work);
         }
+        let (mask, is_joined) = (block - 1, rows == 1 || step == len);
+        let (skip, drift) = (firsts.position & mask, if is_joined { 0 } else { step & mask });
+        let reach = len + if drift == 0 { skip } else { mask };
+        let pitch = if is_joined { len } else { reach.next_multiple_of(block) };
+        let blocks = ((rows - 1) * pitch + reach).div_ceil(block) as usize;
+        if let Some(first) = self.bands.first()
+            && ((self.blocks + blocks) * block_len > TILE
+                || run_of(first.firsts.position) != run_of(firsts.position))
+        {
+            self.flush(work);
+        }
+        let places = Rows { first: self.blocks as u64 * block, step: pitch, skip, drift, mask };
+        self.bands.push(Band { firsts, rows: rows as usize, len: len as usize, is_joined, places });
+        self.blocks += blocks;
+    }
+
+    /// Calls `work` unless it is empty, and then empties it.
+    fn flush(&mut self, work: &mut dyn FnMut(&Tile)) {
+        if self.blocks > 0 {
+            work(self);
+        }
+        self.bands.clear();
+        self.blocks = 0;
     }
 
     /// The number of its values, with the padding that makes whole vectors of blocks.
     #[inline]
     pub fn len(&self) -> usize {
-        self.blocks.next_multiple_of(MAX_LANES) * self.block_len
+        self.blocks.next_multiple_of(MAX_LANES) * self.of.block_len
     }
 
-    /// The position of the value at `at`, which lies in a run.
+    /// The position of the value at `at`, which lies in a row. Each block must have one value.
     #[inline]
     pub fn position(&self, at: usize) -> u64 {
-        let run = &self.runs[self.runs.partition_point(|run| run.place.start <= at) - 1];
-        run.firsts.position + (at - run.place.start) as u64
+        let after = self.bands.partition_point(|band| band.places.first <= at as u64);
+        let Band { firsts, places, .. } = &self.bands[after - 1];
+        let (at, step) = (at as u64 - places.first, self.of.across.steps.position);
+        firsts.position + at / places.step * step + at % places.step
     }
 
     /// The indices of its blocks. If they are to be listed, or must be, the list is made in `room`.
-    #[inline]
+    #[inline(never)]
     pub fn blocks<'b>(&self, room: &'b mut Vec<u32>, is_listed: bool) -> Blocks<'b> {
-        let shift = self.block_len.trailing_zeros();
-        let first = self.runs[0].firsts.position >> shift;
-        if self.runs.len() == 1 && !is_listed {
+        let (shift, step) = (self.of.block_len.trailing_zeros(), self.of.across.steps.position);
+        let first = self.bands[0].firsts.position >> shift;
+        if matches!(self.bands[..], [Band { is_joined: true, .. }]) && !is_listed {
             return Blocks { first, list: None };
         }
         room.clear();
-        for Run { place, firsts } in &self.runs {
-            let count = ((place.end + self.block_len - 1) >> shift) - (place.start >> shift);
-            let low = (firsts.position >> shift) as u32;
-            room.extend((0..count as u32).map(|i| low.wrapping_add(i)));
+        for &Band { firsts, rows, len, is_joined, places } in &self.bands {
+            let low = |row: usize| ((firsts.position + row as u64 * step) >> shift) as u32;
+            let (rows, each) = match is_joined {
+                true => (1, (places.skip + (rows * len) as u64 + places.mask) >> shift),
+                false => (rows, places.step >> shift),
+            };
+            // The shortest rows have loops of their own, which have no inner loop.
+            match each {
+                1 => room.extend((0..rows).map(low)),
+                2 => room.extend((0..rows).map(low).flat_map(|low| [low, low.wrapping_add(1)])),
+                _ => (0..rows)
+                    .map(low)
+                    .for_each(|low| room.extend((0..each as u32).map(|i| low.wrapping_add(i)))),
+            }
         }
         room.resize(self.blocks.next_multiple_of(SPAN), first as u32);
         Blocks { first, list: Some(room) }
@@ -102,15 +209,23 @@ impl<'a> Tile<'a> {
     /// The address of `operand`, if the whole tile is one stretch of elements of `size` bytes there.
     #[inline]
     fn stretch(&self, operand: Operand, size: u64) -> Option<usize> {
-        let (first, mut end) = (self.runs[0].firsts[operand], 0);
-        let follows = |Run { place, firsts }: &Run| {
-            let is_next =
-                place.start == end && firsts[operand] == first.wrapping_add(end as u64 * size);
-            end = place.end;
-            is_next
+        let (first, mut end) = (self.bands[0].firsts[operand], 0);
+        let follows = |band: &Band| {
+            let (&Band { firsts, rows, places, .. }, len) = (band, band.len as u64);
+            let is_dense = places.step == len && self.of.across.steps[operand] == len * size;
+            let is_next = places.at(0) == end && firsts[operand] == first.wrapping_add(end * size);
+            end += rows as u64 * len;
+            is_next && (rows == 1 || is_dense)
         };
-        let is_one = self.walk.row().steps[operand] == size && self.runs.iter().all(follows);
-        (is_one && end == self.len()).then_some(first as usize)
+        let is_one = self.of.row.steps[operand] == size && self.bands.iter().all(follows);
+        (is_one && end == self.len() as u64).then_some(first as usize)
+    }
+
+    /// Where the rows of `band` lie in the memory of `operand`, and whether each is one stretch of elements of `size` bytes.
+    #[inline]
+    fn rows_in(&self, operand: Operand, band: &Band, size: u64) -> (Rows, bool) {
+        let rows = Rows::evenly(band.firsts[operand], self.of.across.steps[operand]);
+        (rows, band.len == 1 || self.of.row.steps[operand] == size)
     }
 
     /// Its values of `operand`, in place or in `room`, which serves no other operand. The padding repeats the first.
@@ -120,24 +235,36 @@ impl<'a> Tile<'a> {
     /// That operand is valid `T`s in host memory, which is borrowed for `'b`.
     #[inline(never)]
     pub unsafe fn read<'b, T: Element>(&self, operand: Operand, room: &'b mut Vec<T>) -> &'b [T] {
-        let (step, len) = (self.walk.row().steps[operand], self.len());
-        // SAFETY: each address is that of an element of the operand, which is borrowed for `'b`.
+        let (Tiling { outer, across, row, .. }, len) = (self.of, self.len());
+        let size = size_of::<T>() as u64;
+        // SAFETY: each address is that of an element of the operand, which is borrowed for `'b`, or is within `room`.
         unsafe {
-            if let Some(address) = self.stretch(operand, size_of::<T>() as u64) {
+            if let Some(address) = self.stretch(operand, size) {
                 return std::slice::from_raw_parts(with_exposed_provenance(address), len);
             }
+            let is_single =
+                outer.axes.iter().chain([across, row]).all(|own| own.steps[operand] == 0);
             // A single value is still there from the last tile.
-            if room.len() >= len && self.walk.axes.iter().all(|axis| axis.steps[operand] == 0) {
+            if is_single && room.len() >= len {
                 return &room[..len];
             }
-            room.resize(len, T::default());
-            let (first, mut end) = (self.runs[0].firsts[operand], 0);
-            for Run { place, firsts } in &self.runs {
-                gather(first, 0, &mut room[end..place.start]);
-                gather(firsts[operand], step, &mut room[place.clone()]);
-                end = place.end;
+            room.clear();
+            room.resize(
+                len,
+                with_exposed_provenance::<T>(self.bands[0].firsts[operand] as usize).read(),
+            );
+            for band in self.bands.iter().filter(|_| !is_single) {
+                match self.rows_in(operand, band, size) {
+                    (from, true) => {
+                        let to = band.places.within(room.as_mut_ptr());
+                        copy_rows(from, to, band.rows, band.len * size_of::<T>());
+                    }
+                    (from, false) => (0..band.rows).for_each(|i| {
+                        let to = &mut room[band.places.at(i) as usize..][..band.len];
+                        gather(from.at(i), row.steps[operand], to);
+                    }),
+                }
             }
-            gather(first, 0, &mut room[end..]);
         }
         room
     }
@@ -150,13 +277,12 @@ impl<'a> Tile<'a> {
     #[inline(never)]
     pub unsafe fn write<T: Element>(
         &self,
-        size: u64,
+        (cpu, size): (Cpu, u64),
         room: &mut Vec<T>,
         compute: &mut dyn FnMut(&mut [T]),
     ) {
-        if let Some(address) =
-            self.stretch(Operand::Output, size).filter(|_| size == size_of::<T>() as u64)
-        {
+        let is_same_size = size == size_of::<T>() as u64;
+        if let Some(address) = self.stretch(Operand::Output, size).filter(|_| is_same_size) {
             let first = with_exposed_provenance_mut::<T>(address);
             // SAFETY: that memory is borrowed mutably. Any bits are a valid `T`, except for a bool, and another
             // library's bools may be any bytes. So those are cleared first.
@@ -169,51 +295,20 @@ impl<'a> Tile<'a> {
         }
         room.resize(self.len(), T::default());
         compute(room);
-        let (room, step) = (&room[..], self.walk.row().steps.output);
-        // A long run with such a step falls in so few sets of the cache that it evicts its own lines. In a transposed
-        // output the next runs share those lines, so they are written together.
-        let are_side_by_side = |a: &Run, b: &Run| {
-            let evicts = step.is_multiple_of(512) && a.place.len() > 16;
-            evicts
-                && a.place.len() == b.place.len()
-                && a.firsts.output.wrapping_add(size) == b.firsts.output
-        };
-        for runs in self.runs.chunk_by(are_side_by_side) {
-            let (fours, rest) =
-                if size == size_of::<T>() as u64 { runs.as_chunks() } else { (&[][..], runs) };
-            // SAFETY: each value goes to its own element of the output, which the caller has borrowed mutably.
+        let step = self.of.row.steps.output;
+        for band @ &Band { rows, len, places, .. } in &self.bands {
+            let from = places.within(room.as_mut_ptr());
+            // SAFETY: each value goes from `room` to its own element of the output, which the caller has borrowed mutably.
             unsafe {
-                write_across(fours, room, step);
-                for Run { place, firsts } in rest {
-                    scatter(&room[place.clone()], [firsts.output, step], size);
+                match self.rows_in(Operand::Output, band, size) {
+                    (to, true) if is_same_size => copy_rows(from, to, rows, len * size_of::<T>()),
+                    (to, _) if is_same_size && to.step == size => {
+                        transpose(cpu, from, [to.first, step], [rows, len], size);
+                    }
+                    (to, _) => (0..rows).for_each(|i| {
+                        scatter(&room[places.at(i) as usize..][..len], [to.at(i), step], size);
+                    }),
                 }
-            }
-        }
-    }
-}
-
-/// Writes the values in `room` of some runs that lie side by side, and whose own elements are `step` bytes apart.
-///
-/// # Safety
-///
-/// The runs have one length, and their outputs are `T`s in host memory that is borrowed mutably.
-#[inline(always)]
-unsafe fn write_across<T: Element>(fours: &[[Run; 4]], room: &[T], step: u64) {
-    /// The cache keeps this many lines of one set until every run has written to them.
-    const LINES: usize = 8;
-    let len = fours.first().map_or(0, |four| four[0].place.len());
-    for first in (0..len).step_by(LINES) {
-        for four in fours {
-            let [a, b, c, d] = four
-                .each_ref()
-                .map(|run| &room[run.place.start + first..][..LINES.min(len - first)]);
-            let mut address = four[0].firsts.output.wrapping_add(step.wrapping_mul(first as u64));
-            for (((&a, &b), &c), &d) in a.iter().zip(b).zip(c).zip(d) {
-                // SAFETY: those are the next elements of the four runs, which follow each other.
-                unsafe {
-                    with_exposed_provenance_mut::<[T; 4]>(address as usize).write([a, b, c, d])
-                };
-                address = address.wrapping_add(step);
             }
         }
     }

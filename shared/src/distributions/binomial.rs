@@ -1,6 +1,8 @@
 //! The binomial distribution.
 
-use super::counting::{Law, Method, Search, class, count_each, most, planes, to_word};
+use super::counting::{
+    Law, Method, Search, class, count_each, count_quickly, most, planes, to_word,
+};
 use super::{Count, probability};
 use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
@@ -201,6 +203,13 @@ impl Parametric for Binomial {
         out: &mut [Values<Value<Self>, L>],
     ) {
         let [trials, p, ..] = arguments.slots[0];
-        out[0] = successes::<L>(trials, rarer(L::F64::from_bits(p)), PLANES, more);
+        let chance @ (p, counts_failures) = rarer(L::F64::from_bits(p));
+        out[0] = if L::COUNT > 1 && arguments.is_quick {
+            let (count, is_made) = count_quickly(Rarer::<L>::new(trials, p), PLANES, more);
+            let count = Vector::select(counts_failures, trials.wrapping_sub(count), count);
+            Vector::select(is_made, count, Vector::splat(u64::MAX))
+        } else {
+            successes::<L>(trials, chance, PLANES, more)
+        };
     }
 }

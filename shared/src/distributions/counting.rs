@@ -41,7 +41,8 @@ pub trait Law<L: Lanes>: Copy {
 /// The [class](crate::each::Parametric::CLASS) of a mean: searches of like length, or else rejection.
 #[inline(always)]
 pub fn class(mean: f64) -> u8 {
-    (mean.min(REJECTION_FROM) * 0.125) as u8
+    // Adding 2^55 leaves the eighths of the mean in the low bits. A cast would have cases, which compile to branches.
+    (mean.lesser(REJECTION_FROM) - 3.999 + 1.5 * two_to(55)).to_bits() as u8
 }
 
 /// No count with this mean is above the result: neither method can accept one so improbable.
@@ -102,6 +103,13 @@ plain!(Hat<V: Ieee> { a, b, center, shift, squeeze, area });
 /// Poisson, PTRS, would not be exact: its hat dips under the probabilities, by 0.4% at a rate of 33.
 #[inline(always)]
 fn hat<L: Lanes>(law: &impl Law<L>) -> Hat<L::F64> {
+    let (hat, [part, p]) = (unscaled_hat(law), law.part_and_chance());
+    Hat { area: hat.area * law.weight(hat.center, (part + p).floor()), ..hat }
+}
+
+/// The same, except that its area is in units of the mode's probability, which is slow to compute.
+#[inline(always)]
+fn unscaled_hat<L: Lanes>(law: &impl Law<L>) -> Hat<L::F64> {
     let (center, [part, p], constant) =
         (law.mean().floor(), law.part_and_chance(), L::F64::constant);
     let std = ((center + part) * (constant(1.0) - p)).sqrt();
@@ -112,7 +120,7 @@ fn hat<L: Lanes>(law: &impl Law<L>) -> Hat<L::F64> {
         center,
         shift: part + constant(0.5),
         squeeze: constant(0.92) - constant(4.2) / b,
-        area: (constant(2.83) + constant(5.1) / b) * std * law.weight(center, (part + p).floor()),
+        area: (constant(2.83) + constant(5.1) / b) * std,
     }
 }
 
@@ -171,7 +179,7 @@ impl Method {
                         &law,
                         &Hat { a, b, center, shift, squeeze, area },
                         group,
-                        slots.empty(0),
+                        Some(slots.empty(0)),
                     )
                 };
                 slots.offer(0, offset, accepted);
@@ -218,7 +226,8 @@ pub fn count_each<L: Lanes>(
                     more,
                     #[inline(always)]
                     |group, empty| {
-                        let (offset, accepted) = try_hat(&law, &hat, group, empty & !searches);
+                        let (offset, accepted) =
+                            try_hat(&law, &hat, group, Some(empty & !searches));
                         (Vector::select(searches, zero, offset), accepted | searches)
                     },
                 );
@@ -231,6 +240,19 @@ pub fn count_each<L: Lanes>(
             count
         },
     )
+}
+
+/// [`count_each`] where the first candidate passes the hat's quick test, as two in three do, and which lanes those are.
+#[inline(always)]
+pub fn count_quickly<L: Lanes>(
+    law: impl Law<L>,
+    planes: [Plane; 2],
+    more: &Source<impl Generator, L>,
+) -> (L::U64, Mask64<L>) {
+    let (hat, group) = (unscaled_hat(&law), more.group(planes[1], 0));
+    let (offset, accepted) = try_hat(&law, &hat, group, None);
+    let rejects = L::F64::constant(REJECTION_FROM).at_most(law.mean());
+    (offset_to_word(offset).wrapping_add(to_word(hat.center)), accepted & rejects)
 }
 
 /// The first offset that passes. `try_group` is given each attempt's group, and the lanes that have none yet.
@@ -302,13 +324,13 @@ fn try_search<L: Lanes, const OVERRUNS: bool>(
     (count, !beyond)
 }
 
-/// A candidate's offset from the hat's center, and whether it passes in the lanes where one is `wanted`.
+/// A candidate's offset from the hat's center, and whether it passes in the lanes where one is `wanted`. If that is `None`, only the quick test is tried.
 #[inline(always)]
 fn try_hat<L: Lanes>(
     law: &impl Law<L>,
     &Hat { a, b, center, shift, squeeze, area }: &Hat<L::F64>,
     group: [L::U32; 4],
-    wanted: Mask64<L>,
+    wanted: Option<Mask64<L>>,
 ) -> (L::F64, Mask64<L>) {
     let splat = L::F64::splat;
     let u = fraction::<L::F64>(f64::word::<L>(group, 0)) - splat(0.5);
@@ -316,7 +338,9 @@ fn try_hat<L: Lanes>(
     let stretch = splat(1.0) / (splat(0.5) - u.abs());
     let offset = stretch.fma(a + a, b).fma(u, shift).floor();
     let mut accepted = u.abs().at_most(splat(0.43)) & v.at_most(squeeze);
-    if (wanted & !accepted).any() {
+    if let Some(wanted) = wanted
+        && (wanted & !accepted).any()
+    {
         let (slope, k) = ((stretch * stretch).fma(a, b), offset + center);
         let possible = splat(0.0).at_most(k) & k.at_most(law.last());
         accepted = accepted | possible & (v * area).at_most(law.weight(center, offset) * slope);

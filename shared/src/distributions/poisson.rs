@@ -1,7 +1,7 @@
 //! The Poisson distribution.
 
 use super::Count;
-use super::counting::{Law, Method, Search, class, count_each, most, planes};
+use super::counting::{Law, Method, Search, class, count_each, count_quickly, most, planes};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Scalar, Vector};
@@ -155,6 +155,12 @@ impl Parametric for Poisson {
         more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
-        out[0] = count_each(Rate::<L>(arguments.slots[0][0]), PLANES, more);
+        let law = Rate::<L>(arguments.slots[0][0]);
+        out[0] = if L::COUNT > 1 && arguments.is_quick {
+            let (count, is_made) = count_quickly(law, PLANES, more);
+            Vector::select(is_made, count, Vector::splat(u64::MAX))
+        } else {
+            count_each(law, PLANES, more)
+        };
     }
 }

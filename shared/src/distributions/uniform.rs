@@ -4,7 +4,7 @@ use super::degenerate::Degenerate;
 use super::{HOLDS_A_VALUE, finite, values_within};
 use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
-use crate::lanes::{Float, Lanes, Vector};
+use crate::lanes::{Float, Lanes, Precision, Vector};
 use crate::math::{fraction, with_ieee_defaults};
 use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Ieee, ParameterError, Real, Values, Wide, unroll};
@@ -113,6 +113,14 @@ impl<T: Real> Parametric for Uniform<T> {
         let [least, greatest] = values_within::<T>(low, high)?;
         finite("high - low", high - low)?;
         Ok(Self { low, width: high - low, least, greatest })
+    }
+
+    #[inline(always)]
+    fn is_ordinary(arguments @ [low, high, ..]: [T::Wide; 4]) -> bool {
+        if const { size_of::<T>() < size_of::<T::Wide>() } {
+            return Self::make(arguments).is_ok();
+        }
+        (low < high) & (high - low < Precision::from_f64(f64::INFINITY))
     }
 
     #[inline(always)]

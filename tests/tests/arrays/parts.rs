@@ -86,6 +86,50 @@ fn a_transposed_output_whose_stride_is_a_power_of_two() {
 }
 
 #[test]
+fn every_way_of_cutting_an_array_into_tiles() {
+    fn check<T: Element>(seed: u64, stream: impl Stream<Value = T> + Sync) {
+        // The axes in the order of memory, and the gap after each of the innermost runs.
+        let layouts: [(&[u64], &[usize], usize); 10] = [
+            (&[3, 2500], &[1, 0], 0),
+            (&[2, 64, 131], &[0, 2, 1], 0),
+            (&[67, 67], &[1, 0], 3),
+            (&[2100, 3], &[1, 0], 0),
+            (&[5, 7, 9, 11], &[3, 1, 0, 2], 0),
+            (&[1500, 4], &[0, 1], 4),
+            (&[700, 7], &[0, 1], 1),
+            (&[3, 3101], &[0, 1], 5),
+            (&[3000], &[0], 0),
+            (&[7001], &[0], 0),
+        ];
+        let rng = &mut cases(seed);
+        for ((shape, order, gap), is_cut) in
+            layouts.into_iter().flat_map(|own| [(own, false), (own, true)])
+        {
+            // Rows of a wider array start at different places within their blocks.
+            let (mut whole, last) = (shape.to_vec(), shape.len() - 1);
+            whole[last] += 3 * u64::from(is_cut);
+            let part =
+                Part::whole(&whole).unwrap().along(last, whole[last] - shape[last]..).unwrap();
+            let (mut strides, mut len) = (vec![0; shape.len()], 1);
+            for (k, &axis) in order.iter().rev().enumerate() {
+                (strides[axis], len) =
+                    (len as isize, len * shape[axis] as usize + if k == 0 { gap } else { 0 });
+            }
+            let layout = Layout { shape: shape.into(), strides, offset: 1, len: len + 9 };
+            for start in [0, any_start(rng).saturating_sub(2000)] {
+                let expected: Vec<_> = places(&part).iter().map(|n| stream.at(start + n)).collect();
+                let fill = |_: &_, out: ViewMut<T>| array::fill(&stream, start, &part, out);
+                layout.check(&expected, &format!("{part:?} from {start}"), &fill);
+            }
+        }
+    }
+    check(12, Native::<Philox4x32, _>::new(KEY, Bits::<u32>::new()));
+    check(13, Native::<Threefry4x64, _>::new(KEY, Normal::<f64>::standard()));
+    check(14, Native::<Philox4x32, _>::new(KEY, Uniform::<f16>::standard()));
+    check(15, Native::<Threefry4x64, _>::new(KEY, Bernoulli::new(0.3).unwrap()));
+}
+
+#[test]
 fn a_column_of_a_vast_array_takes_no_longer_than_its_length() {
     let part =
         Part::whole(&[300, 1 << 55]).unwrap().along(1, (1 << 34) - 2..(1 << 34) + 3).unwrap();
