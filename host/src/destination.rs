@@ -29,6 +29,16 @@ pub trait Destination<S> {
     fn write_once(&mut self, stream: &S, start: u64) -> Result<()> {
         self.write(stream, start)
     }
+
+    /// Its values, if they are in host memory and any CPU code may write them.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_host_slice(&mut self) -> Option<&mut [S::Value]>
+    where
+        S: Stream,
+    {
+        None
+    }
 }
 
 /// Fills `out` with the values of `stream` from position `start` on.
@@ -48,6 +58,10 @@ impl<T: Element, S: Stream<Value = T> + Sync> Destination<S> for [T] {
     fn write(&mut self, stream: &S, start: u64) -> Result<()> {
         Cpu::new()?.fill(stream, start, self)
     }
+
+    fn as_host_slice(&mut self) -> Option<&mut [T]> {
+        Some(self)
+    }
 }
 
 impl<T: Element, S: Stream<Value = T> + Sync, const N: usize> Destination<S> for [T; N] {
@@ -58,6 +72,10 @@ impl<T: Element, S: Stream<Value = T> + Sync, const N: usize> Destination<S> for
     fn write(&mut self, stream: &S, start: u64) -> Result<()> {
         fill(stream, start, self.as_mut_slice())
     }
+
+    fn as_host_slice(&mut self) -> Option<&mut [T]> {
+        Some(self)
+    }
 }
 
 impl<T: Element, S: Stream<Value = T> + Sync> Destination<S> for Vec<T> {
@@ -67,5 +85,9 @@ impl<T: Element, S: Stream<Value = T> + Sync> Destination<S> for Vec<T> {
 
     fn write(&mut self, stream: &S, start: u64) -> Result<()> {
         fill(stream, start, self.as_mut_slice())
+    }
+
+    fn as_host_slice(&mut self) -> Option<&mut [T]> {
+        Some(self)
     }
 }

@@ -58,7 +58,6 @@ mod interrupt;
 mod lookahead;
 mod memory;
 mod rng;
-mod shuffle;
 mod walk;
 
 pub use checkpoint::Checkpoint;

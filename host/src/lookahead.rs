@@ -1,18 +1,21 @@
-//! What makes a loop of single draws fast: once a distribution has been drawn many times in a row,
+//! What makes a loop of single draws, or of short fills, fast: once a distribution has been drawn many times in a row,
 //! its next values are computed on vectors, and kept.
 
 use isorand_core::internal::kernel::Write;
 use isorand_core::native::Native;
 
 use crate::cpu::Cpu;
-use crate::{Distribution, Element, Generator, Stream};
+use crate::{Distribution, Element, Generator, Result, Stream};
 
-/// A run of this many draws of one distribution is taken to be a loop.
+/// A fill of up to this many values would leave most lanes idle, or wait on their latency.
+pub const SHORT: usize = 48;
+
+/// A run of this many values of one distribution is taken to be a loop.
 const LOOP_FROM: u64 = 16;
 
 /// The least and the most values that are computed ahead. Between those it is a quarter of the run
 /// so far, so a loop that ends wastes little, and a generator that draws little holds little memory.
-const AHEAD: [u64; 2] = [32, 768];
+const AHEAD: [u64; 2] = [64, 768];
 
 /// The size of the largest distribution that can be recognised.
 const MAX_WORDS: usize = 20;
@@ -81,36 +84,72 @@ impl Lookahead {
         parameters::<D>().is_some()
     }
 
-    /// The value of `distribution` at `position`, if it has been kept.
+    /// The bit patterns that have been kept of `distribution`, and the place of `position` among them, which may be past their end.
     #[inline(always)]
-    pub fn get<D: Distribution>(&self, distribution: &D, position: u64) -> Option<D::Value> {
+    pub fn get<D: Distribution>(&self, distribution: &D, position: u64) -> Option<(&[u64], usize)> {
         let (identity, kept) = (Identity::of(distribution), self.kept.as_ref()?);
         let words = identity.words::<D>().zip(kept.identity.words::<D>());
         if words.fold(identity.plane ^ kept.identity.plane, |all, (a, b)| all | a ^ b) != 0 {
             return None;
         }
-        let offset = usize::try_from(position.wrapping_sub(kept.start)).ok()?;
-        kept.patterns.get(offset).map(|&pattern| Element::from_pattern(pattern))
+        Some((&kept.patterns, usize::try_from(position.wrapping_sub(kept.start)).ok()?))
     }
 
-    /// The value at `position`, which is less than `u64::MAX`. In a loop, it keeps the next ones.
+    /// Fills a [`SHORT`] `out` with the values from `position` on, which are within the stream.
+    #[inline]
+    pub fn fill<G: Generator, D: Distribution>(
+        &mut self,
+        stream: Native<G, D>,
+        position: u64,
+        out: &mut [D::Value],
+    ) -> Result<()> {
+        Cpu::new()?;
+        let kept = self
+            .get(&stream.distribution, position)
+            .and_then(|(all, place)| all.get(place..))
+            .unwrap_or_default();
+        let (known, rest) = out.split_at_mut(kept.len().min(out.len()));
+        known.iter_mut().zip(kept).for_each(|(to, &pattern)| *to = Element::from_pattern(pattern));
+        if !rest.is_empty() {
+            self.compute(stream, position + known.len() as u64, rest);
+        }
+        Ok(())
+    }
+
+    /// The value at `position`, which has not been kept. Being returned in a register, it keeps the caller's loop short.
     #[inline(never)]
-    pub fn compute<G: Generator, D: Distribution>(
+    pub fn compute_one<G: Generator, D: Distribution>(
         &mut self,
         stream: Native<G, D>,
         position: u64,
     ) -> D::Value {
+        let mut value = [Default::default()];
+        self.compute(stream, position, &mut value);
+        value[0]
+    }
+
+    /// Fills `out` with values that have not been kept. In a loop, it keeps the next ones.
+    #[inline]
+    fn compute<G: Generator, D: Distribution>(
+        &mut self,
+        stream: Native<G, D>,
+        position: u64,
+        out: &mut [D::Value],
+    ) {
         let identity = Identity::of(&stream.distribution);
         let digest =
             identity.words::<D>().fold(identity.plane, |sum, word| sum.rotate_left(7) ^ word);
         if (digest, position) != (self.run.digest, self.run.end) {
             self.run = Run { digest, start: position, end: position };
         }
-        if position - self.run.start < LOOP_FROM {
-            self.run.end += 1;
-            return stream.at(position);
+        if position - self.run.start >= LOOP_FROM {
+            return self.keep(&stream, position, out);
         }
-        self.keep(&stream, position)
+        self.run.end += out.len() as u64;
+        match out {
+            [value] => *value = stream.at(position),
+            _ => Cpu::new().unwrap_or(Cpu::SCALAR).fill_on_this_thread(&stream, position, out),
+        }
     }
 
     #[inline(never)]
@@ -118,7 +157,8 @@ impl Lookahead {
         &mut self,
         stream: &Native<G, D>,
         position: u64,
-    ) -> D::Value {
+        out: &mut [D::Value],
+    ) {
         let [least, most] = AHEAD;
         let wanted = ((position - self.run.start) / 4).clamp(least, most) / least * least;
         // Both ends fall on whole blocks, which keeps the fill whole.
@@ -133,6 +173,6 @@ impl Lookahead {
         kept.patterns.clear();
         kept.patterns.reserve_exact(values.len());
         kept.patterns.extend(values.iter().map(|value| value.to_pattern()));
-        values[(position - start) as usize]
+        out.copy_from_slice(&values[(position - start) as usize..][..out.len()]);
     }
 }

@@ -8,13 +8,14 @@ use isorand_core::distributions::{Bits, Permutation};
 use isorand_core::native::Native;
 use isorand_core::rand_core::{SeedableRng, TryRng, utils};
 
+use crate::array::reorder::{Order, reorder_slice};
 use crate::array::{Part, Sample, ViewMut};
 use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::cpu::Cpu;
-use crate::lookahead::Lookahead;
+use crate::lookahead::{Lookahead, SHORT};
 use crate::{
-    Destination, Distribution, Draws, Generator, Key, ParameterError, Philox4x32, RangeError,
-    Result, Stream, shuffle,
+    Destination, Distribution, Draws, Element, Generator, Key, ParameterError, Philox4x32,
+    RangeError, Result, Stream,
 };
 
 /// The number of words that single `rand_core` draws compute ahead: whole vectors at every width.
@@ -117,26 +118,36 @@ impl<G: Generator> Rng<G> {
             return Ok(self.state.draw(distribution)?);
         }
         let position = self.position();
-        if let Some(value) = self.lookahead.get(&distribution, position) {
+        if let Some(&pattern) =
+            self.lookahead.get(&distribution, position).and_then(|(all, place)| all.get(place))
+        {
             self.seek(position + 1);
-            return Ok(value);
+            return Ok(Element::from_pattern(pattern));
         }
         std::hint::cold_path();
         self.reserve(1)?;
-        Ok(self.lookahead.compute(Native::<G, D>::new(self.key(), distribution), position))
+        Ok(self.lookahead.compute_one(Native::<G, D>::new(self.key(), distribution), position))
     }
 
     /// Fills `out` with the next values of `distribution`, on the device that `out` lives on.
     ///
+    /// A loop of short fills is computed ahead, as one of [`draw`](Self::draw)s is.
+    ///
     /// # Errors
     ///
     /// If the position would pass 2^64 - 1, or the device fails. It then stays as it was.
-    pub fn fill<D, O>(&mut self, distribution: D, out: &mut O) -> Result<()>
+    pub fn fill<D: Distribution, O>(&mut self, distribution: D, out: &mut O) -> Result<()>
     where
         O: Destination<Native<G, D>> + ?Sized,
     {
         let end = RangeError::check(self.position(), out.count(), u64::MAX)?;
-        out.write_once(&Native::new(self.key(), distribution), self.position())?;
+        let (stream, start) = (Native::new(self.key(), distribution), self.position());
+        match out.as_host_slice() {
+            Some(out) if const { Lookahead::recognises::<D>() } && out.len() <= SHORT => {
+                self.lookahead.fill(stream, start, out)?;
+            }
+            _ => out.write_once(&stream, start)?,
+        }
         self.seek(end);
         Ok(())
     }
@@ -249,8 +260,7 @@ impl<G: Generator> Rng<G> {
     }
 
     /// Reorders `items` by the next [`permutation`](Self::permutation): its entry `i` names the
-    /// item that goes to place `i`. It borrows 9 bytes of memory for each item, and 17 if there are
-    /// more than 2^32.
+    /// item that goes to place `i`. It borrows one bit of memory for each item, or a copy of them if that is at most 512 KiB.
     ///
     /// ```
     /// let mut deck = ["ace", "king", "queen", "jack"];
@@ -263,7 +273,8 @@ impl<G: Generator> Rng<G> {
     /// If the position is 2^64 - 1, that memory cannot be had, or `ISORAND_SIMD` names no vector width.
     pub fn shuffle<T>(&mut self, items: &mut [T]) -> Result<()> {
         let (cpu, mut next) = (Cpu::new()?, self.state.clone());
-        shuffle::apply(cpu, &next.permutation(items.len() as u64)?, items)?;
+        let order = next.permutation(items.len() as u64)?;
+        reorder_slice(items, Order::Computed(cpu, &order))?;
         self.state = next;
         Ok(())
     }

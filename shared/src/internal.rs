@@ -4,6 +4,7 @@ pub use crate::alu::instruction::{decode, encode};
 pub use crate::alu::machine::{Machine, One};
 pub use crate::catalogue::catalogue;
 pub use crate::distributions::categorical::from_table;
+pub use crate::distributions::permutation::permute;
 #[cfg(feature = "serde")]
 pub use crate::fields::{FieldName, serde_struct};
 pub use crate::lanes::in_place::InPlace;

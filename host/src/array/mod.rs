@@ -35,6 +35,8 @@ mod logits;
 mod ndarray;
 mod output;
 pub(crate) mod part;
+pub(crate) mod reorder;
+mod rows;
 mod rules;
 mod tile;
 pub(crate) mod view;

@@ -28,7 +28,7 @@ pub(crate) mod marsaglia_tsang;
 mod negative_binomial;
 pub(crate) mod normal;
 mod pareto;
-mod permutation;
+pub(crate) mod permutation;
 mod poisson;
 mod rejection;
 mod student_t;

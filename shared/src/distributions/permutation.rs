@@ -1,9 +1,10 @@
 //! Random permutations.
 
+use crate::batch::Blocks;
 use crate::kernel::Kernel;
-use crate::lanes::{Lanes, Mask, Mask32, Scalar, Vector, Word};
+use crate::lanes::{Lanes, MAX_LANES, Mask, Mask32, Scalar, Vector, Word};
 use crate::native::{Generator, Key, Plane, generator};
-use crate::stream::{Index, Stream};
+use crate::stream::{Index, Stream, in_turn};
 use crate::{DType, unroll};
 
 const ROUNDS: usize = 12;
@@ -59,8 +60,8 @@ impl Permutation {
         Self { size, column_bits, last_row: (last >> column_bits) as u32, keys }
     }
 
-    /// The entries at one or two indices in each lane. Each entry is one long chain of dependent
-    /// steps, so a processor can overlap two of them in less time than it takes for each in turn.
+    /// The entries at a few indices in each lane. Each entry is one long chain of dependent
+    /// steps, so a processor can overlap several in less time than it takes for each in turn.
     #[inline(always)]
     fn entries<L: Lanes, const N: usize>(&self, indices: [Index<L>; N]) -> [L::U64; N] {
         let (mut cells, mut walking) = ([[L::U32::zero(); 2]; N], [Mask::splat(false); N]);
@@ -70,7 +71,7 @@ impl Permutation {
             // From an index past the end it might loop forever, so those lanes do not walk.
             walking[i] = !self.is_spare::<L>(cells[i]);
         });
-        while (walking[0] | walking[N - 1]).any() {
+        while (walking[0] | walking[N / 4] | walking[N / 2] | walking[N - 1]).any() {
             let mut next = cells;
             unroll!(r < ROUNDS / 2 => {
                 unroll!(i < N => { next[i][1] = self.along_row(next[i], 2 * r).in_order() });
@@ -90,6 +91,22 @@ impl Permutation {
             entries[i] = L::join(low, row >> (32 - self.column_bits));
         });
         entries
+    }
+
+    /// [`Stream::batches`], with twice as many chains in flight on the widest vectors, which have the registers for them.
+    #[inline(always)]
+    fn by_network<L: Lanes>(&self, blocks: Blocks, out: &mut [u64]) {
+        let paired = if const { L::COUNT == MAX_LANES } { out.len() / (4 * L::COUNT) } else { 0 };
+        let (pairs, rest) = out.split_at_mut(paired * 4 * L::COUNT);
+        for (i, out) in pairs.chunks_exact_mut(4 * L::COUNT).enumerate() {
+            let (a, b) =
+                (blocks.vector::<L>(2 * i * L::COUNT), blocks.vector::<L>((2 * i + 1) * L::COUNT));
+            let [a, b, c, d] =
+                self.entries([a.doubled(0), a.doubled(1), b.doubled(0), b.doubled(1)]);
+            let zipped = [a.zip(b), c.zip(d)];
+            unroll!(k < 4 => { zipped[k / 2][k % 2].store(&mut out[k * L::COUNT..]) });
+        }
+        in_turn::<Self, L>(self, blocks.after(paired * 2 * L::COUNT), rest);
     }
 
     /// The cell's column after round `r`, an even one.
@@ -132,6 +149,17 @@ impl Permutation {
     }
 }
 
+/// Sets `out` to the entries of `order` at the first `count` of `places`. Both slices are padded to four vectors.
+#[inline(always)]
+pub fn permute<L: Lanes>(order: &Permutation, places: &[u64], count: usize, out: &mut [u64]) {
+    for first in (0..count).step_by(4 * L::COUNT) {
+        let mut indices = [Index::<L>::splat(0); 4];
+        unroll!(k < 4 => { indices[k] = Index::new(Vector::load(&places[first + k * L::COUNT..])) });
+        let entries = order.entries(indices);
+        unroll!(k < 4 => { entries[k].store(&mut out[first + k * L::COUNT..]) });
+    }
+}
+
 /// The round function: two multiplications by MurmurHash3's constants. Only its top bits are used.
 #[inline(always)]
 fn scramble<W: Word<Scalar = u32>>(half: W, key: u32) -> W {
@@ -150,6 +178,48 @@ impl Stream for Permutation {
     #[inline(always)]
     fn block<L: Lanes>(&self, index: Index<L>, out: &mut [L::U64]) {
         out.copy_from_slice(&self.entries([index.doubled(0), index.doubled(1)]));
+    }
+
+    /// Most cells of a small permutation are spare, so the slowest lane would walk for long. It is
+    /// quicker to move every cell once, and to walk through the table of those moves.
+    #[inline(always)]
+    fn batches<L: Lanes>(&self, blocks: Blocks, out: &mut [u64]) {
+        const CELLS: usize = 1 << LEAST_BITS;
+        let (is_small, mut table) = (self.size < CELLS as u64, None);
+        if self.size <= 1 {
+            return out.fill(0);
+        }
+        let (network, moved, room) = match is_small {
+            true => {
+                let all = Blocks { first: 0, list: None };
+                (Self { size: CELLS as u64, ..*self }, all, &mut table.insert([0; CELLS])[..])
+            }
+            false => (*self, blocks, &mut *out),
+        };
+        network.by_network::<L>(moved, room);
+        let Some(table) = &table else { return };
+        // Several walks go at once, so that none waits on its own last step. Each stays where it has ended.
+        const WALKS: usize = 8;
+        let mut entries = table.map(|cell| cell as u8);
+        let moves: [u8; CELLS] =
+            core::array::from_fn(|i| if i < self.size as usize { i as u8 } else { entries[i] });
+        // A walk from a spare cell might never end.
+        entries[self.size as usize..].fill(0);
+        for walks in
+            entries[..(self.size as usize).next_multiple_of(WALKS)].as_chunks_mut::<WALKS>().0
+        {
+            let mut cells = walks.map(usize::from);
+            while cells.iter().fold(0, |any, cell| any | (cell + CELLS - self.size as usize))
+                >= CELLS
+            {
+                cells = cells.map(|cell| moves[usize::from(moves[cell % CELLS])].into());
+            }
+            *walks = cells.map(|cell| cell as u8);
+        }
+        for (i, pair) in out.chunks_exact_mut(2).enumerate() {
+            let first = 2 * blocks.low(i) as usize % CELLS;
+            (pair[0], pair[1]) = (entries[first].into(), entries[first + 1].into());
+        }
     }
 
     #[inline(always)]

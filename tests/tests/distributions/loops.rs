@@ -1,4 +1,4 @@
-//! A loop of draws is computed ahead, and a long fill retries its failures later. Neither shows.
+//! A loop of draws or of short fills is computed ahead, and a long fill retries its failures later. Neither shows.
 
 use isorand::cpu::Cpu;
 use isorand::distributions::*;
@@ -14,7 +14,12 @@ use crate::KEY;
 fn draw<G: Generator, D: Distribution + Sync>(rng: &mut Rng<G>, distribution: D, count: usize) {
     let (start, mut expected) = (rng.position(), vec![D::Value::default(); count]);
     Cpu::SCALAR.fill(&Native::<G, D>::new(rng.key(), distribution), start, &mut expected).unwrap();
-    let found: Vec<_> = (0..count).map(|_| rng.draw(distribution).unwrap()).collect();
+    let mut found = vec![D::Value::default(); count];
+    // Some loops are of short fills, of any length.
+    match start as usize % 128 {
+        len @ 1..64 => found.chunks_mut(len).for_each(|out| rng.fill(distribution, out).unwrap()),
+        _ => found.fill_with(|| rng.draw(distribution).unwrap()),
+    }
     assert_same_bits(&found, &expected, format!("{count} draws from {start}"));
     assert_eq!(rng.position(), start + count as u64);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use isorand::{Rng, Stream, Threefry4x64};
-use isorand_tests::draw_everywhere;
+use isorand_tests::{cpus, draw_everywhere};
 
 use crate::KEY;
 use crate::fit::{assert_counts, tally};
@@ -98,5 +98,42 @@ fn a_shuffle_is_the_next_permutation() {
         bare.shuffle(&mut in_place).unwrap();
         assert!(items.iter().zip(0..).all(|(item, i)| *item == order.at(i).to_string()));
         assert_eq!((in_place, bare.position(), rng.position()), (items, 8, 8));
+    }
+}
+
+#[test]
+fn a_shuffle_of_items_of_any_size_and_number() {
+    fn check<T: PartialEq>(item: impl Fn(u64) -> T) {
+        // Past 512 KiB it follows the cycles.
+        for len in [2, 255, 257, (1 << 19) / size_of::<T>() as u64 + 77] {
+            let (mut rng, mut items) = (Rng::new(len), Vec::from_iter((0..len).map(&item)));
+            let order = permutation_of(&rng, len);
+            rng.shuffle(&mut items).unwrap();
+            assert!(items.into_iter().eq(order.into_iter().map(&item)), "{len}");
+        }
+    }
+    fn permutation_of(rng: &Rng, len: u64) -> Vec<u64> {
+        let order = rng.clone().permutation(len).unwrap();
+        (0..len).map(|i| order.at(i)).collect()
+    }
+    check(|i| i as u8);
+    check(|i| i as u16);
+    check(|i| i as u32);
+    check(Box::new);
+    check(u128::from);
+    check(|i| [i as u8, (i >> 8) as u8, (i >> 16) as u8]);
+    check(|i| [i; 300]);
+}
+
+#[test]
+fn a_small_permutation_is_filled_as_it_is_read() {
+    for size in 1..260 {
+        let order = Rng::new(size).permutation(size).unwrap();
+        let expected = Vec::from_iter((size / 3..size).map(|i| order.at(i)));
+        for cpu in cpus() {
+            let mut found = vec![0; expected.len()];
+            cpu.fill(&order, size / 3, &mut found).unwrap();
+            assert_eq!(found, expected, "{size} on {}", cpu.simd());
+        }
     }
 }
