@@ -15,6 +15,7 @@
 //! | `Listed` | the length of the call | the values |
 //!
 //! Only the CPU runs a function that does not seek, unless `anywhere` follows. `* N` after the dtypes fixes the number of its values.
+//! A row that seeks may end with `or` and a body that fills host memory, if a few values come sooner without a stream.
 
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
@@ -35,7 +36,7 @@ macro_rules! functions {
     ($($framework:literal, $state:pat => {$(
         #[doc = $summary:literal]
         $($name:literal)|+ ($($parameter:ident $(| $alias:ident)*: $type:ty $(= $default:expr)? => $about:literal),*) in $dtypes:tt
-            $(* $len:literal)? $access:ident $($anywhere:ident)? |$($given:pat_param),+| $body:expr;
+            $(* $len:literal)? $access:ident $($anywhere:ident)? |$($given:pat_param),+| $body:expr $(, or |$host:pat_param| $direct:expr)?;
     )*})*) => {
         &[$($(Function {
             framework: $framework,
@@ -55,8 +56,11 @@ macro_rules! functions {
             runs_on_gpu: matches!(Access::$access, Access::Seeks) || !stringify!($($anywhere)?).is_empty(),
             access: Access::$access,
             body: functions!(@$access ($state, $($parameter: $type),*), $dtypes, $($given),+ => $body),
+            direct: functions!(@direct ($state, $($parameter: $type),*), $dtypes $(, $host => $direct)?),
         },)*)*]
     };
+    (@direct $takes:tt, $dtypes:tt) => { None };
+    (@direct $takes:tt, $dtypes:tt, $out:pat => $body:expr) => { Some(functions!(@InTurn $takes, $dtypes, $out => $body)) };
     (@take $given:ident, $call:ident, ($state:pat, $($parameter:ident: $type:ty),*)) => {
         let $state = $given else { return Err(Error::Kind { name: "the state", expected: "that of the function's framework" }) };
         let (_arguments, mut _places) = (&$call.arguments, 0..);
@@ -172,9 +176,9 @@ impl Function {
                 }
                 "numpy", State::Numpy(g) => {
                     /// Words
-                    "random_raw" () in [u64] Seeks |len| deferred(len, |out| g.random_raw(out))?;
+                    "random_raw" () in [u64] Seeks |len| deferred(len, |out| g.random_raw(out))?, or |out| g.random_raw(out)?;
                     /// Uniforms in [0, 1)
-                    "random" () in [f64, f32] Seeks |len| deferred(len, |out| g.random::<T, _>(out))?;
+                    "random" () in [f64, f32] Seeks |len| deferred(len, |out| g.random::<T, _>(out))?, or |out| g.random(out)?;
                     /// Uniforms
                     "uniform" (low: f64 = 0 => "The lower bound", high: f64 = 1 => "The upper bound") in [f64] Skips anywhere |out, on| {
                         g.skip::<T>(on.skip);

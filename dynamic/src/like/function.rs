@@ -32,6 +32,8 @@ pub struct Function {
     pub runs_on_gpu: bool,
     pub(super) access: Access,
     pub(super) body: Body,
+    /// A second body that fills host memory without a stream. A fill uses it unless another device is asked for.
+    pub(super) direct: Option<Body>,
 }
 
 /// How the values of one call can be reached.
@@ -104,7 +106,7 @@ impl Function {
     /// # Errors
     ///
     /// If it does not come in that dtype.
-    #[inline]
+    #[inline(always)]
     pub fn call(&'static self, state: &State, of: Arguments, dtype: Option<DType>) -> Result<Call> {
         let (function, access, cpu) = (self, self.access, Device::Cpu(Cpu::SCALAR));
         let mut call = Call { function, dtype: self.dtypes[0], access, arguments: of };
@@ -156,15 +158,18 @@ impl Call {
     pub fn fill(&self, state: &mut State, on: Context, bytes: &mut [u8]) -> Result<()> {
         let len = dtypes::count(self.dtype, bytes)?;
         self.enter(state, on.device)?;
-        with_ieee_defaults(|| match self.function.body {
-            Body::Fill(fill) => fill(state, self, on, bytes),
-            Body::Stream(stream) => {
-                let (stream, start) = stream(state, self, len as u64)?;
-                stream.fill(on.device, start, bytes)
-            }
-            Body::List(list) => {
-                let all = list(state, self, dtypes::count(DType::I64, bytes)?);
-                all.map(|all| bytes.copy_from_slice(cast_slice(&all)))
+        let is_usual = |_: &Body| matches!((on.device, Cpu::new()), (&Device::Cpu(own), Ok(cpu)) if own == cpu);
+        with_ieee_defaults(|| {
+            match self.function.direct.filter(is_usual).unwrap_or(self.function.body) {
+                Body::Fill(fill) => fill(state, self, on, bytes),
+                Body::Stream(stream) => {
+                    let (stream, start) = stream(state, self, len as u64)?;
+                    stream.fill(on.device, start, bytes)
+                }
+                Body::List(list) => {
+                    let all = list(state, self, dtypes::count(DType::I64, bytes)?);
+                    all.map(|all| bytes.copy_from_slice(cast_slice(&all)))
+                }
             }
         })
     }

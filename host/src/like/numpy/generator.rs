@@ -1,7 +1,9 @@
 //! `Generator` and its bit generators: where each call starts, and what it leaves for the next.
 
-use isorand_core::Ieee;
 use isorand_core::checkpoint::{HEADER_LEN, Reader, Writer};
+use isorand_core::lanes::{Scalar, Vector, Word};
+use isorand_core::math::fraction;
+use isorand_core::{Floats, Ieee};
 
 use super::{Pcg64, Pcg64Random, Random, RandomRaw, SeedSequence};
 use crate::checkpoint::{Checkpoint, CheckpointError};
@@ -139,6 +141,12 @@ impl NumpyGenerator {
     where
         O: Destination<RandomRaw> + Destination<Pcg64> + ?Sized,
     {
+        if let Some(out) =
+            Destination::<Pcg64>::as_host_slice(out).filter(|out| out.len() <= self.few())
+        {
+            out.fill_with(|| self.next_word());
+            return Ok(());
+        }
         match self.bits.next() {
             Bits::Philox(raw, used) => out.write_once(&raw, used.into()),
             Bits::Pcg64(raw) => out.write_once(&raw, 0),
@@ -156,6 +164,16 @@ impl NumpyGenerator {
     where
         O: Destination<Random<T>> + Destination<Pcg64Random<T>> + ?Sized,
     {
+        if let Some(out) =
+            Destination::<Random<T>>::as_host_slice(out).filter(|out| out.len() <= self.few())
+        {
+            out.fill_with(|| {
+                let word =
+                    if size_of::<T>() == 8 { self.next_word() } else { self.next_half().into() };
+                fraction::<Floats<T, Scalar>>(Word::constant(word)).to_array()[0]
+            });
+            return Ok(());
+        }
         // A saved half stands in for the last half that was spent.
         let (per_word, saved) =
             (8 / size_of::<T>() as u32, self.saved.filter(|_| size_of::<T>() == 4));
@@ -168,9 +186,7 @@ impl NumpyGenerator {
                 (2 * used - 1).into(),
             ),
             (Bits::Pcg64(raw), None) => out.write_once(&Pcg64Random::new(raw, None), 0),
-            (Bits::Pcg64(raw), _) => {
-                out.write_once(&Pcg64Random::new(raw.advanced(u128::MAX), saved), 1)
-            }
+            (Bits::Pcg64(raw), _) => out.write_once(&Pcg64Random::new(raw.before(), saved), 1),
         }?;
         self.skip::<T>(Destination::<Random<T>>::count(out));
         Ok(())
@@ -185,13 +201,36 @@ impl NumpyGenerator {
         let halves = count - u64::from(self.saved.take().is_some());
         self.spend(halves / 2);
         if halves % 2 == 1 {
-            let word = match self.bits {
-                Bits::Philox(raw, used) => raw.at(used.into()),
-                Bits::Pcg64(raw) => raw.at(0),
-            };
-            self.saved = Some((word >> 32) as u32);
-            self.spend(1);
+            self.next_half();
         }
+    }
+
+    /// The next word of its bit generator.
+    #[inline]
+    pub(super) fn next_word(&mut self) -> u64 {
+        match &mut self.bits {
+            Bits::Pcg64(raw) => raw.next_word(),
+            &mut Bits::Philox(raw, used) => {
+                self.spend(1);
+                raw.at(used.into())
+            }
+        }
+    }
+
+    /// The next half of a word, of which the low one comes first.
+    #[inline]
+    fn next_half(&mut self) -> u32 {
+        self.saved.take().unwrap_or_else(|| {
+            let word = self.next_word();
+            self.saved = Some((word >> 32) as u32);
+            word as u32
+        })
+    }
+
+    /// The most words that are made sooner [one by one](Self::next_word) than on vectors.
+    #[inline]
+    pub(super) fn few(&self) -> usize {
+        if matches!(self.bits, Bits::Pcg64(_)) { 48 } else { 4 }
     }
 
     fn spend(&mut self, words: u64) {

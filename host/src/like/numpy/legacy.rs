@@ -83,7 +83,7 @@ impl RandomState {
     /// If a parameter is not finite, or `scale` is negative.
     #[inline]
     pub fn normal(&mut self, loc: f64, scale: f64, out: &mut [f64]) -> Result<()> {
-        const PAIRS: usize = 128;
+        const PAIRS: usize = 32;
         require_finite("loc", loc)?;
         require_scale("scale", scale)?;
         let (cpu, Twister { words, spare }) = (Cpu::new()?, &mut self.0);

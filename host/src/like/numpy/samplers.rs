@@ -14,6 +14,7 @@ struct Ahead<'a> {
     device: &'a Device,
     /// The generator after these words.
     after: NumpyGenerator,
+    /// If there is no room here, `after` makes each word as it is needed.
     words: Vec<u64>,
     /// How many of them have been taken, and how many before them.
     taken: usize,
@@ -65,6 +66,9 @@ impl BitGenerator for Ahead<'_> {
     #[inline(always)]
     fn next_u64(&mut self) -> u64 {
         if self.taken == self.words.len() {
+            if self.words.is_empty() {
+                return self.after.next_word();
+            }
             self.renew();
         }
         self.taken += 1;
@@ -81,15 +85,20 @@ impl NumpyGenerator {
         count: usize,
         draw: impl FnOnce(&mut Ahead) -> Result<()>,
     ) -> Result<()> {
-        let len = count
-            .clamp(1, if matches!(device, Device::Cpu(_)) { 1 << 10 } else { 1 << 15 })
-            .next_multiple_of(32);
+        let len = match device {
+            Device::Cpu(_) if count <= self.few() => 0,
+            Device::Cpu(_) => count.min(1 << 10).next_multiple_of(32),
+            Device::Gpu(_) => count.clamp(1, 1 << 15).next_multiple_of(32),
+        };
         let (after, words, earlier) = (self.clone(), vec![0; len], (len as u64).wrapping_neg());
         let mut ahead =
             Ahead { device, after, words, taken: len, earlier, saved: self.saved, failure: Ok(()) };
         with_ieee_defaults(|| draw(&mut ahead))?;
         ahead.failure?;
-        self.skip::<u64>(ahead.earlier.wrapping_add(ahead.taken as u64));
+        match len {
+            0 => *self = ahead.after,
+            _ => self.skip::<u64>(ahead.earlier.wrapping_add(ahead.taken as u64)),
+        }
         self.saved = ahead.saved;
         Ok(())
     }
@@ -127,7 +136,10 @@ impl NumpyGenerator {
     ) -> Result<()> {
         let width = with_ieee_defaults(|| high - low);
         require_scale("high - low", width)?;
-        self.random(&mut device.output(out))?;
+        match device {
+            Device::Cpu(_) if out.len() <= self.few() => self.random(out),
+            _ => self.random(&mut device.output(out)),
+        }?;
         with_ieee_defaults(|| out.iter_mut().for_each(|x| *x = low + width * *x));
         Ok(())
     }

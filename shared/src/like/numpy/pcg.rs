@@ -98,6 +98,36 @@ impl Pcg64 {
         Self { state: split(state), ..self }
     }
 
+    /// The stream that starts one word earlier.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn before(self) -> Self {
+        // Each of Newton's steps doubles the bits of the inverse that are right.
+        const fn inverse(times: u128) -> u128 {
+            let mut inverse = times;
+            while inverse.wrapping_mul(times) != 1 {
+                inverse = inverse.wrapping_mul(2u128.wrapping_sub(inverse.wrapping_mul(times)));
+            }
+            inverse
+        }
+        let inverses = const { [inverse(MULTIPLIER), inverse(CHEAP_MULTIPLIER as u128)] };
+        let moved = join(self.state).wrapping_sub(join(self.increment));
+        Self { state: split(moved.wrapping_mul(inverses[usize::from(self.is_dxsm != 0)])), ..self }
+    }
+
+    /// Its first word, which it moves past.
+    #[doc(hidden)]
+    #[inline]
+    pub fn next_word(&mut self) -> u64 {
+        let before = self.state;
+        self.state = split(self.steps()[0].of(join(before)));
+        if self.is_dxsm != 0 {
+            double_xorshift_multiply(before)
+        } else {
+            xorshift_rotate(self.state)
+        }
+    }
+
     /// One, two, three and four steps. A block's states then do not wait for each other.
     #[inline(always)]
     fn steps(&self) -> [Steps; 4] {
