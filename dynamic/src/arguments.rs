@@ -175,6 +175,7 @@ impl Foreign {
 macro_rules! from {
     ($($variant:ident: $($type:ty),*;)*) => {$($(
         impl From<$type> for Argument {
+            #[inline]
             fn from(value: $type) -> Self {
                 Self::$variant(value.into())
             }

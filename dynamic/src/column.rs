@@ -40,7 +40,8 @@ pub fn pattern(name: &'static str, number: Number, dtype: DType) -> Result<u64> 
 #[inline]
 pub fn double(number: Number) -> f64 {
     match number {
-        Number::Integer(n) => n as f64,
+        // The processor converts only 64 bits.
+        Number::Integer(n) => i64::try_from(n).map_or_else(|_| n as f64, |n| n as f64),
         Number::Single(x) => x.into(),
         Number::Double(x) => x,
     }
@@ -51,6 +52,9 @@ pub fn double(number: Number) -> f64 {
 pub fn whole(name: &'static str, number: Number) -> Result<i128> {
     match number {
         Number::Integer(n) => Ok(n),
+        float if double(float).abs() < 1e18 && double(float) as i64 as f64 == double(float) => {
+            Ok((double(float) as i64).into())
+        }
         // An infinity or a NaN has a NaN for its fraction.
         float if double(float).fract() == 0.0 => {
             let fits = double(float).abs() < i128::MAX as f64;

@@ -43,7 +43,7 @@ pub struct Handle {
     /// The parameters that the caller gives.
     pub signature: Signature,
     dtypes: &'static [DType],
-    make: &'static Make,
+    pub(crate) make: &'static Make,
     /// The place of the parameter `position`, if the caller leaves that to a generator.
     pub(crate) position: Option<usize>,
 }

@@ -113,8 +113,11 @@ impl Foreign {
 
     /// Whether its elements follow each other in row-major order.
     pub fn is_dense(&self) -> bool {
-        let mut axes = self.shape.iter().zip(&self.strides).zip(dense(&self.shape));
-        axes.all(|((&len, &own), dense)| len == 1 || own == dense)
+        let mut axes = self.shape.iter().zip(&self.strides).rev();
+        let next = |dense: isize, (&len, &own): (&u64, &isize)| {
+            (len == 1 || own == dense).then(|| dense.wrapping_mul(len as isize))
+        };
+        axes.try_fold(1, next).is_some()
     }
 
     /// Keeps only this `range` of an axis.

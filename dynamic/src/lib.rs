@@ -19,6 +19,7 @@
 //! It compiles every distribution in every dtype, which is why it is a crate of its own. A program
 //! that knows what it draws builds far sooner on `isorand` alone.
 
+mod ahead;
 mod arguments;
 mod call;
 mod catalogue;

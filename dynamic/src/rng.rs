@@ -1,23 +1,29 @@
 //! A generator whose kind is chosen at run time, and which threads may share.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use isorand::distributions::Permutation;
+use isorand::internal::permutation;
 use isorand::native::AnyGenerator;
-use isorand::{Checkpoint, Key, Philox4x32, RangeError, Threefry4x64};
+use isorand::{Checkpoint, DType, Device, Key, Philox4x32, RangeError, Threefry4x64};
 use isorand_core::Rng;
 use isorand_core::internal::AnyKey;
 
+use crate::ahead::{Ahead, Identity, SHORT};
 use crate::error::Result;
+use crate::family::Handle;
+use crate::signature::Arguments;
 
 /// A key and a position, on either generator. It gives the values and the checkpoints of an `isorand::Rng`.
 #[derive(Debug)]
 pub struct AnyRng {
-    /// The generator.
-    pub generator: AnyGenerator,
-    /// The key.
-    pub key: Key,
+    generator: AnyGenerator,
+    key: Key,
     /// It takes no lock, which a fork could leave held.
     position: AtomicU64,
+    /// No call waits for this lock, for the same reason.
+    ahead: Mutex<Ahead>,
 }
 
 /// Positions that a call has set aside. They go back when this is dropped, unless a later call has taken more.
@@ -47,7 +53,19 @@ impl Drop for Taken<'_> {
 impl AnyRng {
     /// Any position of `key`.
     pub fn at(generator: AnyGenerator, key: Key, position: u64) -> Self {
-        Self { generator, key, position: position.into() }
+        Self { generator, key, position: position.into(), ahead: Mutex::default() }
+    }
+
+    /// Its generator.
+    #[inline]
+    pub fn generator(&self) -> AnyGenerator {
+        self.generator
+    }
+
+    /// Its key.
+    #[inline]
+    pub fn key(&self) -> Key {
+        self.key
     }
 
     pub(crate) fn any_key(&self) -> AnyKey {
@@ -88,6 +106,48 @@ impl AnyRng {
                 return Ok(Taken { start, position, before_and_after: [before, after] });
             }
         }
+    }
+
+    /// Gives `take` the bytes of the next `len` values of a short call that a loop repeats, and keeps their positions
+    /// unless that fails. If this gives `None`, the generator has not moved, and a [`Call`](crate::Call) gives the values or the error.
+    #[inline(always)]
+    pub fn recall<T, E>(
+        &self,
+        (handle, dtype, arguments): (&Handle, DType, &Arguments),
+        len: u64,
+        take: impl FnOnce(&[u8]) -> std::result::Result<T, E>,
+    ) -> Option<std::result::Result<T, E>> {
+        let (identity, start) = (Identity::of(handle, dtype, arguments)?, self.position());
+        let end = start.checked_add(len).filter(|_| len <= SHORT as u64)?;
+        let fill =
+            |start, bytes: &mut [u8]| self.fill_ahead(handle, dtype, arguments, start, bytes);
+        let mut ahead = self.ahead.try_lock().ok()?;
+        let bytes = ahead.get((identity, dtype.size()), start..end, fill)?;
+        self.position.compare_exchange(start, end, Relaxed, Relaxed).ok()?;
+        let taken = Taken { start, position: &self.position, before_and_after: [start, end] };
+        Some(take(bytes).inspect(|_| _ = taken.keep()))
+    }
+
+    #[inline(never)]
+    fn fill_ahead(
+        &self,
+        handle: &Handle,
+        dtype: DType,
+        arguments: &Arguments,
+        start: u64,
+        bytes: &mut [u8],
+    ) -> Result<()> {
+        handle.stream(self.any_key(), dtype, arguments)?.fill(&Device::cpu()?, start, bytes)
+    }
+
+    /// The permutation of `size` that the next position seeds, and that position.
+    ///
+    /// # Errors
+    ///
+    /// If the position is 2^64 - 1.
+    #[inline]
+    pub fn permutation(&self, size: u64) -> Result<(Permutation, Taken<'_>)> {
+        self.reserve(1, 1).map(|taken| (permutation(self.any_key(), taken.start, size), taken))
     }
 
     /// Its checkpoint.

@@ -58,12 +58,33 @@ impl Signature {
     /// The arguments, of which those that are given are `values`. One that is `None` keeps its default.
     #[inline]
     pub fn bind(&self, values: impl IntoIterator<Item = impl Into<Option<Argument>>>) -> Arguments {
-        let mut all = [const { None }; _];
-        all.iter_mut().zip(self.parameters).for_each(|(to, own)| *to = own.default.map(Into::into));
-        for (&(k, _), value) in self.given[..self.len].iter().zip(values) {
-            all[k] = value.into().or(all[k].take());
+        let mut arguments = self.defaults();
+        for (n, value) in values.into_iter().take(self.len).enumerate() {
+            if let Some(value) = value.into() {
+                self.set(&mut arguments, n, value);
+            }
         }
-        Arguments { parameters: self.parameters, values: all }
+        arguments
+    }
+
+    /// The arguments before any is [set](Self::set).
+    #[inline(always)]
+    pub fn defaults(&self) -> Arguments {
+        let default = |k: usize| self.parameters.get(k)?.default.map(Into::into);
+        Arguments {
+            parameters: self.parameters,
+            values: [default(0), default(1), default(2), default(3)],
+        }
+    }
+
+    /// Gives `arguments` the `value` of the caller's parameter number `n`.
+    ///
+    /// # Panics
+    ///
+    /// If the caller has no such parameter.
+    #[inline(always)]
+    pub fn set(&self, arguments: &mut Arguments, n: usize, value: Argument) {
+        arguments.values[self.given[..self.len][n].0] = Some(value);
     }
 
     /// `error`, with its parameter under the caller's name.

@@ -53,7 +53,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).random(3)
         array([0.65893481, 0.84759857, 0.75453558])
         """
-        return self._draw(STANDARD_UNIFORM, (), size, {"dtype": dtype, "out": out, **options})
+        return self._source.draw(STANDARD_UNIFORM, (), size, options, dtype, out)
 
     def uniform(
         self,
@@ -78,7 +78,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).uniform(-1, 1, 3)
         array([0.31786961, 0.69519714, 0.50907116])
         """
-        return self._draw(UNIFORM, (low, high), size, options)
+        return self._source.draw(UNIFORM, (low, high), size, options)
 
     def normal(
         self,
@@ -103,7 +103,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).normal([0, 100], 2)
         array([ 2.34936167, 98.96140892])
         """
-        return self._draw(NORMAL, (loc, scale), size, options)
+        return self._source.draw(NORMAL, (loc, scale), size, options)
 
     def standard_normal(
         self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
@@ -120,7 +120,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_normal(3, "float32")
         array([ 1.0731134 , -0.93474424,  0.42652515], dtype=float32)
         """
-        return self._draw(STANDARD_NORMAL, (), size, {"dtype": dtype, "out": out, **options})
+        return self._source.draw(STANDARD_NORMAL, (), size, options, dtype, out)
 
     def truncated_normal(
         self,
@@ -151,7 +151,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).truncated_normal(0, 0.02, -0.04, 0.04, 3)
         array([-0.00978135,  0.02273987,  0.00691796])
         """
-        return self._draw(TRUNCATED_NORMAL, (loc, scale, low, high), size, options)
+        return self._source.draw(TRUNCATED_NORMAL, (loc, scale, low, high), size, options)
 
     def lognormal(
         self,
@@ -176,7 +176,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).lognormal(size=3)
         array([0.76807458, 0.56385741, 0.20190052])
         """
-        return self._draw(LOG_NORMAL, (mean, sigma), size, options)
+        return self._source.draw(LOG_NORMAL, (mean, sigma), size, options)
 
     def exponential(
         self, scale: Parameter = 1.0, size: Size = None, **options: Unpack[Options]
@@ -195,7 +195,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).exponential(2.0, 3)
         array([1.22210303, 4.04092031, 8.53101932])
         """
-        return self._draw(EXPONENTIAL, (scale,), size, options)
+        return self._source.draw(EXPONENTIAL, (scale,), size, options)
 
     def standard_exponential(
         self,
@@ -219,7 +219,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_exponential(3)
         array([0.61105151, 2.02046016, 4.26550966])
         """
-        return self._draw(EXPONENTIAL, (1.0,), size, {"dtype": dtype, "out": out, **options})
+        return self._source.draw(EXPONENTIAL, (1.0,), size, options, dtype, out)
 
     def gamma(
         self,
@@ -244,7 +244,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).gamma(2.5, size=3)
         array([1.74987801, 2.76007695, 2.20877245])
         """
-        return self._draw(GAMMA, (shape, scale), size, options)
+        return self._source.draw(GAMMA, (shape, scale), size, options)
 
     def standard_gamma(
         self,
@@ -268,7 +268,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_gamma([0, 2.5])
         array([0.        , 2.76007695])
         """
-        return self._draw(GAMMA, (shape, 1.0), size, {"dtype": dtype, "out": out, **options})
+        return self._source.draw(GAMMA, (shape, 1.0), size, options, dtype, out)
 
     def beta(
         self, a: Parameter, b: Parameter, size: Size = None, **options: Unpack[Options]
@@ -289,7 +289,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).beta(2, 5, 3)
         array([0.13981565, 0.14857568, 0.36867803])
         """
-        return self._draw(BETA, (a, b), size, options)
+        return self._source.draw(BETA, (a, b), size, options)
 
     def chisquare(self, df: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Chi-square.
@@ -306,7 +306,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).chisquare(4, 3)
         array([1.58926064, 1.45366679, 4.85515598])
         """
-        return self._draw(CHI_SQUARE, (df,), size, options)
+        return self._source.draw(CHI_SQUARE, (df,), size, options)
 
     def standard_t(self, df: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Student's t.
@@ -323,7 +323,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_t(4, 3)
         array([-0.43842105, -0.67874105,  0.49494667])
         """
-        return self._draw(STUDENT_T, (df,), size, options)
+        return self._source.draw(STUDENT_T, (df,), size, options)
 
     def cauchy(
         self,
@@ -348,7 +348,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).cauchy(10, 0.1, 3)
         array([ 9.92205875, 11.98313275,  9.83408123])
         """
-        return self._draw(CAUCHY, (loc, scale), size, options)
+        return self._source.draw(CAUCHY, (loc, scale), size, options)
 
     def standard_cauchy(self, size: Size = None, **options: Unpack[Options]) -> Array:
         """Cauchy, with median 0 and scale 1.
@@ -363,7 +363,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).standard_cauchy(3)
         array([-0.77941252, 19.83132752, -1.65918766])
         """
-        return self._draw(STANDARD_CAUCHY, (), size, options)
+        return self._source.draw(STANDARD_CAUCHY, (), size, options)
 
     def gumbel(
         self,
@@ -388,7 +388,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).gumbel(size=3)
         array([ 0.26416465,  2.15676652, -0.65870137])
         """
-        return self._draw(GUMBEL, (loc, scale), size, options)
+        return self._source.draw(GUMBEL, (loc, scale), size, options)
 
     def laplace(
         self,
@@ -413,7 +413,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).laplace(size=3)
         array([ 0.28376381, -1.85573702, -2.95383179])
         """
-        return self._draw(LAPLACE, (loc, scale), size, options)
+        return self._source.draw(LAPLACE, (loc, scale), size, options)
 
     def logistic(
         self,
@@ -438,7 +438,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).logistic(size=3)
         array([1.64314295, 0.25511314, 0.24902985])
         """
-        return self._draw(LOGISTIC, (loc, scale), size, options)
+        return self._source.draw(LOGISTIC, (loc, scale), size, options)
 
     def weibull(self, a: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Weibull, with scale 1.
@@ -455,7 +455,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).weibull(1.5, 3)
         array([0.65435043, 1.51646499, 1.55895363])
         """
-        return self._draw(WEIBULL, (a,), size, options)
+        return self._source.draw(WEIBULL, (a,), size, options)
 
     def pareto(self, a: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """Pareto from 0 up, which is also called Lomax's distribution.
@@ -472,7 +472,7 @@ class Continuous(Generator):
         >>> isorand.Rng(42).pareto(3, 3)
         array([0.02110843, 0.06829885, 0.69740895])
         """
-        return self._draw(PARETO, (a,), size, options)
+        return self._source.draw(PARETO, (a,), size, options)
 
     def triangular(
         self,
@@ -500,4 +500,4 @@ class Continuous(Generator):
         >>> isorand.Rng(42).triangular(0, 1, 4, 3)
         array([0.94547837, 1.5842689 , 0.97426013])
         """
-        return self._draw(TRIANGULAR, (left, mode, right), size, options)
+        return self._source.draw(TRIANGULAR, (left, mode, right), size, options)

@@ -62,15 +62,16 @@ class Discrete(Generator):
         >>> isorand.Rng(42).integers(1, 7, 8)
         array([2, 2, 1, 1, 2, 2, 6, 1])
         """
-        (low, high), place = bounds(low, high, size), {"dtype": dtype, **options}
+        low, high = bounds(low, high, size)
         if endpoint:
             high = high + 1 if isinstance(high, int) else self._map(past, high, 0)
         if dtype is None or describe({"dtype": dtype})[0] != "bool":
-            return self._draw(INTEGERS, (low, high), size, place)
-        low, high = np.asarray(low), np.asarray(high)
-        if not np.all(np.isin(low, (0, 1)) & np.isin(high, (1, 2)) & (low < high)):
-            raise ValueError("low must be below high, and both from 0 to 2, for the dtype bool")
-        return self._draw(BERNOULLI, ((low + high - 1) / 2,), size, place)
+            return self._source.draw(INTEGERS, (low, high), size, options, dtype)
+        if not (type(low) is int and type(high) is int and 0 <= low < high <= 2):
+            low, high = np.asarray(low), np.asarray(high)
+            if not np.all(((low == 0) | (low == 1)) & ((high == 1) | (high == 2)) & (low < high)):
+                raise ValueError("low must be below high, and both from 0 to 2, for the dtype bool")
+        return self._source.draw(BERNOULLI, ((low + high - 1) / 2,), size, options, dtype)
 
     def bits(self, size: Size = None, **options: Unpack[Options]) -> Array:
         """The generator's words, as uint32 or uint64.
@@ -85,7 +86,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).bits(3)
         array([2632642643, 2012563771,  314527917], dtype=uint32)
         """
-        return self._draw(BITS, (), size, options)
+        return self._source.draw(BITS, (), size, options)
 
     def bytes(self, length: SupportsIndex) -> builtins.bytes:
         """The bytes of the next 32-bit words, least significant first.
@@ -120,7 +121,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).bernoulli(0.3, 6)
         array([False, False, False, False,  True, False])
         """
-        return self._draw(BERNOULLI, (p,), size, options)
+        return self._source.draw(BERNOULLI, (p,), size, options)
 
     def bernoulli_mask(
         self, p: Parameter = 0.5, size: Size = None, **options: Unpack[Options]
@@ -139,7 +140,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).bernoulli_mask(0.9, 2)
         array([3751804927, 3990814719], dtype=uint32)
         """
-        return self._draw(BERNOULLI_MASK, (p,), size, options)
+        return self._source.draw(BERNOULLI_MASK, (p,), size, options)
 
     def poisson(self, lam: Parameter = 1.0, size: Size = None, **options: Unpack[Options]) -> Array:
         """Poisson.
@@ -156,7 +157,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).poisson([0.5, 50, 5e9])
         array([         1,         45, 5000087531])
         """
-        return self._draw(POISSON, (lam,), size, options)
+        return self._source.draw(POISSON, (lam,), size, options)
 
     def binomial(
         self, n: Parameter, p: Parameter, size: Size = None, **options: Unpack[Options]
@@ -177,7 +178,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).binomial(100, 0.3, 4)
         array([30, 41, 37, 33])
         """
-        return self._draw(BINOMIAL, (n, p), size, options)
+        return self._source.draw(BINOMIAL, (n, p), size, options)
 
     def geometric(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """The number of trials up to the first success, from 1 up.
@@ -194,7 +195,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).geometric(0.1, 4)
         array([ 7,  3, 16,  3])
         """
-        return self._draw(GEOMETRIC, (p,), size, options)
+        return self._source.draw(GEOMETRIC, (p,), size, options)
 
     def negative_binomial(
         self, n: Parameter, p: Parameter, size: Size = None, **options: Unpack[Options]
@@ -215,7 +216,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).negative_binomial(3, 0.2, 4)
         array([22,  7,  5, 13])
         """
-        return self._draw(NEGATIVE_BINOMIAL, (n, p), size, options)
+        return self._source.draw(NEGATIVE_BINOMIAL, (n, p), size, options)
 
     def categorical(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """An index, with chance in proportion to its weight.
@@ -235,7 +236,7 @@ class Discrete(Generator):
                [1, 2],
                [1, 2]])
         """
-        return self._draw(CATEGORICAL, (not_a_column("p", p),), size, options)
+        return self._source.draw(CATEGORICAL, (not_a_column("p", p),), size, options)
 
 
 def bounds(low: Parameter, high: Parameter, size: Any) -> tuple[Parameter, Parameter]:
@@ -261,6 +262,9 @@ def truncated(bound: Parameter) -> Parameter:
 
 def past(given: Parameter) -> NDArray[Any]:
     """`high + 1` exactly, in Python's integers if no dtype holds that."""
+    is_usual = type(given) is np.ndarray and given.dtype == np.int64 and given.size > 0
+    if is_usual and given.item(given.argmax()) < 2**63 - 1:
+        return np.asarray(given + 1)
     high, _ = to_numpy("high", given)
     if high.dtype.kind == "f":
         is_whole = np.isfinite(high) & (high == np.floor(high))

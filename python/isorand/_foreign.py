@@ -113,7 +113,7 @@ def exact_integers(objects: NDArray[Any], floats: NDArray[Any]) -> NDArray[Any] 
 
 def not_a_column(name: str, value: Any) -> Any:
     """`value`, unless it is a list that stands as a column, which would be many lists of one."""
-    is_nested = isinstance(value, list | tuple) and value and hasattr(value[0], "__len__")
+    is_nested = isinstance(value, (list, tuple)) and value and hasattr(value[0], "__len__")
     shape = np.array(value, object).shape if is_nested else tuple(getattr(value, "shape", ()))
     if len(shape) == 2 and shape[0] > 1 and shape[1] == 1:
         raise ValueError(
@@ -142,8 +142,7 @@ def of_tensor(name: str, tensor: Array, to_write: bool) -> Borrowed:
 
 def lend(name: str, tensor: Array) -> Borrowed:
     """A tensor's memory, on PyTorch's current stream."""
-    import torch
-
+    torch = sys.modules["torch"]
     # FSDP frees the storage under its views, whose addresses then look ordinary.
     count = reach = tensor.numel()
     if not tensor.is_contiguous():

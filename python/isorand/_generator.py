@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from isorand._native import Handle, State, with_ieee_defaults
-from isorand._types import Array, Parameter, Size, Values
+from isorand._types import Array, DType, Parameter, Size, Values
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -65,10 +65,25 @@ def seeded(seed: Any, stream: SupportsIndex, generator: str | None) -> State:
     return State(secrets.randbits(64) if seed is None else seed, stream, generator)
 
 
+class Source(Protocol):
+    """What makes the arrays of a generator, as `State.draw` does."""
+
+    def draw(
+        self,
+        handle: Handle,
+        values: Values,
+        size: Size,
+        options: Mapping[str, Any],
+        dtype: DType = None,
+        out: Array = None,
+    ) -> Array: ...
+
+
 class Generator:
     """What `Rng` is, less its distributions."""
 
     __slots__ = ("_state",)
+    _source: Source
 
     def __init__(
         self, seed: Seed = None, stream: SupportsIndex = 0, generator: str | None = None
@@ -226,12 +241,7 @@ class Generator:
         rng._state = state
         return rng
 
-    # Dask's generator replaces these four with lazy ones.
-
-    def _draw(
-        self, handle: Handle, values: Values, size: Size, options: Mapping[str, Any]
-    ) -> Array:
-        return self._state.draw(handle, values, size, options)
+    # Dask's generator replaces these three, and `_source`, with lazy ones.
 
     def _draw_by(
         self,
@@ -241,7 +251,7 @@ class Generator:
         size: Size,
         options: Mapping[str, Any],
     ) -> Array:
-        """`_draw`, with `draw` in place of `State.draw`."""
+        """A draw, with `draw` in place of `State.draw`."""
         return draw(self._state, handle, values, size, options)
 
     def _map(self, function: Callable[[Parameter], Array], value: Parameter, rank: int) -> Array:
@@ -249,7 +259,16 @@ class Generator:
         return with_ieee_defaults(function, value)
 
     def _take(self, members: Array, indices: Array, axis: int) -> Array:
-        return np.take(members, indices, axis)
+        return take(members, indices, axis)
+
+
+# A second name for the slot. A method in between would add a quarter to the time of a single draw.
+Generator._source = vars(Generator)["_state"]
+
+
+def take(members: Array, indices: Array, axis: int) -> Array:
+    """`np.take`, which spends half a microsecond on finding the method of a plain array."""
+    return (np.ndarray.take if type(members) is np.ndarray else np.take)(members, indices, axis)
 
 
 def as_bytes(saved: object) -> bytes:

@@ -4,7 +4,7 @@ from typing import Any, NoReturn, SupportsIndex, TypeVar, final
 from numpy.typing import NDArray
 from typing_extensions import Self, disjoint_base
 
-from isorand._types import Array, Size, Values
+from isorand._types import Array, DType, Size, Values
 
 __all__ = [
     "VERSION",
@@ -17,13 +17,13 @@ __all__ = [
     "Mersenne",
     "State",
     "catalogue",
+    "completed",
     "describe",
     "jax_key",
     "jax_state",
     "numba_seeded",
     "numba_state",
     "numpy_state",
-    "reorder_list",
     "sample_logits",
     "seed_state",
     "to_numpy",
@@ -87,8 +87,15 @@ class State:
     def save(self) -> bytes: ...
     @staticmethod
     def restore(saved: bytes) -> State: ...
+    def shuffle(self, x: Any, axis: int) -> bool: ...
     def draw(
-        self, handle: Handle, values: Values, size: Size, options: Mapping[str, Any]
+        self,
+        handle: Handle,
+        values: Values,
+        size: Size,
+        options: Mapping[str, Any],
+        dtype: DType = None,
+        out: Array = None,
     ) -> Array: ...
 
 @final
@@ -126,8 +133,14 @@ class Framework:
     def get_offset(self) -> int: ...
     def set_offset(self, offset: int) -> None: ...
     def listed(self, of: Function, all: Values, n: int) -> NDArray[Any]: ...
+    def shuffle(self, permutation: Function, x: Any, axis: int) -> bool: ...
     def call(
-        self, function: Function, values: Values, size: Size, options: Mapping[str, Any]
+        self,
+        function: Function,
+        values: Values,
+        size: Size,
+        options: Mapping[str, Any],
+        dtype: DType = None,
     ) -> Array: ...
 
 @disjoint_base
@@ -141,6 +154,7 @@ class Mersenne:
     def randint(self, a: int, b: int) -> int: ...
     def choice(self, seq: Sequence[_T]) -> _T: ...
     def _order(self, len: int) -> NDArray[Any]: ...
+    def _shuffle(self, x: Any) -> bool: ...
     def _sample(self, len: int, k: int) -> NDArray[Any]: ...
     def _seed(self, digits: Sequence[int]) -> None: ...
     def _set(self, state: Sequence[int], gauss_next: float | None) -> None: ...
@@ -154,7 +168,7 @@ def sample_logits(
     rows: Callable[[list[int]], Iterable[tuple[int, int, float]]],
     options: Mapping[str, Any],
 ) -> Array: ...
-def reorder_list(list: list[Any], order: NDArray[Any]) -> None: ...
+def completed(pvals: Any) -> NDArray[Any]: ...
 def to_numpy(name: str, object: Any) -> tuple[NDArray[Any], str]: ...
 def with_ieee_defaults(function: Callable[..., _T], /, *args: Any, **kwargs: Any) -> _T: ...
 def seed_state(seed: int, is_signed: bool) -> Framework: ...

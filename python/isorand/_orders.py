@@ -11,7 +11,7 @@ import numpy as np
 
 from isorand._foreign import as_array
 from isorand._generator import Generator
-from isorand._native import Handle, reorder_list
+from isorand._native import Handle
 from isorand._types import Array, Options, Parameter, Size
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Orders(Generator):
             count,
         ):
             raise ValueError(f"p must have the shape ({count},), got {shape}")
-        indices = self._draw(handle, (among, bool(replace)), size, options)
+        indices = self._source.draw(handle, (among, bool(replace)), size, options)
         return indices if members is None else self._take(members, indices, axis)
 
     def permutation(self, x: Any, axis: int = 0, **options: Unpack[Options]) -> Array:
@@ -93,7 +93,7 @@ class Orders(Generator):
         array([941507254369, 885797366423])
         """
         members, count = population("x", x, axis, options)
-        order = self._draw(PERMUTATION, (count,), count, options)
+        order = self._source.draw(PERMUTATION, (count,), count, options)
         return order if members is None else self._take(members, order, axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
@@ -113,15 +113,16 @@ class Orders(Generator):
         >>> deck
         ['ace', 'queen', 'jack', 'king']
         """
-        reorder(x, axis, self.permutation)
+        if not self._state.shuffle(x, axis):
+            reorder(x, axis, self.permutation, self._state.shuffle)
 
 
-def reorder(x: Any, axis: int, permutation: Callable[[int], Array]) -> None:
-    """Reorders `x` in place, by the `permutation` of its length."""
-    if type(x) is list and axis == 0:
-        return reorder_list(x, np.asarray(permutation(len(x)), np.int64))
-    if isinstance(x, memoryview | ctypes.Array):
-        x = np.asarray(x)
+def reorder(
+    x: Any, axis: int, permutation: Callable[[int], Array], in_place: Callable[[Any, int], bool]
+) -> None:
+    """Reorders `x` by the `permutation` of its length. `in_place` does so for a plain array."""
+    if isinstance(x, memoryview | ctypes.Array | np.memmap) and in_place(x := np.asarray(x), axis):
+        return
     is_sequence = hasattr(x, "__setitem__") and not (hasattr(x, "shape") or isinstance(x, Mapping))
     if is_sequence and axis == 0:
         return reorder_items(x, permutation)
@@ -165,11 +166,11 @@ def population(
     name: str, given: Any, axis: int, options: Options, convert: Callable[[Any], Array] = as_array
 ) -> tuple[Array, int]:
     """The members, unless only their number is given, and that number."""
-    if hasattr(given, "__index__") and not getattr(given, "shape", ()):
+    if type(given) is int or hasattr(given, "__index__") and not getattr(given, "shape", ()):
         if (count := operator.index(given)) < 0:
             raise ValueError(f"{name} must be at least 0, got {count}")
         return None, count
-    if any(options.get(key) is not None for key in ("dtype", "out", "device")):
+    if options and any(options.get(key) is not None for key in ("dtype", "out", "device")):
         raise TypeError(f"dtype, out and device need {name} to be an int")
     members = given if hasattr(given, "__array_function__") else convert(given)
     return members, length(name, members.shape, axis)

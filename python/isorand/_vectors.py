@@ -8,19 +8,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
 
 from isorand._foreign import not_a_column
 from isorand._generator import Generator
-from isorand._native import Handle, State, describe, to_numpy
+from isorand._native import Handle, State, completed, describe
 from isorand._types import Array, Options, Parameter, Size, Values
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-# Chances whose sum is this close to 1 go on as they are, and so give Rust's values.
-CLOSE = 1e-6
-EPSILONS = {"bfloat16": 2**-7, "float16": 2**-10, "float32": 2**-23}
 
 DIRICHLET = Handle("dirichlet", "alpha")
 MULTINOMIAL = Handle("multinomial", "n", "pvals")
@@ -51,7 +46,7 @@ class Vectors(Generator):
         >>> isorand.Rng(42).dirichlet([1, 2, 3])
         array([0.00874795, 0.29269555, 0.69855651])
         """
-        return self._draw(DIRICHLET, (not_a_column("alpha", alpha),), size, options)
+        return self._source.draw(DIRICHLET, (not_a_column("alpha", alpha),), size, options)
 
     def multinomial(
         self, n: Parameter, pvals: Parameter, size: Size = None, **options: Unpack[Options]
@@ -75,7 +70,7 @@ class Vectors(Generator):
                [18, 32, 50]])
         """
         pvals = self._map(completed, pvals, 1)
-        return self._draw(MULTINOMIAL, (n, pvals), size, options)
+        return self._source.draw(MULTINOMIAL, (n, pvals), size, options)
 
     def multivariate_normal(
         self,
@@ -138,7 +133,7 @@ class Vectors(Generator):
         >>> isorand.Rng(42).sphere(2)
         array([-0.7703802 ,  0.63758478])
         """
-        return self._draw(SPHERE, (dimensions,), size, options)
+        return self._source.draw(SPHERE, (dimensions,), size, options)
 
     def sobol(
         self,
@@ -218,7 +213,7 @@ class Vectors(Generator):
             if not isinstance(shape, list) or len(shape) < 2:
                 raise ValueError(f"size must be (points, dimensions), got {size!r}")
             *size, dimensions = shape
-        return self._draw(handle, (dimensions, bool(scramble)), size, options)
+        return self._source.draw(handle, (dimensions, bool(scramble)), size, options)
 
 
 def draw_or_warn(
@@ -231,24 +226,3 @@ def draw_or_warn(
         message = f"covariance is not symmetric positive-semidefinite: {error}"
         warnings.warn(message, RuntimeWarning, stacklevel=4)
     return state.draw(handle, (*values[:-1], math.inf), size, options)
-
-
-def completed(pvals: Parameter) -> NDArray[Any]:
-    """The chances, where the last is what the others leave. `docs/streams.md` has the rule."""
-    weights, dtype = to_numpy("pvals", pvals)
-    if weights.ndim == 0 or weights.size == 0:
-        return weights
-    weights = weights.astype(np.float64, copy=False)
-    if weights.shape[-1] == 1 and (weights < 1 - CLOSE).any():
-        not_a_column("pvals", weights)
-    # Each chance has been rounded to its dtype, and divided by a sum in at least float32.
-    epsilon = EPSILONS.get(dtype, 2**-52)
-    slack = max(CLOSE, epsilon + min(weights.shape[-1] * min(epsilon, 2**-23), 2**-7))
-    # Unlike `sum`, this adds in one order on every machine.
-    sums, last = weights.cumsum(-1), weights[..., -1]
-    rest = 1 - sums[..., -2] if weights.shape[-1] > 1 else np.ones(weights.shape[:-1])
-    if not np.all((rest >= -slack) & (last >= 0) & (last <= 1 + slack)):
-        raise ValueError("pvals must be chances, and all but the last must add up to at most 1")
-    is_complete = abs(sums[..., -1] - 1) <= np.where(rest < -CLOSE, slack, CLOSE)
-    weights[..., -1] = np.where(is_complete, last, rest.clip(0))
-    return weights

@@ -38,9 +38,9 @@ impl<G: isorand::Generator> Buffered for Rng<G> {
 type Shared = Mutex<Box<dyn Buffered>>;
 
 fn buffered(state: &AnyRng) -> Box<dyn Buffered> {
-    match state.generator {
-        Generator::Threefry4x64 => Box::new(Rng::<Threefry4x64>::at(state.key, state.position())),
-        _ => Box::new(Rng::<Philox4x32>::at(state.key, state.position())),
+    match state.generator() {
+        Generator::Threefry4x64 => Box::new(Rng::<Threefry4x64>::at(state.key(), state.position())),
+        _ => Box::new(Rng::<Philox4x32>::at(state.key(), state.position())),
     }
 }
 

@@ -7,11 +7,13 @@ use dlpark::ffi::DLDeviceType;
 use dlpark::python::{ImportedDlpack, from_dlpack};
 use isorand::DType;
 use isorand::gpu::Gpu;
-use isorand::internal::{collect, keep_open, refuse_capture};
+use isorand::internal::{collect, keep_open, refuse_capture, reserve};
 use isorand_dynamic::{Array, Foreign, Numbers, numpy_name};
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
 use numpy::{IntoPyArray, PyArrayDescr, PyUntypedArray, prelude::*};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
 
 use crate::array::DeviceArray;
 use crate::dtype;
@@ -49,10 +51,13 @@ pub fn lend<'py>(name: &str, object: &Object<'py>, to_write: bool) -> PyResult<L
     let memory = match object.cast_exact::<PyUntypedArray>().map(|array| of_numpy(name, array)) {
         Ok(Ok(memory)) => memory,
         _ if let Ok(memory) = object.cast::<Borrowed>() => memory.get().clone(),
+        _ if !to_write && let Some(array) = of_numbers(object) => Borrowed::new(array),
         _ if let Ok(array) = object.cast::<DeviceArray>() => Borrowed::new(array.get().memory()?),
         _ => {
-            let module = object.py().import("isorand._foreign")?;
-            let found = module.call_method1("borrow", (name, object, to_write))?;
+            static BORROW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+            let found = BORROW
+                .import(object.py(), "isorand._foreign", "borrow")?
+                .call1((name, object, to_write))?;
             match found.cast_into::<PyUntypedArray>() {
                 Ok(array) if !to_write && array.dtype().has_object() => {
                     return Ok(Lent::Integers(array));
@@ -64,6 +69,34 @@ pub fn lend<'py>(name: &str, object: &Object<'py>, to_write: bool) -> PyResult<L
     };
     ensure!(!to_write || memory.is_writable, "{name} is read-only");
     Ok(Lent::Borrowed(memory))
+}
+
+/// The array that NumPy would make of a flat list or tuple of Python's numbers, if no integer is above 2^53.
+fn of_numbers(object: &Object) -> Option<Foreign> {
+    let is_plain =
+        object.is_exact_instance_of::<PyList>() || object.is_exact_instance_of::<PyTuple>();
+    let len = is_plain.then(|| object.len().ok())?.filter(|&len| len > 0)?;
+    let (mut all, mut dtype) = (reserve::<f64>(len).ok()?, DType::I64);
+    for item in object.try_iter().ok()? {
+        let item = item.ok()?;
+        all.push(match item.cast::<PyFloat>() {
+            Ok(float) => {
+                dtype = DType::F64;
+                float.value()
+            }
+            _ => item
+                .cast_exact::<PyInt>()
+                .ok()?
+                .extract::<i64>()
+                .ok()
+                .filter(|n| n.unsigned_abs() <= 1 << 53)? as f64,
+        });
+    }
+    let pattern = |x: f64| if dtype == DType::F64 { x.to_bits() } else { x as i64 as u64 };
+    let mut all = Vec::from_iter(all.into_iter().map(pattern));
+    let place = (dtype, None, all.as_mut_ptr().expose_provenance() as u64);
+    // SAFETY: those are the elements of `all`, which nothing else holds.
+    unsafe { Foreign::new(place, vec![all.len() as u64], None, all) }.ok()
 }
 
 /// The memory of the argument `name`.

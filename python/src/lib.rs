@@ -4,15 +4,16 @@ mod array;
 mod bit_source;
 mod borrow;
 mod catalogue;
+mod chances;
 mod convert;
 mod dtype;
 mod error;
 mod interpreter;
 mod like;
-mod lists;
 mod logits;
 mod parameters;
 mod request;
+mod shuffle;
 mod state;
 mod target;
 
@@ -25,11 +26,11 @@ mod _native {
         bit_source::BitSource,
         borrow::{Borrowed, to_numpy},
         catalogue::{Function, Handle, catalogue},
+        chances::completed,
         interpreter::with_ieee_defaults,
         like::states::{jax_key, jax_state, numba_seeded, numba_state, numpy_state, seed_state},
         like::states::{torch_cpu_seeded, torch_cpu_state, torch_seeded, tvm_key, tvm_state},
         like::{Framework, Mersenne},
-        lists::reorder_list,
         logits::sample_logits,
         request::describe,
         state::State,

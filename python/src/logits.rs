@@ -6,7 +6,7 @@ use isorand::array::Request as Row;
 use isorand::gpu::Gpu;
 use isorand::internal::reserve;
 use isorand::math::with_ieee_defaults;
-use isorand_dynamic::{LOGIT_DTYPES, Output, TOKEN_DTYPES};
+use isorand_dynamic::{LOGIT_DTYPES, TOKEN_DTYPES};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -24,7 +24,8 @@ pub fn sample_logits<'py>(
     rows: &Object<'py>,
     options: &Bound<'py, PyDict>,
 ) -> PyResult<Object<'py>> {
-    let (py, mut request) = (logits.py(), Request::new(None, options)?);
+    let (py, mut request) = (logits.py(), Request::new(logits.py(), None)?);
+    request.read(options, [None; 2])?;
     let Borrowed { array: logits, is_on_any_gpu, .. } = borrow("logits", logits, false)?;
     let shape = logits.shape();
     let has_rows = matches!(shape.len(), 1 | 2);
@@ -46,10 +47,12 @@ pub fn sample_logits<'py>(
     if !LOGIT_DTYPES.contains(&logits.dtype()) {
         return Err(not_offered("logits", logits.dtype(), LOGIT_DTYPES));
     }
+    ensure!(
+        !request.out().is_some_and(|out| out.may_overlap(&logits)),
+        "out must not overlap logits"
+    );
     let mut target = request.target(dtype, &batch, None)?;
     let tokens = target.output();
-    let overlaps = matches!(tokens, Output::Part(_, tokens) if tokens.may_overlap(&logits));
-    ensure!(!overlaps, "out must not overlap logits");
     // SAFETY: the target may be written, and is apart from the logits.
     py.detach(|| unsafe { isorand_dynamic::sample_logits(logits, &rows, dtype, tokens) })
         .map_err(raise)?;

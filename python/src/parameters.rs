@@ -5,7 +5,8 @@ use isorand::internal::reserve;
 use isorand_dynamic::{Argument, Arguments, Array, Kind, Numbers, Parameter, Signature};
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyFloat, PyInt, PyTuple, PyType};
 
 use crate::borrow::{Lent, borrow, lend, open};
 use crate::convert::extract;
@@ -24,25 +25,38 @@ pub struct Inputs {
     pub are_long: bool,
 }
 
-/// The arguments of `signature` that `values` give. Any but a plain number goes to `other`.
-#[inline]
+/// Sets the `arguments` of `signature` that `values` give. Any but a plain number goes to `other`.
+#[inline(always)]
 pub fn bind(
     signature: &Signature,
     values: &Bound<PyTuple>,
+    arguments: &mut Arguments,
     mut other: impl FnMut(Named, &Object) -> PyResult<Argument>,
-) -> PyResult<Arguments> {
-    ensure!(values.len() == signature.given().len(), "this call cannot take {values}");
-    let mut all = [const { None }; isorand_dynamic::MAX_ARGUMENTS];
-    for ((named, value), to) in signature.given().zip(values.iter_borrowed()).zip(&mut all) {
-        let is_number = named.1.kind.list_rank() == 0;
-        *to = Some(match value.cast::<PyFloat>() {
-            Ok(float) if is_number => float.value().into(),
-            _ if is_number && value.is_instance_of::<PyInt>() => integer(named.0, &value)?,
-            _ if named.1.is_optional && value.is_none() => continue,
-            _ => other(named, &value)?,
-        });
+) -> PyResult<()> {
+    let values = values.iter_borrowed();
+    ensure!(
+        values.len() == signature.given().len(),
+        "this call takes {} arguments",
+        signature.given().len()
+    );
+    for (n, (named, value)) in signature.given().zip(values).enumerate() {
+        let (is_number, mut set) =
+            (named.1.kind.list_rank() == 0, |value| signature.set(arguments, n, value));
+        match value.cast_exact::<PyFloat>() {
+            Ok(float) if is_number => set(float.value().into()),
+            // Python's stable interface gives 64 bits far faster than more.
+            _ if is_number
+                && value.is_exact_instance_of::<PyInt>()
+                && let Ok(small) = value.extract::<i64>() =>
+            {
+                set(small.into())
+            }
+            _ if is_number && let Some(number) = number(named.0, &value)? => set(number),
+            _ if named.1.is_optional && value.is_none() => {}
+            _ => set(other(named, &value)?),
+        }
     }
-    Ok(signature.bind(all))
+    Ok(())
 }
 
 /// The caller's name for a parameter, and the parameter.
@@ -85,16 +99,24 @@ impl Inputs {
     }
 }
 
-/// One of Python's integers, which is exact if it has at most 128 bits.
-#[inline]
-fn integer(name: &str, value: &Object) -> PyResult<Argument> {
-    // Python's stable interface gives 64 bits far faster than more.
-    if let Ok(small) = value.extract::<i64>() {
-        return Ok(small.into());
-    }
-    let exact = value.extract::<i128>().map(Argument::from);
-    let number = exact.or_else(|_| value.extract::<f64>().map(Argument::from));
-    number.map_err(|_| value_error!("{name} is too large"))
+/// `value`, if it is one of Python's numbers or of NumPy's commonest. An integer is exact if it has at most 128 bits.
+fn number(name: &str, value: &Object) -> PyResult<Option<Argument>> {
+    static INTEGER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    static SINGLE: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    let (py, own) = (value.py(), value.get_type());
+    Ok(if value.is_exact_instance_of::<PyUntypedArray>() {
+        None
+    } else if value.is_instance_of::<PyFloat>() || own.is(SINGLE.import(py, "numpy", "float32")?) {
+        Some(extract::<f64>(name, value)?.into())
+    } else if value.is_instance_of::<PyInt>() {
+        let exact = value.extract::<i128>().map(Argument::from);
+        let number = exact.or_else(|_| value.extract::<f64>().map(Argument::from));
+        Some(number.map_err(|_| value_error!("{name} is too large"))?)
+    } else if own.is_subclass(INTEGER.import(py, "numpy", "integer")?)? {
+        value.extract::<i64>().ok().map(Argument::from)
+    } else {
+        None
+    })
 }
 
 /// The exact numbers of an array of Python's integers.

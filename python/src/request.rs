@@ -28,28 +28,52 @@ pub struct Request<'py> {
 }
 
 impl<'py> Request<'py> {
-    pub fn new(size: Option<&Object<'py>>, options: &Bound<'py, PyDict>) -> PyResult<Self> {
-        let (py, size, mut place) = (options.py(), size.map(shape).transpose()?, None);
-        let (dtype, out, part, gpu) = Default::default();
-        let mut request = Self { py, size, dtype, out, part, gpu, is_placed: false };
+    /// A request for nothing but a `size`.
+    #[inline(always)]
+    pub fn new(py: Python<'py>, size: Option<&Object<'py>>) -> PyResult<Self> {
+        let (size, (dtype, out, part, gpu)) = (size.map(shape).transpose()?, Default::default());
+        Ok(Self { py, size, dtype, out, part, gpu, is_placed: false })
+    }
+
+    /// Adds the other `options`. A caller that has a `dtype` and an `out` as parameters of its own gives them apart.
+    #[inline(always)]
+    pub fn read(
+        &mut self,
+        options: &Bound<'py, PyDict>,
+        [dtype, out]: [Option<&Object<'py>>; 2],
+    ) -> PyResult<()> {
+        self.dtype = dtype.map(dtype::parse).transpose()?;
+        if options.is_empty() && out.is_none() { Ok(()) } else { self.read_places(options, out) }
+    }
+
+    #[inline(never)]
+    fn read_places(
+        &mut self,
+        options: &Bound<'py, PyDict>,
+        out: Option<&Object<'py>>,
+    ) -> PyResult<()> {
+        let (py, mut out, mut place) = (self.py, out.cloned(), None);
         for (key, value) in options {
             match key.cast::<PyString>()?.to_str()? {
                 "dtype" | "out" | "part" | "device" if value.is_none() => {}
-                "dtype" => request.dtype = Some(dtype::parse(&value)?),
-                "out" => request.out = Some((value.clone(), borrow("out", &value, true)?)),
-                "part" => request.part = Some(value),
+                "dtype" => self.dtype = Some(dtype::parse(&value)?),
+                "out" => out = Some(value),
+                "part" => self.part = Some(value),
                 "device" => place = Some(device(&value)?),
                 other => return Err(type_error!("got an unexpected keyword argument '{other}'")),
             }
         }
-        if let Some((_, Borrowed { array, is_on_any_gpu, .. })) = &request.out {
+        if let Some(out) = out {
+            self.out = Some((out.clone(), borrow("out", &out, true)?));
+        }
+        if let Some((_, Borrowed { array, is_on_any_gpu, .. })) = &self.out {
             let is_there = |place| match (place, array.gpu()) {
                 (Place::Cpu, gpu) => gpu.is_none() && !is_on_any_gpu,
                 (Place::Gpu(ordinal), Some(gpu)) => ordinal.is_none_or(|n| n == gpu.ordinal()),
                 (Place::Gpu(_), None) => *is_on_any_gpu,
             };
             let own = array.dtype();
-            if request.dtype.replace(own).is_some_and(|dtype| dtype != own) {
+            if self.dtype.replace(own).is_some_and(|dtype| dtype != own) {
                 let name = numpy_name(own);
                 return Err(type_error!("dtype must be that of out, which is {name}"));
             }
@@ -58,15 +82,16 @@ impl<'py> Request<'py> {
             array.require_distinct().map_err(overlaps)?;
         } else if let Some(Place::Gpu(ordinal)) = place {
             let find = || ordinal.map_or_else(Gpu::current, Gpu::new);
-            request.gpu = Some(borrow::open(py, find)?);
+            self.gpu = Some(borrow::open(py, find)?);
         }
-        let has_whole = request.part.is_none() || request.size.is_some();
+        let has_whole = self.part.is_none() || self.size.is_some();
         ensure!(has_whole, "part needs size, which is the shape of the whole array");
-        request.is_placed = place.is_some() || request.out.is_some();
-        Ok(request)
+        self.is_placed = place.is_some() || self.out.is_some();
+        Ok(())
     }
 
     /// The dtype that is asked for, which must be one of those `offered`. If none is, it is `usual`.
+    #[inline]
     pub fn dtype(&self, usual: DType, offered: &[DType]) -> PyResult<DType> {
         let dtype = self.dtype.unwrap_or(usual);
         let name = if self.out.is_some() { "the dtype of out" } else { "dtype" };
@@ -94,6 +119,15 @@ impl<'py> Request<'py> {
         self.out.is_none() && self.part.is_none() && self.gpu.is_none()
     }
 
+    /// The number of values, if they go to a whole array in row-major host memory, and no parameter has a shape.
+    #[inline(always)]
+    pub fn dense_len(&self) -> Option<u64> {
+        let is_dense = |out: &Foreign| out.gpu().is_none() && out.is_dense();
+        let shape = self.size.as_deref().or(self.out().map(Foreign::shape)).unwrap_or_default();
+        (self.part.is_none() && self.gpu.is_none() && self.out().is_none_or(is_dense))
+            .then(|| count(shape))
+    }
+
     /// Puts a new result on `gpu`, unless the caller has said where.
     pub fn prefer(&mut self, gpu: Option<&Gpu>) -> PyResult<()> {
         if let Some(gpu) = gpu.filter(|_| !self.is_placed) {
@@ -104,9 +138,23 @@ impl<'py> Request<'py> {
 
     /// The memory to fill. The whole array has the shape `size` followed by any `last` axis, or else that of `out`, or
     /// else the `implied` one.
-    pub fn target(self, dtype: DType, implied: &[u64], last: Option<u64>) -> PyResult<Target<'py>> {
-        let (py, is_sized, is_plain) = (self.py, self.size.is_some(), self.is_plain());
-        let whole = match (self.size, &self.out) {
+    #[inline(always)]
+    pub fn target(
+        &mut self,
+        dtype: DType,
+        implied: &[u64],
+        last: Option<u64>,
+    ) -> PyResult<Target<'py>> {
+        if self.size.is_none() && self.is_plain() && implied.is_empty() {
+            Ok(Target::Scalar(dtype, 0))
+        } else {
+            self.array(dtype, implied, last)
+        }
+    }
+
+    fn array(&mut self, dtype: DType, implied: &[u64], last: Option<u64>) -> PyResult<Target<'py>> {
+        let (py, is_dense) = (self.py, self.dense_len().is_some());
+        let whole = match (self.size.take(), &self.out) {
             (Some(mut size), _) => {
                 size.extend(last);
                 size
@@ -114,15 +162,16 @@ impl<'py> Request<'py> {
             (None, Some((_, out))) => out.array.shape().into(),
             (None, _) => implied.into(),
         };
-        if is_plain && is_small(&whole) {
-            return match is_sized || !whole.is_empty() {
-                true => new_array(py, &whole, dtype).map(|array| Target::Whole(whole, array)),
-                false => Ok(Target::Scalar(dtype, 0)),
-            };
+        if is_dense && is_small(&whole) {
+            if let Some((result, memory)) = self.out.take_if(|out| out.1.array.shape() == whole) {
+                return Ok(Target::Lent { selection: None, memory, result });
+            } else if self.out.is_none() {
+                return new_array(py, &whole, dtype).map(|array| Target::Whole(whole, array));
+            }
         }
         let selection = select(&whole, self.part.as_ref())?;
         let shape = selection.shape();
-        let (result, mut memory) = match (self.out, &self.gpu) {
+        let (result, mut memory) = match (self.out.take(), &self.gpu) {
             (Some(given), _) => given,
             (None, Some(gpu)) => {
                 let result = DeviceArray::new(py, gpu, dtype, shape.clone())?;
@@ -137,7 +186,7 @@ impl<'py> Request<'py> {
         let found = memory.array.shape();
         ensure!(found == shape, "out must have the shape {shape:?}, got {found:?}");
         selection.dropped.iter().for_each(|&axis| memory.array.insert_axis(axis));
-        Ok(Target::Part { selection, memory, result })
+        Ok(Target::Lent { selection: Some(selection), memory, result })
     }
 }
 
@@ -154,6 +203,7 @@ fn device(name: &Object) -> PyResult<Place> {
 /// The dtype and the shape that these options ask for, if they do.
 #[pyfunction]
 pub fn describe(options: &Bound<PyDict>) -> PyResult<(Option<String>, Option<Vec<u64>>)> {
-    let request = Request::new(None, options)?;
+    let mut request = Request::new(options.py(), None)?;
+    request.read(options, [None; 2])?;
     Ok((request.dtype.map(numpy_name), request.out().map(|out| out.shape().into())))
 }

@@ -4,6 +4,8 @@
 
 use std::num::NonZeroU64;
 
+use isorand::cpu::Cpu;
+use isorand::internal::Order;
 use isorand::{Device, Key};
 use isorand_dynamic::{AnyRng, Call};
 use pyo3::prelude::*;
@@ -16,6 +18,7 @@ use crate::error::{ensure, raise, raise_in, value_error};
 use crate::interpreter::{LONG, Object, run};
 use crate::parameters::{Inputs, bind};
 use crate::request::Request;
+use crate::shuffle::Deck;
 
 /// A key and a position.
 #[pyclass(frozen, module = "isorand._native")]
@@ -39,17 +42,17 @@ impl State {
 
     #[getter]
     fn seed(&self) -> u64 {
-        self.0.key.seed
+        self.0.key().seed
     }
 
     #[getter]
     fn stream(&self) -> u64 {
-        self.0.key.stream
+        self.0.key().stream
     }
 
     #[getter]
     fn generator(&self) -> &'static str {
-        self.0.generator.name()
+        self.0.generator().name()
     }
 
     #[getter]
@@ -67,13 +70,13 @@ impl State {
     }
 
     fn derive(&self, index: &Object) -> PyResult<Self> {
-        Ok(Self(self.0.with_key(self.0.key.derive(word("index", index)?))))
+        Ok(Self(self.0.with_key(self.0.key().derive(word("index", index)?))))
     }
 
     pub fn spawn<'py>(&self, count: &Object<'py>) -> PyResult<Bound<'py, PyList>> {
         let (children, count) = (PyList::empty(count.py()), n_children(count)?);
         let taken = self.0.reserve(count, 1).map_err(raise)?;
-        let child = |position| Self(self.0.with_key(self.0.key.spawned(position)));
+        let child = |position| Self(self.0.with_key(self.0.key().spawned(position)));
         (taken.start..taken.start + count).try_for_each(|at| children.append(child(at)))?;
         taken.keep();
         Ok(children)
@@ -88,20 +91,42 @@ impl State {
         AnyRng::restore(saved).map(Self).map_err(raise)
     }
 
+    /// Shuffles `x` along `axis`, unless it is no plain list or array, and tells whether it did.
+    fn shuffle(&self, x: &Object, axis: isize) -> PyResult<bool> {
+        let Some(deck) = Deck::new(x, axis) else { return Ok(false) };
+        let (order, taken) = self.0.permutation(deck.len() as u64).map_err(raise)?;
+        // SAFETY: it is a permutation of that length.
+        unsafe { deck.reorder(Order::Computed(Cpu::new().map_err(raise)?, &order)) }?;
+        taken.keep();
+        Ok(true)
+    }
+
     /// The next array of `handle`, whose parameters are `values`.
+    #[pyo3(signature = (handle, values, size, options, dtype = None, out = None))]
     fn draw<'py>(
         &self,
         handle: &Handle,
         values: &Bound<'py, PyTuple>,
         size: Option<&Object<'py>>,
         options: &Bound<'py, PyDict>,
+        dtype: Option<&Object<'py>>,
+        out: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
         let (py, handle) = (values.py(), &handle.inner);
-        let (mut request, mut inputs) = (Request::new(size, options)?, Inputs::default());
-        let refuse = |error| raise_in(&handle.signature, error);
-        let take = |named, value: &Object| inputs.take(named, value, &request);
-        let arguments = &mut bind(&handle.signature, values, take)?;
+        let (mut request, mut inputs) = (Request::new(py, size)?, Inputs::default());
+        request.read(options, [dtype, out])?;
+        let (arguments, refuse) =
+            (&mut handle.signature.defaults(), |error| raise_in(&handle.signature, error));
+        bind(&handle.signature, values, arguments, |named, value| {
+            inputs.take(named, value, &request)
+        })?;
         let dtype = request.dtype(dtype::usual(handle.dtypes()), handle.dtypes())?;
+        if let Some(len) = request.dense_len() {
+            let take = |bytes: &[u8]| request.target(dtype, &[], None)?.holding(py, bytes);
+            if let Some(result) = self.0.recall((handle, dtype, arguments), len, take) {
+                return result;
+            }
+        }
         let call = run(py, inputs.are_long, || Call::new(&self.0, handle, dtype, arguments))
             .map_err(refuse)?;
 

@@ -25,8 +25,9 @@ pub enum Target<'py> {
     Scalar(DType, u64),
     /// A whole array in host memory, which is new.
     Whole(Vec<u64>, NumPy<'py>),
-    /// Any other array, whose memory has an axis for each of the whole array's.
-    Part { selection: Selection, memory: Borrowed, result: Object<'py> },
+    /// Any other array, whose memory has an axis for each of the whole array's. Without a selection it is that whole
+    /// array, in host memory and in row-major order.
+    Lent { selection: Option<Selection>, memory: Borrowed, result: Object<'py> },
 }
 
 /// A new NumPy array.
@@ -49,7 +50,7 @@ impl<'py> Target<'py> {
     /// Whether a fill of it is long, or is on a GPU.
     pub fn is_long(&self) -> bool {
         matches!(self, Self::Whole(shape, _) if count(shape) >= LONG)
-            || matches!(self, Self::Part { memory, .. } if is_long(&memory.array))
+            || matches!(self, Self::Lent { memory, .. } if is_long(&memory.array))
     }
 
     /// Its memory, as the run-time layer takes it.
@@ -64,7 +65,13 @@ impl<'py> Target<'py> {
                     std::slice::from_raw_parts_mut((*array.as_array_ptr()).fields.data.cast(), len)
                 })
             }
-            Self::Part { selection, memory, .. } => Output::Part(selection, &memory.array),
+            Self::Lent { selection: Some(selection), memory, .. } => {
+                Output::Part(selection, &memory.array)
+            }
+            Self::Lent { memory: Borrowed { array, .. }, .. } => {
+                // SAFETY: a target may be written, and nothing else uses it.
+                Output::Whole(array.shape(), unsafe { array.bytes_mut() }.expect("it is dense"))
+            }
         }
     }
 
@@ -81,18 +88,29 @@ impl<'py> Target<'py> {
         bytes.ok_or_else(|| value_error!("out must be contiguous, in row-major order"))
     }
 
+    /// What the call returns, once these are its [`bytes`](Self::bytes).
+    #[inline(always)]
+    pub fn holding(mut self, py: Python<'py>, bytes: &[u8]) -> PyResult<Object<'py>> {
+        if let (&Self::Scalar(dtype, _), Ok(word)) = (&self, bytes.try_into()) {
+            return scalar(py, dtype, u64::from_ne_bytes(word));
+        }
+        self.bytes()?.copy_from_slice(bytes);
+        self.finish(py, false)
+    }
+
     /// What the call returns. It waits for the GPU if the memory needs that, or the inputs do.
     #[inline]
     pub fn finish(self, py: Python<'py>, inputs_need_wait: bool) -> PyResult<Object<'py>> {
         let (memory, result) = match self {
             Self::Scalar(dtype, word) => return scalar(py, dtype, word),
             Self::Whole(_, array) => return Ok(array.into_any()),
-            Self::Part { memory, result, .. } => (memory, result),
+            Self::Lent { memory, result, .. } => (memory, result),
         };
         if let Some(gpu) = memory.array.gpu().filter(|_| memory.needs_wait || inputs_need_wait) {
             py.detach(|| gpu.synchronize()).map_err(raise)?;
         }
-        let is_foreign = !result.is_instance_of::<PyUntypedArray>();
+        let is_foreign =
+            !(result.is_instance_of::<Borrowed>() || result.is_instance_of::<PyUntypedArray>());
         let node = if is_foreign { result.getattr_opt(intern!(py, "grad_fn"))? } else { None };
         if node.is_some_and(|node| !node.is_none()) {
             py.import("isorand._foreign")?.call_method1("cut_history", (&result,))?;

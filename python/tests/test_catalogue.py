@@ -26,7 +26,11 @@ KEYS = {"jax.key_data", "tvm.key"}
 class Recorder(isorand.Rng):
     """Gives the handle and the values of a call, in place of its result."""
 
-    def _draw(self, handle: Handle, values: Any, *_: Any) -> Any:
+    @property
+    def _source(self) -> Any:
+        return self
+
+    def draw(self, handle: Handle, values: Any, *_: Any) -> Any:
         return handle, values
 
     def _draw_by(self, _draw: Any, handle: Handle, values: Any, *_: Any) -> Any:

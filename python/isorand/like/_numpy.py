@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from isorand import _orders
+from isorand._generator import take
 from isorand._native import Function, to_numpy
 from isorand._types import Array, Options, Parameter, Size, Values
 from isorand.like._checkpoint import Checkpoint
@@ -80,7 +82,7 @@ class Samplers(Checkpoint):
         """
         members, count = _orders.population("x", x, axis, {}, np.asarray)
         order = self._inner.listed(self._PERMUTATION, (), count)
-        return order if members is None else np.take(members, order, axis)
+        return order if members is None else take(members, order, axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         """Reorders `x` in place.
@@ -99,9 +101,12 @@ class Samplers(Checkpoint):
         >>> items
         ['d', 'c', 'b', 'a']
         """
+        if self._inner.shuffle(self._PERMUTATION, x, axis):
+            return
         # NumPy draws nothing for an empty array, however long that axis is.
         if not (isinstance(x, np.ndarray) and x.size == 0):
-            _orders.reorder(x, axis, self.permutation)
+            in_place = partial(self._inner.shuffle, self._PERMUTATION)
+            _orders.reorder(x, axis, self.permutation, in_place)
 
     def choice(
         self,
@@ -131,7 +136,7 @@ class Samplers(Checkpoint):
         if chances is not None and chances.ndim != 1:
             raise ValueError(f"p must have one axis, got the shape {chances.shape}")
         indices = self._choose((count, chances, bool(replace)), bool(shuffle), size)
-        return indices if members is None else np.take(members, indices, axis)
+        return indices if members is None else take(members, indices, axis)
 
     def _choose(self, values: Values, shuffle: bool, size: Size) -> Array:
         return self._inner.call(self._CHOICE, (*values, shuffle), size, {})

@@ -231,7 +231,7 @@ class Generator(Samplers):
         """
         if out is not None:
             return self._into(out, RANDOM, size, {"dtype": dtype, **options})
-        return self._inner.call(RANDOM, (), size, {"dtype": dtype, **options})
+        return self._inner.call(RANDOM, (), size, options, dtype)
 
     def standard_normal(
         self, size: Size = None, dtype: DType = None, out: Array = None, **options: Unpack[Place]
@@ -250,7 +250,7 @@ class Generator(Samplers):
         """
         if out is not None:
             return self._into(out, STANDARD_NORMAL, size, {"dtype": dtype, **options})
-        return self._inner.call(STANDARD_NORMAL, (), size, {"dtype": dtype, **options})
+        return self._inner.call(STANDARD_NORMAL, (), size, options, dtype)
 
     def standard_exponential(
         self,
@@ -278,7 +278,7 @@ class Generator(Samplers):
             raise ValueError(f"method must be 'zig', got {method!r}")
         if out is not None:
             return self._into(out, STANDARD_EXPONENTIAL, size, {"dtype": dtype, **options})
-        return self._inner.call(STANDARD_EXPONENTIAL, (), size, {"dtype": dtype, **options})
+        return self._inner.call(STANDARD_EXPONENTIAL, (), size, options, dtype)
 
     def exponential(
         self, scale: float = 1.0, size: Size = None, **options: Unpack[Options]
@@ -324,7 +324,7 @@ class Generator(Samplers):
         """
         low, high = bounds(low, high, size)
         values = (low, int(high) if endpoint else high, bool(endpoint))
-        return self._inner.call(INTEGERS, values, size, {"dtype": dtype, **options})
+        return self._inner.call(INTEGERS, values, size, options, dtype)
 
     def _into(self, out: Array, function: Function, size: Size, options: dict[str, Any]) -> Array:
         # NumPy fills an array in Fortran's order as it lies in memory.
@@ -481,7 +481,7 @@ class RandomState(Samplers):
         >>> like.numpy.RandomState(42).randint(1, 7, 8)
         array([4, 5, 3, 5, 5, 2, 3, 3])
         """
-        return self._inner.call(RANDINT, bounds(low, high, size), size, {"dtype": dtype, **options})
+        return self._inner.call(RANDINT, bounds(low, high, size), size, options, dtype)
 
     def _choose(self, values: Values, shuffle: bool, size: Size) -> Array:
         return self._inner.call(self._CHOICE, values, size, {})

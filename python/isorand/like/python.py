@@ -82,11 +82,13 @@ class Random(Mersenne):
         >>> items
         ['a', 'd', 'b', 'c']
         """
+        if self._shuffle(x):
+            return
         # Python goes by the labels of a dict or a `Series`, and needs them to count from 0.
         if isinstance(x, Mapping) or hasattr(x, "iloc") and np.ndim(x) == 1 and 0 in x:
             reorder_items(x, self._order)
         else:
-            reorder(x, 0, self._order)
+            reorder(x, 0, self._order, lambda array, _: self._shuffle(array))
 
     def sample(self, population: Sequence[T], k: int) -> list[T]:
         """Members at different places of a sequence.

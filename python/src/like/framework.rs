@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use isorand::internal::collect;
+use bytemuck::cast_slice;
+use isorand::internal::{Order, collect};
 use isorand::like::tvm;
 use isorand::{DType, Device};
 use isorand_dynamic::like::{Access, Call, Context, State};
@@ -13,10 +14,11 @@ use pyo3::types::{PyDict, PyTuple};
 use super::shared::Shared;
 use crate::catalogue::Function;
 use crate::convert::{extract, word};
-use crate::error::{raise, raise_in, type_error};
+use crate::error::{ensure, raise, raise_in, type_error};
 use crate::interpreter::{LONG, Object, run};
 use crate::parameters::{bind, single};
 use crate::request::Request;
+use crate::shuffle::Deck;
 
 type Values<'py> = Bound<'py, PyTuple>;
 
@@ -95,21 +97,30 @@ impl Framework {
 
     /// The `n` values `of` a function that lists them, given `all` its arguments.
     fn listed<'py>(&self, of: &Function, all: &Values<'py>, n: &Object) -> PyResult<Object<'py>> {
-        let (py, len, cpu) = (all.py(), extract("n", n)?, Device::cpu().map_err(raise)?);
-        let call = self.call_of(of, all, None)?;
-        let list = self.0.detached(py, |state| call.list(state, &cpu, len));
-        Ok(list.map_err(|error| raise_in(&of.signature, error))?.into_pyarray(py).into_any())
+        Ok(self.list(of, all, extract("n", n)?)?.into_pyarray(all.py()).into_any())
+    }
+
+    /// Shuffles `x` along `axis` by this `permutation`, unless it is no plain list or array, and tells whether it did.
+    fn shuffle(&self, permutation: &Function, x: &Object, axis: isize) -> PyResult<bool> {
+        ensure!(permutation.inner.names.contains(&"shuffle"), "this function is no permutation");
+        let Some(deck) = Deck::new(x, axis) else { return Ok(false) };
+        let order = self.list(permutation, &PyTuple::empty(x.py()), deck.len())?;
+        // SAFETY: each function of that name lists a permutation of that length.
+        unsafe { deck.reorder(Order::Listed(cast_slice(&order))) }.map(|()| true)
     }
 
     /// The array of `function`, whose parameters are `values`.
+    #[pyo3(signature = (function, values, size, options, dtype = None))]
     fn call<'py>(
         &self,
         function: &Function,
         values: &Values<'py>,
         size: Option<&Object<'py>>,
         options: &Bound<'py, PyDict>,
+        dtype: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
-        let (py, request) = (values.py(), Request::new(size, options)?);
+        let (py, mut request) = (values.py(), Request::new(values.py(), size)?);
+        request.read(options, [dtype, None])?;
         let dtype = request.dtype.map(|own| request.dtype(own, function.inner.dtypes));
         let (call, len) =
             (self.call_of(function, values, dtype.transpose()?)?, request.whole_len()?);
@@ -120,7 +131,7 @@ impl Framework {
             let ((stream, start), after) =
                 (call.stream(&mut state, len).map_err(refuse)?, state.clone());
             drop(state);
-            let fill = || {
+            let mut fill = || {
                 let mut target = request.target(call.dtype, &[], None)?;
                 let (is_long, out) = (target.is_long(), target.output());
                 (after != before).then(|| out.refuse_capture()).transpose().map_err(raise)?;
@@ -137,16 +148,24 @@ impl Framework {
         if !is_at_once && len < LONG {
             fill(&mut self.0.lock(py), out).map_err(refuse)?;
         } else if is_at_once || !self.0.in_pieces(py, out, call.dtype.size(), &fill)? {
-            self.0.detached(py, |state| fill(state, out)).map_err(refuse)?;
+            self.0.at_once(py, true, |state| fill(state, out)).map_err(refuse)?;
         }
         target.finish(py, false)
     }
 }
 
 impl Framework {
-    #[inline]
+    fn list(&self, of: &Function, all: &Values, len: usize) -> PyResult<Vec<i64>> {
+        let (call, cpu) = (self.call_of(of, all, None)?, Device::cpu().map_err(raise)?);
+        let is_long = len as u64 >= LONG || !all.is_empty();
+        let list = self.0.at_once(all.py(), is_long, |state| call.list(state, &cpu, len));
+        list.map_err(|error| raise_in(&of.signature, error))
+    }
+
+    #[inline(always)]
     fn call_of(&self, of: &Function, values: &Values, dtype: Option<DType>) -> PyResult<Call> {
-        let arguments = bind(&of.signature, values, single)?;
+        let mut arguments = of.signature.defaults();
+        bind(&of.signature, values, &mut arguments, single)?;
         of.inner.call(&self.0.lock(values.py()), arguments, dtype).map_err(raise)
     }
 }

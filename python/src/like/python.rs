@@ -1,7 +1,9 @@
 //! Python's `random`. A call gives one value, so these are methods of their own, with no Python between.
 
+#![allow(unsafe_code)]
+
 use isorand::Checkpoint;
-use isorand::internal::collect;
+use isorand::internal::{Order, collect};
 use isorand::like::python::Random;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyIndexError;
@@ -13,6 +15,7 @@ use pyo3::{IntoPyObjectExt, intern};
 use crate::convert::{extract, word};
 use crate::error::{ensure, raise, type_error, value_error};
 use crate::interpreter::Object;
+use crate::shuffle::Deck;
 
 type Indices<'py> = Bound<'py, PyArray1<i64>>;
 
@@ -178,6 +181,14 @@ impl Mersenne {
         let mut order = collect(0..len).map_err(raise)?;
         this.borrow_mut().0.shuffle(&mut order);
         Ok(order.into_pyarray(this.py()))
+    }
+
+    fn _shuffle(this: &Bound<Self>, x: &Object) -> PyResult<bool> {
+        let Some(deck) = Deck::new(x, 0) else { return Ok(false) };
+        let mut order = collect((0..deck.len()).map(|n| n as u64)).map_err(raise)?;
+        this.borrow_mut().0.shuffle(&mut order);
+        // SAFETY: it is a permutation of that length.
+        unsafe { deck.reorder(Order::Listed(&order)) }.map(|()| true)
     }
 
     fn _sample<'py>(this: &Bound<'py, Self>, len: u64, k: &Object) -> PyResult<Indices<'py>> {

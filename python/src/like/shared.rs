@@ -27,17 +27,21 @@ impl Shared {
         self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The result of `work`, during which other threads run.
-    pub fn detached<R: Send>(
+    /// The result of `work`, which is undone if it fails. If it `is_long`, other threads run meanwhile.
+    pub fn at_once<R: Send>(
         &self,
         py: Python,
+        is_long: bool,
         work: impl FnOnce(&mut State) -> Result<R> + Send,
     ) -> Result<R> {
-        py.detach(|| {
-            let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let attempt = |state: &mut State| {
             let before = state.clone();
-            work(&mut state).inspect_err(|_| *state = before)
-        })
+            work(state).inspect_err(|_| *state = before)
+        };
+        if !is_long {
+            return attempt(&mut self.lock(py));
+        }
+        py.detach(|| attempt(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
     /// Fills a long `out`, whose values have `size` bytes, from a copy of the state, and runs the handlers of signals

@@ -22,12 +22,12 @@ const LAYERS: [(&str, &str); 6] = [
         "lib fork cpu/width gpu/error array/error reduce/error uops/node uops/limits uops/error error memory interrupt
          cpu destination walk gpu device
          array distributions
-         draws lookahead shuffle rng checkpoint like
+         draws lookahead rng checkpoint like
          reduce uops uops/cpu uops/ptx uops/gpu uops/run uops/apply fused internal",
     ),
     (
         "dynamic",
-        "lib error place parameter dtypes pieces selection foreign arguments signature column stream scalar family catalogue rng
+        "lib error place parameter dtypes pieces selection foreign arguments signature column stream scalar family catalogue ahead rng
          call logits like",
     ),
     (
@@ -37,7 +37,7 @@ const LAYERS: [(&str, &str); 6] = [
     ),
     (
         "python",
-        "dtype interpreter error convert catalogue array borrow target request parameters state bit_source lists logits
+        "dtype interpreter error convert catalogue array borrow target request parameters shuffle chances state bit_source logits
          like lib",
     ),
 ];
