@@ -11,7 +11,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -19,9 +19,10 @@ from dask.array.core import normalize_chunks
 from numpy.typing import NDArray
 
 import isorand
-from isorand._generator import resolve
+from isorand._generator import Source, resolve
 from isorand._native import Handle, State, to_numpy, with_ieee_defaults
-from isorand._types import Array, Parameter, Size, Values
+from isorand._routing import take
+from isorand._types import Array, DType, Parameter, Size, Values
 
 __all__ = ["Rng"]
 
@@ -42,10 +43,9 @@ class Rng(isorand.Rng):
 
     __slots__ = ()
 
-    def _draw(
-        self, handle: Handle, values: Values, size: Size, options: Mapping[str, Any]
-    ) -> Array:
-        return self._draw_by(State.draw, handle, values, size, options)
+    @property
+    def _source(self) -> Source:  # type: ignore[override]
+        return Lazy(self)
 
     def _draw_by(
         self,
@@ -136,7 +136,23 @@ class Rng(isorand.Rng):
     def _take(self, members: Array, indices: Array, axis: int) -> Array:
         members, axis = as_lazy(members), axis % members.ndim
         shape = members.shape[:axis] + indices.shape + members.shape[axis + 1 :]
-        return da.take(members, indices.ravel(), axis).reshape(shape)
+        return take(members, indices.ravel(), axis).reshape(shape)
+
+
+class Lazy(NamedTuple):
+    rng: Rng
+
+    def draw(
+        self,
+        handle: Handle,
+        values: Values,
+        size: Size,
+        options: Mapping[str, Any],
+        dtype: DType = None,
+        out: Array = None,
+    ) -> Array:
+        given = {"dtype": dtype, "out": out, **options}
+        return self.rng._draw_by(State.draw, handle, values, size, given)
 
 
 def as_array(name: str, value: Parameter) -> Array:

@@ -104,3 +104,24 @@ def test_the_example_counts_what_an_eager_array_has() -> None:
     assert (
         printed == f"0.1 GB: {(noise > 4).sum()} normals pass 4, and the largest is {noise.max()}\n"
     )
+
+
+@pytest.mark.parametrize(("own", "chunks"), [(7, 7), (3, 50), (40, 2), (500, 9)])
+def test_members_are_routed_between_any_chunks(own: int, chunks: int) -> None:
+    members = np.ma.masked_greater(np.arange(1500).reshape(3, 500), 1400)
+    lazy = da.from_array(members, (2, own))
+    for method, arguments in [("permutation", {}), ("choice", {"size": 333})]:
+        found = getattr(isorand.dask.Rng(1), method)(lazy, axis=1, chunks=chunks, **arguments)
+        expected = getattr(isorand.Rng(1), method)(members, axis=1, **arguments)
+        assert found.compute(scheduler="sync").tolist() == expected.tolist()
+
+
+def test_the_tasks_of_a_permutation_grow_gently() -> None:
+    lazy = isorand.dask.Rng(1).permutation(da.arange(3000, chunks=10), chunks=10)
+    assert len(lazy.dask) < 25 * 300
+
+
+def test_one_masked_chunk_keeps_its_mask() -> None:
+    plain = np.arange(30)
+    members = da.concatenate([da.from_array(x, 5) for x in (plain, np.ma.array(plain, mask=True))])
+    assert np.ma.count_masked(Rng(1).permutation(members, chunks=6).compute()) == 30
