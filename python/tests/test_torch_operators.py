@@ -133,7 +133,7 @@ def any_call(name: str, length: int) -> dict[str, Any]:
 
 
 def has_inner_dropout(name: str) -> bool:
-    return bool({"dropout_p", "dropout"} & set(_stock.signature(name)[0]))
+    return bool({"dropout_p", "dropout"} & set(_stock.defaults(name)))
 
 
 SEEDED = _stock.seeded()
@@ -162,7 +162,7 @@ def test_no_device_keeps_a_kernel_of_pytorchs_that_draws(name: str) -> None:
     "name", [name for name in SEEDED if has_inner_dropout(name) and name not in _kernels.HARMLESS]
 )
 def test_dropout_inside_a_kernel_is_refused(name: str) -> None:
-    names = _stock.signature(name)[0]
+    names = _stock.defaults(name)
     arguments = {key: 0.5 if key in ("dropout", "dropout_p") else True for key in names}
     with pytest.raises(RuntimeError, match=f"aten::{name} .* set its dropout to 0"):
         _kernels.refuse(name, "CUDA", **arguments)
@@ -422,7 +422,7 @@ def test_a_scalar_mean_is_rounded_as_the_cpu_does(dtype: torch.dtype) -> None:
                 return args[0].copy_(args[0].float() + args[1])
             return function(*args, **kwargs or {})
 
-    draw, std = Draw([1, 2]), torch.ones(999, dtype=dtype)
+    draw, std = Draw(_keys.take(None)), torch.ones(999, dtype=dtype)
     expected = _samplers.normal(draw, 0.3, std)
     with AsOnGpu():
         assert torch.equal(_samplers.normal(draw, 0.3, std), expected)
@@ -512,10 +512,10 @@ def test_a_generator_supplies_the_key_and_a_cuda_one_counts_calls() -> None:
         set_offset=offsets.append,
     )
     generator.manual_seed(2**40 + 9)
-    assert all(_keys.take(cuda) == _keys.take(generator) for _ in range(600))
+    assert all(_keys.take(cuda).save() == _keys.take(generator).save() for _ in range(600))
     assert offsets[-1] == 4 * 600
     offsets.append(4 * 10**5)
-    assert _keys.take(cuda)[0] % 2**64 == twister(9, 10**5).derive(2**8).seed
+    assert _keys.take(cuda).seed == twister(9, 10**5).derive(2**8).seed
 
 
 def test_every_thread_is_served_until_it_is_disabled() -> None:

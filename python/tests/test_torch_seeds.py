@@ -30,7 +30,7 @@ def test_every_bit_of_a_seed_counts() -> None:
     assert len({first(seed) for seed in seeds}) == len(seeds)
     # The manual's rule, and a saved state, which holds the whole seed.
     torch.manual_seed(1)
-    low = isorand.Rng(*(word % 2**64 for word in _keys.take(None)))
+    low = isorand.Rng.restore(_keys.take(None).save())
     torch.manual_seed(seeds[1])
     state = torch.get_rng_state()
     torch.manual_seed(0)
@@ -46,11 +46,11 @@ def test_a_gpu_that_is_seeded_apart_gives_the_keys(monkeypatch: pytest.MonkeyPat
     def key(cpu_seed: int, gpu_seed: int, device: torch.device = gpu) -> list[int]:
         torch.default_generator.manual_seed(cpu_seed)
         own.manual_seed(gpu_seed)
-        return _keys.take(None, device)
+        return _keys.take(None, device).save()
 
     # As Megatron seeds its ranks.
     shards = [key(1234, 1234 + 2718 + rank) for rank in range(2)]
-    assert shards[0] != shards[1] == _keys.take(torch.Generator().manual_seed(1234 + 2719))
+    assert shards[0] != shards[1] == _keys.take(torch.Generator().manual_seed(1234 + 2719)).save()
     assert key(1234, 1234) == key(1234, 7, torch.device("cpu")) not in shards
 
 
@@ -135,3 +135,21 @@ def test_workers_draw_alike_however_they_start(tmp_path: Any) -> None:
 def test_a_device_that_comes_later_is_refused(tmp_path: Any) -> None:
     errors = printed(LATE_DEVICE, tmp_path)
     assert len(errors) == 6 and all("inside its PrivateUse1 kernel" in each for each in errors)
+
+
+def test_a_factory_that_fails_takes_no_key() -> None:
+    state = torch.get_rng_state()
+    with pytest.raises((RuntimeError, NotImplementedError)):
+        torch.rand(3, 3, layout=torch.sparse_coo, device="cpu")
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_an_element_does_not_depend_on_whether_another_is_refused() -> None:
+    chances, found = torch.full((3,), 0.1, dtype=torch.float64), []
+    for other in (5, float("nan")):
+        torch.manual_seed(1)
+        counts = torch.tensor([other, 1e19, 300], dtype=torch.float64)
+        found.append(
+            [torch.binomial(counts, chances)[1:], torch.binomial(counts[::2], chances[1:])[1:]]
+        )
+    assert all(map(torch.equal, *found)) and found[0][0][0] == 1e18

@@ -32,7 +32,7 @@ def refuse_other_draws(name: str, arguments: dict[str, Any], first: torch.Tensor
     """Refuses a call from compiled code that might not draw as eager code does."""
     passes = sys.modules.get("torch._inductor.fx_passes.post_grad")
     may_reorder = passes is not None and not hasattr(passes, "_chain_random_ops_for_ordering")
-    is_seed = (arguments.get("from"), arguments.get("to")) == SEED_BOUNDS
+    is_seed = name == "random_.from" and (arguments["from"], arguments["to"]) == SEED_BOUNDS
     if is_seed and is_called_from("torch._inductor"):
         why = "seeds a generator of its own; compile it with the option fallback_random"
     elif may_reorder and is_called_from("torch._inductor"):

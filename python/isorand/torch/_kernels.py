@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,12 +10,20 @@ from torch._prims_common.wrappers import _maybe_resize_out
 
 from isorand._native import with_ieee_defaults
 from isorand.torch import _compiler, _keys, _stock
-from isorand.torch._draw import Draw
+from isorand.torch._draw import SCALARS, Draw
 from isorand.torch._samplers import SAMPLERS
 
 SERVED = ("CPU", "CUDA")
 OTHERS = ("MPS", "XPU", "MTIA", "HPU", "XLA", "PrivateUse1")
 GATE = torch._C.DispatchKey.BackendSelect
+# PyTorch makes each of these from `empty` and an operator that fills. Doing that here spares the
+# commonest calls a second pass through the dispatcher.
+FILLERS = {
+    **dict.fromkeys(("rand", "rand.generator"), "uniform_"),
+    **dict.fromkeys(("randn", "randn.generator"), "normal_"),
+    **dict.fromkeys(("randint", "randint.generator"), "random_.to"),
+    **dict.fromkeys(("randint.low", "randint.low_generator"), "random_.from"),
+}
 # PyTorch marks these as random, but they draw nothing.
 HARMLESS = (
     "_cudnn_attention_forward_no_dropout_inplace",
@@ -49,13 +57,18 @@ def gate(
     name: str, kernels: dict[str, Callable[..., Any]], factory: Callable[..., Any] | None
 ) -> Callable[..., Any]:
     """The kernel that runs just before a device's, and so sees one that is registered later."""
-    operator = _stock.operator(name)
+    operator, filler = _stock.operator(name), FILLERS.get(name)
+    options = {"dtype": torch.int64} if name.startswith("randint") else {}
 
     def kernel(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
         device = kwargs.get("device") if factory else None
         key = key_of_device(device) if device else key_below_gate(keys.raw_repr())
         if key in kernels and not factory:
             return kernels[key](*args, **kwargs)
+        if key in SERVED and filler and device and kwargs.get("layout") in (None, torch.strided):
+            generator, (*bounds, size) = kwargs.pop("generator", None), args
+            out = torch.empty(size, **(options | kwargs))
+            return serve(filler, out, *bounds, generator=generator)
         if key in OTHERS and _stock.has_kernel(name, key):
             require_no_draw(name, key, _stock.bind(name, args, kwargs))
         if factory:
@@ -106,26 +119,60 @@ def require_no_draw(name: str, key: str, arguments: dict[str, Any]) -> None:
 
 
 def serve(name: str, /, *args: Any, **kwargs: Any) -> Any:
-    return run(name, _stock.bind(name, args, kwargs), lambda *source: Draw(_keys.take(*source)))
+    return run(name, _stock.bind(name, args, kwargs), whole)
+
+
+def whole(generator: torch.Generator | None, device: torch.device) -> Draw:
+    return Draw(_keys.take(generator, device))
 
 
 def run(name: str, arguments: dict[str, Any], start: Callable[[Any, Any], Draw]) -> Any:
     """Calls the sampler of `name` on plain tensors. `start` takes the key of a call."""
-    generator = arguments.pop("generator", None)
-    first = next(each for each in arguments.values() if isinstance(each, Tensor))
+    generator, first, outline = arguments.pop("generator", None), None, []
+    for x in arguments.values():
+        if type(x) not in SCALARS and isinstance(x, Tensor):
+            first = x if first is None else first
+            x = x.dtype if x.is_cpu or name.startswith("randperm") else stand_in(x)
+        outline.append(x)
+    assert first is not None
     _compiler.refuse_other_draws(name, arguments, first)
-    check(name, arguments)
-    own = dict(arguments)
-    out = None if name.startswith("randperm") else own.pop("out", None)
+    sampler, takes_key, has_out, may_warn = plan(name, *outline)
+    if may_warn:
+        check(name, dict(zip(arguments, outline, strict=True)))
+    values = [*arguments.values()]
+    out = values.pop() if has_out else None
     try:
-        draw = start(generator, first.device) if draws(name, own) else Draw(None)
-        result = with_ieee_defaults(SAMPLERS[name], draw, *own.values())
+        draw = start(generator, first.device) if takes_key else Draw(None)
+        result = with_ieee_defaults(sampler, draw, *values)
     except (ValueError, TypeError) as error:
         rehearse(
             name, {key: on_cpu(x) if isinstance(x, Tensor) else x for key, x in arguments.items()}
         )
         raise RuntimeError(f"isorand refuses this call of aten::{name}: {error}") from error
     return result if out is None else _maybe_resize_out(out, result.shape).copy_(result)
+
+
+class Plan(NamedTuple):
+    """What follows from the dtypes and the scalars of a call."""
+
+    sampler: Callable[..., Any]
+    takes_key: bool
+    # Whether the last argument is an `out` that the sampler's result is copied to.
+    has_out: bool
+    # Whether PyTorch's kernel may warn, so that each call must be checked anew.
+    may_warn: bool
+
+
+@lru_cache(1024)
+def plan(name: str, *outline: Any) -> Plan:
+    """The plan of a call that PyTorch's own kernel accepts. A dtype stands for each tensor."""
+    names = (key for key in _stock.defaults(name) if key != "generator")
+    arguments = dict(zip(names, outline, strict=True))
+    has_out = "out" in arguments and not name.startswith("randperm")
+    may_warn = name.startswith("random_") and arguments["self"].is_floating_point
+    if not may_warn:
+        check(name, arguments)
+    return Plan(SAMPLERS[name], draws(name, arguments), has_out, may_warn)
 
 
 def draws(name: str, arguments: dict[str, Any]) -> bool:
@@ -136,21 +183,16 @@ def draws(name: str, arguments: dict[str, Any]) -> bool:
 
 def check(name: str, arguments: dict[str, Any]) -> None:
     """Has PyTorch's own kernel judge the dtypes and the scalars, on tensors of one element."""
-    if name.startswith("randperm"):
-        # Only a narrow dtype can be too small, and then the permutation is short.
-        if arguments["n"] < 0 or arguments["out"].dtype not in (torch.int64, torch.int32):
-            rehearse(
-                name,
-                {**arguments, "out": torch.empty(0, dtype=arguments["out"].dtype, device="cpu")},
-            )
-        return
     if name.startswith("multinomial"):
         arguments = {**arguments, "num_samples": 1}
-    outline = tuple(
-        (key, stand_in(x) if isinstance(x, Tensor) else x) for key, x in arguments.items()
+    # Only a narrow dtype can be too small for a permutation, and then that is short.
+    if name.startswith("randperm") and arguments["out"] in (torch.int64, torch.int32):
+        arguments = {**arguments, "n": min(arguments["n"], 1)}
+    ones = partial(torch.ones, 0 if name.startswith("randperm") else 1, device="cpu")
+    rehearse(
+        name,
+        {key: ones(dtype=x) if isinstance(x, torch.dtype) else x for key, x in arguments.items()},
     )
-    # `random_` may warn, and must do so each time.
-    (probe.__wrapped__ if name.startswith("random_") else probe)(name, outline)
 
 
 def on_cpu(tensor: Tensor) -> Tensor:
@@ -166,12 +208,6 @@ def stand_in(tensor: Tensor) -> torch.dtype:
         if tensor.is_cuda and tensor.dtype in (torch.float16, torch.bfloat16)
         else tensor.dtype
     )
-
-
-@lru_cache(1024)
-def probe(name: str, outline: tuple[tuple[str, Any], ...]) -> None:
-    ones = partial(torch.ones, 1, device="cpu")
-    rehearse(name, {key: ones(dtype=x) if isinstance(x, torch.dtype) else x for key, x in outline})
 
 
 def rehearse(name: str, arguments: dict[str, Any]) -> None:

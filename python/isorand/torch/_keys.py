@@ -12,18 +12,22 @@ from isorand.torch import _stock, _threads
 
 WORDS = 4
 MAX_OFFSET = 2**30
+CPU = torch.device("cpu")
+
+# Making a tensor takes as long as drawing a key, so each is used again. A signal's handler that
+# draws meanwhile gets another.
+_spare: list[tuple[torch.Tensor, NDArray[Any]]] = []
 
 
-def take(generator: torch.Generator | None, device: torch.device | None = None) -> list[int]:
-    """The seed and the stream of a call on `device`, with signs."""
-    if generator is None and device is not None:
+def take(generator: torch.Generator | None, device: torch.device | None = None) -> State:
+    """The key of a call on `device`."""
+    if generator is None and device is not None and device != CPU:
         generator = seeded_apart(device)
-    key = next_words(generator)
+    seed, stream = next_words(generator)
+    key = State(seed, stream, "philox4x32")
     # The twister is seeded by only the low half of its seed.
-    if high := (generator or torch.default_generator).initial_seed() >> 32:
-        child = State(key[0] % 2**64, key[1] % 2**64, "philox4x32").derive(high)
-        return [(word + 2**63) % 2**64 - 2**63 for word in (child.seed, child.stream)]
-    return key
+    high = (generator or torch.default_generator).initial_seed() >> 32
+    return key.derive(high) if high else key
 
 
 def seeded_apart(device: torch.device) -> torch.Generator | None:
@@ -43,13 +47,18 @@ def seeded_apart(device: torch.device) -> torch.Generator | None:
 
 def next_words(generator: torch.Generator | None) -> list[int]:
     """Two integers, each of two words of MT19937, high half first."""
-    if generator is None or generator.device.type == "cpu":
-        key = torch.empty(2, dtype=torch.int64, device="cpu")
+    if generator is None or generator.device == CPU:
+        draw = _stock.kernel("random_.from", "CPU")
         with _threads.lock:
+            tensor, words = _spare.pop() if _spare else new_room()
             if generator is None:
                 _threads.before_draw()
-            _stock.kernel("random_.from", "CPU")(key, -(2**63), None, generator=generator)
-        return list(key.tolist())
+                draw(tensor, -(2**63), None)
+            else:
+                draw(tensor, -(2**63), None, generator=generator)
+            key: list[int] = words.tolist()
+            _spare.append((tensor, words))
+        return key
     with _threads.lock:
         try:
             offset = generator.get_offset()
@@ -63,7 +72,13 @@ def next_words(generator: torch.Generator | None) -> list[int]:
     length = max(1024, 1 << offset.bit_length() >> 7)
     first = offset - offset % length
     words = page(generator.initial_seed() % 2**32, first, length)[offset - first :][:WORDS]
-    return list(words.astype(">u4").view(">i8").tolist())
+    return list(words.astype(">u4").view(">u8").tolist())
+
+
+def new_room() -> tuple[torch.Tensor, NDArray[Any]]:
+    """The memory of one key, for PyTorch to write and for NumPy to read."""
+    words = np.empty(2, np.int64)
+    return torch.from_numpy(words), words.view(np.uint64)
 
 
 @lru_cache(256)

@@ -13,6 +13,7 @@ from torch._subclasses.fake_tensor import is_fake
 from torch.distributed.tensor import DTensor, Replicate, Shard, _api
 from torch.distributed.tensor.placement_types import _StridedShard
 
+from isorand._native import State
 from isorand.torch import _kernels, _keys, _stock
 from isorand.torch._draw import Draw, Index
 from isorand.torch._samplers import SAMPLERS
@@ -126,14 +127,16 @@ def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any)
     return tuple(map(wrap, result)) if isinstance(result, tuple) else wrap(result)
 
 
-def agreed(key: list[int], mesh: Any) -> list[int]:
+def agreed(key: State, mesh: Any) -> State:
     """The key of the mesh's first rank, so that replicas are equal however they were seeded."""
-    shared, coordinate = torch.tensor(key, device=mesh.device_type), tuple(mesh.get_coordinate())
+    words = [(word + 2**63) % 2**64 - 2**63 for word in (key.seed, key.stream)]
+    shared, coordinate = torch.tensor(words, device=mesh.device_type), tuple(mesh.get_coordinate())
     for axis in range(mesh.ndim):
         if mesh.size(axis) > 1:
             source = int(mesh.mesh[(*coordinate[:axis], 0, *coordinate[axis + 1 :])])
             torch.distributed.broadcast(shared, source, mesh.get_group(axis))
-    return list(shared.tolist())
+    seed, stream = (word % 2**64 for word in shared.tolist())
+    return State(seed, stream, key.generator)
 
 
 def blocks(

@@ -41,18 +41,20 @@ def kernel_with_keys(name: str, key: str) -> Callable[..., Any]:
 
 
 @cache
-def signature(name: str) -> tuple[list[str], dict[str, Any]]:
-    """The names of its arguments, and their defaults."""
-    arguments = operator(name)._schema.arguments
-    defaults = {each.name: each.default_value for each in arguments if each.has_default_value()}
-    return [each.name for each in arguments], defaults
+def defaults(name: str) -> dict[str, Any]:
+    """Its arguments in order, each with its default or None."""
+    return {each.name: each.default_value for each in operator(name)._schema.arguments}
 
 
 def bind(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
     """Every argument of a call by name, in order. PyTorch leaves out those at their default."""
-    names, defaults = signature(name)
-    given = defaults | dict(zip(names, args, strict=False)) | kwargs
-    return {key: given[key] for key in names}
+    names = defaults(name)
+    arguments = names | kwargs
+    for place, key in enumerate(names):
+        if place == len(args):
+            break
+        arguments[key] = args[place]
+    return arguments
 
 
 def call(name: str, key: str, arguments: dict[str, Any]) -> Any:
