@@ -7,17 +7,17 @@ use crate::lanes::{Lanes, MAX_LANES, Vector, Word};
 /// every width.
 pub const SPAN: usize = 3 * MAX_LANES;
 
-/// The blocks of a fill all lie in one *run* of this many. So their indices have one high half, and so do the numbers of
+/// Blocks that are not listed all lie in one *run* of this many. So their indices have one high half, and so do the numbers of
 /// their groups, of which a block has up to two.
 pub const RUN: u64 = 1 << 31;
 
-/// The indices of the blocks that a fill makes, in order. They all lie in one [`RUN`].
+/// The indices of the blocks that a fill makes, in order.
 #[derive(Clone, Copy, Debug)]
 pub struct Blocks<'a> {
-    /// The first index. Without a list the others follow it.
+    /// Without a list, the first index. The others follow it, within one [`RUN`].
     pub first: u64,
-    /// The low half of each index, padded to a whole number of [`SPAN`]s.
-    pub list: Option<&'a [u32]>,
+    /// Each index, padded to a whole number of [`SPAN`]s.
+    pub list: Option<&'a [u64]>,
 }
 
 impl Blocks<'_> {
@@ -32,29 +32,29 @@ impl Blocks<'_> {
 
     /// The numbers of the groups of half a span of blocks that have two each, from block `n` on. Any list is made in `room`.
     #[inline(always)]
-    pub(crate) fn groups(self, n: usize, room: &mut [u32; SPAN]) -> Blocks<'_> {
+    pub(crate) fn groups(self, n: usize, room: &mut [u64; SPAN]) -> Blocks<'_> {
         let Some(list) = self.list else {
             return Blocks { first: self.first.wrapping_add(n as u64) << 1, list: None };
         };
-        for (pair, low) in room.as_chunks_mut().0.iter_mut().zip(&list[n..]) {
-            *pair = [low << 1, low << 1 | 1];
+        for (pair, index) in room.as_chunks_mut().0.iter_mut().zip(&list[n..]) {
+            *pair = [index << 1, index << 1 | 1];
         }
-        Blocks { first: self.first << 1, list: Some(room) }
+        Blocks { first: 0, list: Some(room) }
     }
 
     /// The vector of indices that starts with number `n`.
     #[inline(always)]
     pub(crate) fn vector<L: Lanes>(self, n: usize) -> Index<L> {
-        let low = match self.list {
-            Some(list) => Vector::load(&list[n..]),
-            None => L::U32::splat(self.low(n)).wrapping_add(Vector::from_fn(|lane| lane as u32)),
-        };
+        if let Some(list) = self.list {
+            return Index::new(Vector::load(&list[n..]));
+        }
+        let low = L::U32::constant(self.at(n)).wrapping_add(Vector::from_fn(|lane| lane as u32));
         Index { low, ..Index::splat(self.first) }
     }
 
-    /// The low half of index number `n`.
+    /// Index number `n`.
     #[inline(always)]
-    pub(crate) fn low(self, n: usize) -> u32 {
-        self.list.map_or((self.first as u32).wrapping_add(n as u32), |list| list[n])
+    pub fn at(self, n: usize) -> u64 {
+        self.list.map_or(self.first.wrapping_add(n as u64), |list| list[n])
     }
 }

@@ -53,6 +53,11 @@ pub mod logits {
     pub use crate::logits::*;
 }
 
+/// Stochastic rounding.
+pub mod rounding {
+    pub use crate::rounding::*;
+}
+
 /// The coordinates of Sobol points.
 pub mod sobol {
     pub use crate::sobol::*;

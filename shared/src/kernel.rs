@@ -149,6 +149,8 @@ pub struct Operands {
     pub output: u64,
     /// The address of an element of each argument.
     pub arguments: [u64; MAX_ARGUMENTS],
+    /// In a part that has index arrays, the address of a `u64` that is added to the position. Otherwise it is 0.
+    pub offset: u64,
 }
 
 /// The rows of a part, as a kernel takes them. A row is a run of consecutive positions.
@@ -206,8 +208,11 @@ pub struct Columns {
     pub table: u64,
     /// What a step from one to the next adds to the address of the output.
     pub step: u64,
-    /// How many there are.
+    /// How many a point is given, and how many the table has. They differ only in a part that has index arrays, where a
+    /// position is that of one coordinate, and the table has every dimension.
     pub count: u32,
+    /// See `count`.
+    pub width: u32,
     /// 0 for plain points.
     pub is_scrambled: u32,
 }
@@ -234,10 +239,33 @@ impl Axis {
         let advance = |first: u64, step: u64| first.wrapping_add(step.wrapping_mul(count));
         firsts.position = advance(firsts.position, self.steps.position);
         firsts.output = advance(firsts.output, self.steps.output);
+        firsts.offset = advance(firsts.offset, self.steps.offset);
         crate::unroll!(k < MAX_ARGUMENTS => {
             firsts.arguments[k] = advance(firsts.arguments[k], self.steps.arguments[k]);
         });
         firsts
+    }
+}
+
+/// An array of indices along one axis, as the kernel `offsets` takes it.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Indices {
+    /// The length of the axis, and the positions from one index to the next.
+    pub len: u64,
+    /// See `len`.
+    pub step: u64,
+    /// The bit of an index that is its sign, or 0 if it has none.
+    pub sign: u64,
+}
+
+impl Indices {
+    /// The place that the bits of an `index` name. A negative one counts from the end, and a bad one gives `len` or more.
+    #[inline(always)]
+    pub fn place(&self, index: u64) -> u64 {
+        let (is_negative, extended) =
+            (index & self.sign != 0, (index ^ self.sign).wrapping_sub(self.sign));
+        extended.wrapping_add(if is_negative { self.len } else { 0 })
     }
 }
 

@@ -54,6 +54,7 @@ mod listed;
 mod logits;
 mod real;
 mod rng;
+mod rounding;
 mod sobol;
 mod table;
 mod tally;

@@ -6,19 +6,69 @@ use crate::distributions::Gumbel;
 use crate::distributions::inversion::Inversion;
 use crate::each::splat;
 use crate::lanes::{Float, Lanes, Word};
-use crate::math::two_to;
-use crate::native::{Distribution, Generator, Plane, Source};
+use crate::math::{exp, two_to};
 
-/// What one row of logits is sampled with.
+/// The bounds that one pass over a row compares each logit with.
+pub const PIVOTS: usize = 4;
+
+/// What the passes over one row of logits read.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Settings {
+    /// The key whose standard `f32` Gumbels are the noise.
+    pub key: crate::Key,
+    /// The number of the row in its matrix.
+    pub number: u64,
+    /// 0 is greedy.
+    pub temperature: f32,
+    /// The [`rank`] of the least logit that may be chosen.
+    pub floor: u32,
+    /// The ranks that a tally counts from.
+    pub pivots: [u32; PIVOTS],
+}
+
+/// One row, with what the passes have found. It is made of whole words, with no padding.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Row {
-    /// The key whose standard `f32` Gumbels are the noise.
-    pub key: crate::Key,
-    /// 0 is greedy.
-    pub temperature: f32,
-    /// The largest logit.
-    pub max: f32,
+    /// What they read.
+    pub settings: Settings,
+    /// The [`bid`] of the largest logit.
+    pub largest: u64,
+    /// The bid of the highest score.
+    pub winner: u64,
+    /// The rank of that token's logit.
+    pub chosen: u64,
+    /// For each pivot, the number or the [weight](Settings::weight) of the logits that are at least that.
+    pub tallies: [u64; PIVOTS],
+}
+
+impl Settings {
+    /// The logarithm of the chance of `logit`, relative to that of the largest, `max`.
+    ///
+    /// Taking `max` off first keeps a low temperature from rounding the noise away.
+    #[inline(always)]
+    pub fn exponent<V: Float<Scalar = f32>>(&self, max: f32, logit: V) -> V {
+        (logit - V::splat(max)) / V::splat(self.temperature)
+    }
+
+    /// The score of `logit`. The token is the first with the highest.
+    #[inline(always)]
+    pub fn score<V: Float<Scalar = f32>>(&self, max: f32, logit: V, noise: V) -> V {
+        if self.temperature == 0.0 {
+            return logit;
+        }
+        let is_filtered = logit.below(V::splat(ranked(self.floor)));
+        V::select(is_filtered, V::splat(f32::NEG_INFINITY), self.exponent(max, logit) + noise)
+    }
+
+    /// The relative chance of `logit` times 2^32, rounded to an integer. Sums of these do not depend on their order.
+    #[inline(always)]
+    pub fn weight<L: Lanes>(&self, max: f32, logit: L::F32) -> L::U64 {
+        // The last place of this number is 2^-32.
+        let unit = L::F64::constant(two_to(20));
+        (L::widen(exp(self.exponent(max, logit))) + unit).to_bits().wrapping_sub(unit.to_bits())
+    }
 }
 
 /// A matrix of logits, as the kernels take it.
@@ -27,7 +77,7 @@ pub struct Row {
 pub struct Batch {
     /// The address of the first logit.
     pub address: u64,
-    /// The rows, and the logits in each.
+    /// The number of [`Row`]s that a pass is given, and the logits in each.
     pub shape: [u64; 2],
     /// The bytes from one row to the next, and from one logit to the next.
     pub steps: [u64; 2],
@@ -49,32 +99,7 @@ pub fn bidder(bid: u64) -> (f32, u32) {
     (ranked((bid >> 32) as u32), !bid as u32)
 }
 
-/// The words that the standard `f32` Gumbels are made from.
-#[derive(Clone, Copy, Debug)]
-pub struct GumbelWords;
-
-impl Distribution for GumbelWords {
-    type Value = u32;
-    const PER_GROUP: usize = 4;
-    const INTERLEAVE: bool = true;
-
-    #[inline(always)]
-    fn plane(&self) -> Plane {
-        Gumbel::<f32>::standard().plane()
-    }
-
-    #[inline(always)]
-    fn sample<G: Generator, L: Lanes>(
-        &self,
-        group: [L::U32; 4],
-        _: &Source<G, L>,
-        out: &mut [L::U32],
-    ) {
-        out.copy_from_slice(&group);
-    }
-}
-
-/// The noise that one of those words makes.
+/// The standard Gumbel that a word of its plane makes.
 #[inline(always)]
 pub fn noise<V: Float<Scalar = f32>>(word: V::Bits) -> V {
     Gumbel::quantile(splat(Gumbel::standard().arguments()), word)
@@ -91,20 +116,9 @@ pub fn above_noise<V: Float<Scalar = f32>>(word: V::Bits) -> V {
         .fma(V::constant(-LN_2 * two_to(-23)), V::constant(LN_2 * (127.0 + 32.0) + 0.01))
 }
 
-/// The score of `logit`. The token is the first with the highest.
-///
-/// Taking `max` off first keeps a low temperature from rounding the noise away.
-#[inline(always)]
-pub fn score<V: Float<Scalar = f32>>(row: &Row, logit: V, noise: V) -> V {
-    if row.temperature == 0.0 {
-        return logit;
-    }
-    (logit - V::splat(row.max)) / V::splat(row.temperature) + noise
-}
-
 /// A word whose order is that of `x`, and in which the two zeros are equal. NaNs come after infinity.
 #[inline(always)]
-fn rank(x: f32) -> u32 {
+pub fn rank(x: f32) -> u32 {
     match x {
         _ if x.is_nan() => u32::MAX,
         ..0.0 => !x.to_bits(),
@@ -114,7 +128,7 @@ fn rank(x: f32) -> u32 {
 
 /// The float that has this [`rank`].
 #[inline(always)]
-fn ranked(rank: u32) -> f32 {
+pub fn ranked(rank: u32) -> f32 {
     f32::from_bits(if rank >> 31 == 0 { !rank } else { rank ^ 1 << 31 })
 }
 

@@ -217,7 +217,7 @@ impl Stream for Permutation {
             *walks = cells.map(|cell| cell as u8);
         }
         for (i, pair) in out.chunks_exact_mut(2).enumerate() {
-            let first = 2 * blocks.low(i) as usize % CELLS;
+            let first = usize::from(blocks.at(i) as u8) * 2 % CELLS;
             (pair[0], pair[1]) = (entries[first].into(), entries[first + 1].into());
         }
     }

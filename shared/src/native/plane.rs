@@ -45,6 +45,11 @@ impl Plane {
         Self::hyphenated(distribution, &[dtype.name()])
     }
 
+    /// The plane named `stem/name`.
+    pub(crate) const fn within(stem: &str, name: &str) -> Self {
+        Self::hash(stem.as_bytes(), &[name])
+    }
+
     /// The plane named `distribution/part/dtype`, for a regime or an inner draw.
     pub(crate) const fn part(distribution: &str, part: &str, dtype: DType) -> Self {
         Self::hyphenated(distribution, &[part, dtype.name()])

@@ -17,6 +17,18 @@ pub struct Span([[u32; SPAN]; 4]);
 impl Span {
     const ZERO: Self = Self([[0; SPAN]; 4]);
 
+    /// Sets it to the first `count` of Philox's `blocks`.
+    #[inline(always)]
+    fn fill<L: Lanes>(&mut self, of: (AnyKey, Plane), blocks: Blocks, count: usize) {
+        for_each_vector::<Philox4x32, L>(
+            of,
+            blocks,
+            count,
+            #[inline(always)]
+            |at, [group, _]| unroll!(i < 4 => { group[i].store(&mut self.0[i][at..]) }),
+        );
+    }
+
     /// A vector of groups, from number `at` on.
     #[inline(always)]
     pub fn groups<L: Lanes>(&self, at: usize) -> [L::U32; 4] {
@@ -83,13 +95,11 @@ fn philox<L: Lanes>(key: AnyKey, plane: Plane, blocks: Blocks, count: usize, con
     let mut span = Span::ZERO;
     for done in (0..count).step_by(SPAN) {
         let (blocks, len) = (blocks.after(done), SPAN.min(count - done));
-        for_each_vector::<Philox4x32, L>(
-            (key, plane),
-            blocks,
-            len,
-            #[inline(always)]
-            |at, [group, _]| unroll!(i < 4 => { group[i].store(&mut span.0[i][at..]) }),
-        );
+        // Without a list the indices have one high half, and a copy of the code that knows it saves a multiplication.
+        match blocks.list {
+            None => span.fill::<L>((key, plane), Blocks { list: None, ..blocks }, len),
+            Some(_) => span.fill::<L>((key, plane), blocks, len),
+        }
         consume(&span, blocks, done);
     }
 }

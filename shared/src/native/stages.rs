@@ -55,8 +55,7 @@ pub fn fill<D: Distribution, L: Lanes>(
         }
         return;
     }
-    let (mut waiting, first) =
-        (Retries::new(), blocks.first.wrapping_mul(key.generator.groups() as u64));
+    let mut waiting = Retries::new();
     span::of_blocks::<L>(key, distribution.plane(), blocks, count, &mut |words, numbers, done| {
         let len = SPAN.min(count - done);
         let step = L::COUNT << usize::from(const { works_on_pairs::<D, L>() });
@@ -78,7 +77,7 @@ pub fn fill<D: Distribution, L: Lanes>(
             while waiting.len >= L::COUNT || waiting.len > 0 && done + len == count {
                 L::outline(
                     #[inline(always)]
-                    || waiting.run::<D, L>(distribution, key, first, out),
+                    || waiting.run::<D, L>(distribution, key, out),
                 );
             }
         }
@@ -162,15 +161,15 @@ fn in_full<D: Distribution, L: Lanes>(
 struct Retries {
     /// The count of the fill's groups that come before each.
     offsets: [u32; SPAN + MAX_LANES],
-    /// The low half of each one's number.
-    lows: [u32; SPAN + MAX_LANES],
+    /// The number of each.
+    numbers: [u64; SPAN + MAX_LANES],
     len: usize,
 }
 
 impl Retries {
     #[inline(always)]
     fn new() -> Self {
-        Self { offsets: [0; _], lows: [0; _], len: 0 }
+        Self { offsets: [0; _], numbers: [0; _], len: 0 }
     }
 
     /// Adds group `i` of a span for each bit `i` of `failed`. The fill has `done` groups before that span.
@@ -178,27 +177,25 @@ impl Retries {
     fn add(&mut self, numbers: Blocks, done: usize, mut failed: u128) {
         while failed != 0 {
             let i = failed.trailing_zeros() as usize;
-            (self.offsets[self.len], self.lows[self.len]) = ((done + i) as u32, numbers.low(i));
+            (self.offsets[self.len], self.numbers[self.len]) = ((done + i) as u32, numbers.at(i));
             (self.len, failed) = (self.len + 1, failed & (failed - 1));
         }
     }
 
-    /// Takes up to a vector of groups, and writes each to its place in `out`. Their numbers have the high half of `first`.
+    /// Takes up to a vector of groups, and writes each to its place in `out`.
     #[inline(always)]
     fn run<D: Distribution, L: Lanes>(
         &mut self,
         distribution: &D,
         key: AnyKey,
-        first: u64,
         out: &mut [D::Value],
     ) {
         let end = self.len;
         self.len = end.saturating_sub(L::COUNT);
         // Lanes past the end repeat the last group, so they take no longer than it does.
-        let last = self.lows[end - 1];
-        self.lows[end..self.len + L::COUNT].fill(last);
-        let number =
-            Index::<L> { low: Vector::load(&self.lows[self.len..]), ..Index::splat(first) };
+        let last = self.numbers[end - 1];
+        self.numbers[end..self.len + L::COUNT].fill(last);
+        let number = Index::<L>::new(Vector::load(&self.numbers[self.len..]));
         let batch = &mut [D::Value::default(); 4 * MAX_LANES][..D::PER_GROUP * L::COUNT];
         in_full(distribution, key, number, batch);
         for (&offset, values) in
