@@ -1,5 +1,7 @@
 //! Loads and stores whose size is known only at run time.
 
+use isorand_core::internal::kernel::Operands;
+
 /// The bit pattern of `size` bytes: 1, 2, 4 or 8.
 ///
 /// # Safety
@@ -34,4 +36,18 @@ pub unsafe fn write(address: u64, size: u32, bits: u64) {
             _ => (address as *mut u64).write(bits),
         }
     }
+}
+
+/// `operands`, with any offset added to their position.
+///
+/// # Safety
+///
+/// The address of an offset is 0, or holds one.
+#[inline(always)]
+pub unsafe fn located(mut operands: Operands) -> Operands {
+    if operands.offset != 0 {
+        // SAFETY: it holds one.
+        operands.position += unsafe { read(operands.offset, 8) };
+    }
+    operands
 }

@@ -5,7 +5,7 @@ use isorand_core::internal::kernel::{Columns, Operands, Work};
 use isorand_core::internal::sobol::{Coordinate, digits};
 use isorand_core::lanes::{Scalar, Vector};
 
-use crate::thread;
+use crate::{memory, thread};
 
 /// Makes the `columns` of each point of `work`, whose position is the number of the point.
 ///
@@ -23,14 +23,19 @@ pub unsafe fn fill<T: Ieee, const NORMAL: bool>(work: &Work, columns: Columns) {
             let (row, item) = (item / per_row.max(1), item % per_row.max(1));
             let (slot, column) = (item / count, item % count);
             let n = slot / TURNS * TURNS * TURNS + slot % TURNS;
-            let Operands { position: point, output: out, .. } =
-                work.rows.row.advance(work.rows.start_of(row), n);
+            // SAFETY: the host passes its own offsets, if any.
+            let Operands { position: mut point, output: out, offset, .. } =
+                unsafe { memory::located(work.rows.row.advance(work.rows.start_of(row), n)) };
+            let (width, mut dimension) = (u64::from(columns.width).max(1), column);
+            if offset != 0 {
+                (point, dimension) = (point / width, point % width);
+            }
             let (mut point, mut out) =
                 (point as u32, out.wrapping_add(columns.step.wrapping_mul(column)));
-            let own = columns.table + 4 * column;
+            let own = columns.table + 4 * dimension;
             // SAFETY: the table has four rows of scrambles, and each direction number that is read.
             let entry =
-                |k: u32| unsafe { *((own + u64::from(4 * columns.count * k)) as *const u32) };
+                |k: u32| unsafe { *((own + u64::from(4 * columns.width * k)) as *const u32) };
             let scramble =
                 (columns.is_scrambled != 0).then_some([entry(0), entry(1), entry(2), entry(3)]);
             let mut own_digits = digits(point, |k| entry(4 + k as u32));

@@ -120,10 +120,21 @@ impl From<ReduceError> for Error {
 
 /// Blames `error` on element number `n` of an array of this `shape`, unless that is a single value.
 #[inline]
-pub fn blame(shape: &[u64], mut n: u64, error: ParameterError) -> Error {
+pub fn blame(shape: &[u64], n: u64, error: ParameterError) -> Error {
+    if shape.is_empty() {
+        error.into()
+    } else {
+        ArrayError::Element { index: unravel(shape, n), error }.into()
+    }
+}
+
+/// The index of element number `n` of an array of this `shape`.
+#[inline]
+pub fn unravel(shape: &[u64], mut n: u64) -> Vec<u64> {
     let mut index = shape.to_vec();
     for place in index.iter_mut().rev() {
-        (*place, n) = (n % *place, n / *place);
+        let len = (*place).max(1);
+        (*place, n) = (n % len, n / len);
     }
-    if shape.is_empty() { error.into() } else { ArrayError::Element { index, error }.into() }
+    index
 }

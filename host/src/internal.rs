@@ -2,13 +2,16 @@
 
 pub use crate::array::erased::{Erased, Packed};
 pub use crate::array::fill::write_any;
+pub use crate::array::indices::pick;
+pub use crate::array::logits::sample_any;
 pub use crate::array::part::broadcast;
 pub use crate::array::reorder::{Items, Order, reorder};
+pub use crate::array::rounding::round;
 pub use crate::array::sampler::Sampler;
 pub use crate::array::view::RawView;
 pub use crate::cpu::simd::Vectorized;
 pub use crate::distributions::choice::{alias_table, permutation};
-pub use crate::error::blame;
+pub use crate::error::{blame, unravel};
 pub use crate::gpu::link::linked_module;
 pub use crate::interrupt::{check_interrupt, interruptible};
 pub use crate::like::numba::cpu::fill_state_words;

@@ -15,6 +15,8 @@ pub enum Operand {
     Output,
     /// The address of the argument of this number.
     Argument(usize),
+    /// The address of what index arrays add to the position.
+    Offset,
 }
 
 impl Index<Operand> for Operands {
@@ -26,6 +28,7 @@ impl Index<Operand> for Operands {
             Operand::Position => &self.position,
             Operand::Output => &self.output,
             Operand::Argument(k) => &self.arguments[k],
+            Operand::Offset => &self.offset,
         }
     }
 }
@@ -37,6 +40,7 @@ impl IndexMut<Operand> for Operands {
             Operand::Position => &mut self.position,
             Operand::Output => &mut self.output,
             Operand::Argument(k) => &mut self.arguments[k],
+            Operand::Offset => &mut self.offset,
         }
     }
 }

@@ -142,7 +142,7 @@ impl<'a> Arrays<'a> {
         for (name, array) in names.iter().zip(&self.list) {
             require_broadcast(name, &array.shape, &part.shape())?;
         }
-        let (out, walk) = plan(start, u64::MAX, part, out)?;
+        let (out, walk, reach) = plan(start, u64::MAX, part, out)?;
         let gpu = match (out.computer()?, self.gpu()) {
             (Computer::Gpu(gpu), Some(_)) => gpu,
             (Computer::Gpu(gpu), None) => self.check().map(|()| gpu)?,
@@ -168,7 +168,8 @@ impl<'a> Arrays<'a> {
             let (key, sizes) =
                 ([key.key.seed, key.key.stream], [sampler.dtype.size() as u32, out.size as u32]);
             kernel.work = Work { key, group: group as u32, sizes, ..kernel.work };
-            let inputs: Vec<_> = there.list.iter().flat_map(RawView::owners).collect();
+            let inputs: Vec<_> =
+                there.list.iter().flat_map(RawView::owners).chain(reach.owner()).collect();
             // SAFETY: the walk is through the output and those arguments, which are good.
             unsafe {
                 out.write_on(gpu, &there.join(walk.clone()), &inputs, &|walk| {
@@ -204,15 +205,11 @@ impl<'a> Arrays<'a> {
             self.list.iter().zip(&mut values).zip(&mut walk.firsts.arguments)
         {
             if let Location::Value = array.location {
-                *value = if cfg!(target_endian = "big") {
-                    array.first << (64 - 8 * array.size)
-                } else {
-                    array.first
-                };
-                *first = std::ptr::from_ref(value).expose_provenance() as u64;
+                *first = array.in_memory(value).first;
             }
         }
-        let (tiling, count) = (&Tiling::new(walk, block_len), self.list.len());
+        // SAFETY: the only walk here that has offsets is that of `write`, which keeps them in host memory for the CPU.
+        let (tiling, count) = (&unsafe { Tiling::new(walk, block_len) }, self.list.len());
         tiling.in_pieces(&|cells| work(Job { cpu, tiling, cells, count }));
     }
 

@@ -10,6 +10,7 @@ use isorand_core::lanes::Lanes;
 use isorand_core::native::{AnyGenerator, Native};
 
 use super::Part;
+use super::offsets::Reach;
 use super::output::{Computer, by_size, plan};
 use super::tile::Tiling;
 use super::view::{Location, RawView};
@@ -221,7 +222,12 @@ impl<'a> Erased<'a> {
 
     /// [`fill`](Self::fill), where `T` is the unsigned integer of the dtype's size.
     #[inline]
-    fn fill_words<T: Element>(&self, device: &Device, start: u64, out: &mut [T]) -> Result<()> {
+    pub(super) fn fill_words<T: Element>(
+        &self,
+        device: &Device,
+        start: u64,
+        out: &mut [T],
+    ) -> Result<()> {
         match *device {
             Device::Cpu(cpu) => {
                 RangeError::check(start, out.len() as u64, self.stream.end)?;
@@ -266,12 +272,12 @@ impl<'a> Erased<'a> {
     /// Those of [`array::fill`](super::fill).
     #[inline]
     pub unsafe fn write(&self, start: u64, part: &Part, out: RawView) -> Result<()> {
-        let (out, walk) = plan(start, self.stream.end, part, out)?;
+        let (out, walk, reach) = plan(start, self.stream.end, part, out)?;
         let walk = walk.merged();
         // SAFETY: the walk's output is `out`, which the caller lets us write.
         unsafe {
             match out.computer()? {
-                Computer::Gpu(gpu) => self.write_on_gpu(gpu, &walk, &out),
+                Computer::Gpu(gpu) => self.write_on_gpu(gpu, (&walk, &reach), &out),
                 Computer::Cpu(cpu) => {
                     by_size!(self.dtype.size(), T => self.write_on_cpu::<T>(cpu, walk))
                 }
@@ -285,7 +291,8 @@ impl<'a> Erased<'a> {
     #[inline(never)]
     unsafe fn write_on_cpu<T: Element>(&self, cpu: Cpu, walk: Walk) -> Result<()> {
         require_on_host(self.stream.table)?;
-        let tiling = Tiling::new(walk, self.stream.block_len);
+        // SAFETY: any offsets of the walk are in host memory, as its output is, and the caller keeps them.
+        let tiling = unsafe { Tiling::new(walk, self.stream.block_len) };
         tiling.in_pieces(&|cells| {
             let (mut list, mut room) = (Vec::new(), Vec::<T>::new());
             tiling.for_each(cells, &mut |tile| {
@@ -305,27 +312,38 @@ impl<'a> Erased<'a> {
     ///
     /// As for [`write`](Self::write). `out` is the output of `walk`.
     #[inline]
-    unsafe fn write_on_gpu(&self, gpu: &Gpu, walk: &Walk, out: &RawView) -> Result<()> {
+    unsafe fn write_on_gpu(
+        &self,
+        gpu: &Gpu,
+        (walk, reach): (&Walk, &Reach),
+        out: &RawView,
+    ) -> Result<()> {
         let fill = self.for_gpu(0, 0)?;
         if let Location::Host(_) = out.location {
             gpu.refuse_capture("a call that waits for the GPU")?;
         }
         fill.with_table(gpu, &[], &|table| {
-            let kernel = fill.linked("part", out.size as u32, table);
-            // SAFETY: the output may be written, and the kernel reads only the table, which is in order with it.
-            unsafe { out.write_on(gpu, walk, &[], &|walk| kernel.launch_chunks(gpu, walk)) }
+            let mut kernel = fill.linked("part", out.size as u32, table);
+            // SAFETY: the output may be written, and the kernel reads only the offsets and the table, which is in order with it.
+            unsafe {
+                let Some(offsets) = reach.owner() else {
+                    return out.write_on(gpu, walk, &[], &|walk| kernel.launch_chunks(gpu, walk));
+                };
+                kernel.kernel = "picked".into();
+                out.write_on(gpu, walk, &[offsets], &|walk| kernel.launch_groups(gpu, walk, &[]))
+            }
         })
     }
 
     #[inline]
-    fn for_gpu(&self, start: u64, len: usize) -> Result<Fill<'a>> {
+    pub(super) fn for_gpu(&self, start: u64, len: usize) -> Result<Fill<'a>> {
         // SAFETY: the stream and its table are borrowed for `'a`. The kernel is its own, or the same on another generator.
         unsafe { Fill::described(&self.stream, start, len) }
     }
 
     /// Fills `out` with whole batches of `blocks`. `T` is as for `fill_words`.
     #[inline(never)]
-    fn batches<T: Element>(&self, cpu: Cpu, blocks: Blocks, out: &mut [T]) {
+    pub(super) fn batches<T: Element>(&self, cpu: Cpu, blocks: Blocks, out: &mut [T]) {
         let Code { batches, dtype: made, generator, .. } = self.code;
         // SAFETY: the stream is of the code's type, and each caller below passes room for `len` of its values.
         let make = |blocks, first, len| unsafe {

@@ -31,6 +31,18 @@ pub enum ArrayError {
         len: u64,
     },
 
+    /// An element of an index array is out of range.
+    Index {
+        /// The axis of the whole array that it names.
+        axis: usize,
+        /// Its place in its own array.
+        index: Vec<u64>,
+        /// Its value.
+        found: i128,
+        /// The length of the axis.
+        len: u64,
+    },
+
     /// Some strides cannot be laid over their memory.
     Strides {
         /// The shape.
@@ -86,6 +98,13 @@ impl fmt::Display for ArrayError {
                 f,
                 "the part {start}..{end} does not lie within axis {axis}, whose length is {len}"
             ),
+            Self::Index { axis, index, found, len } => {
+                let place = if index.is_empty() { String::new() } else { format!(" at {index:?}") };
+                write!(
+                    f,
+                    "the index {found}{place} does not lie within axis {axis}, whose length is {len}"
+                )
+            }
             Self::Strides { shape, strides, fault } => {
                 write!(f, "the strides {strides:?} of the shape {shape:?} {fault}")
             }

@@ -7,6 +7,7 @@ use isorand_core::internal::AnyKey;
 use isorand_core::native::{AnyGenerator, Philox4x32, Threefry4x64};
 
 use super::erased::Erased;
+use super::offsets::{Reach, position};
 use super::output::Computer;
 use super::view::RawView;
 use super::{Part, ViewMut};
@@ -139,10 +140,13 @@ impl<'a> Indices<'a> {
     /// Fills it with `part` of the array of `indices`.
     #[inline]
     pub fn copy(self, indices: &[u32], part: &Part) -> Result<()> {
-        let (out, walk) = (self.0.suiting(&part.shape())?, part.walk(0).merged());
+        let (out, mut walk) = (self.0.suiting(&part.shape())?, part.walk(0));
+        let (_reach, walk) = (Reach::new(part, &mut walk, None)?, walk.merged());
         let mut values = crate::memory::reserve(walk.len() as usize)?;
         for (firsts, len) in walk.runs(0..walk.len()) {
-            values.extend_from_slice(&indices[firsts.position as usize..][..len as usize]);
+            // SAFETY: any offsets of the walk are kept in host memory.
+            let first = unsafe { position(firsts) } as usize;
+            values.extend_from_slice(&indices[first..][..len as usize]);
         }
         // SAFETY: there is one for each element, which is such an integer.
         unsafe { out.assign(&values) }

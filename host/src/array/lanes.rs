@@ -171,7 +171,7 @@ struct Sorter<A, T> {
     bins: Vec<u16>,
     /// The elements, class after class.
     order: Vec<u16>,
-    numbers: Vec<u32>,
+    numbers: Vec<u64>,
     columns: [Vec<A>; MAX_ARGUMENTS],
     values: Vec<T>,
 }

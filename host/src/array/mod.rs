@@ -29,13 +29,16 @@ mod each;
 pub(crate) mod erased;
 pub(crate) mod error;
 pub(crate) mod fill;
+pub(crate) mod indices;
 mod lanes;
-mod logits;
+pub(crate) mod logits;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod offsets;
 mod output;
 pub(crate) mod part;
 pub(crate) mod reorder;
+pub(crate) mod rounding;
 mod rows;
 mod rules;
 mod tile;
@@ -49,7 +52,7 @@ pub(crate) mod vectors;
 pub use each::{Arguments, Each, PerElement};
 pub use error::ArrayError;
 pub use fill::{Sample, fill};
-pub use logits::{Request, sample_logits};
+pub use logits::{BadRow, Request, sample_good_rows, sample_logits};
 pub use part::Part;
 pub use view::{View, ViewMut};
 

@@ -5,6 +5,7 @@ use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
 use isorand_core::internal::kernel::{Operands, Work};
 
+use super::offsets::Reach;
 use super::part::{Part, count};
 use super::view::{Location, RawView};
 use crate::cpu::{Cpu, PARALLEL_FROM, PIECE, threads};
@@ -337,16 +338,18 @@ fn copier(from: u64, to: u64) -> Linked {
 }
 
 /// Checks `part` against a stream that ends at `end`, and `out` against the part. Returns `out` in the
-/// part's shape, and the walk through both.
+/// part's shape, the walk through both, and what keeps any offsets of that walk.
 #[inline]
-pub fn plan<'a>(
+pub fn plan<'a, 'b>(
     start: u64,
     end: u64,
-    part: &Part,
+    part: &'b Part,
     out: RawView<'a>,
-) -> Result<(RawView<'a>, Walk)> {
+) -> Result<(RawView<'a>, Walk, Reach<'b>)> {
     RangeError::check(start, part.whole_len(), end)?;
     let out = out.suiting(&part.shape())?;
-    let walk = out.join(part.walk(start), Output);
-    Ok((out, walk))
+    let mut walk = out.join(part.walk(start), Output);
+    let gpu = if let Computer::Gpu(gpu) = out.computer()? { Some(gpu) } else { None };
+    let reach = Reach::new(part, &mut walk, gpu)?;
+    Ok((out, walk, reach))
 }

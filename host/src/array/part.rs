@@ -1,13 +1,15 @@
-//! A block of an array.
+//! A block of an array, or the elements that index arrays pick from it.
 
 use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
 
 use super::{ArrayError, MAX_RANK};
 use crate::Result;
-use crate::walk::Operand::Position;
+use crate::gpu::Buffer;
+use crate::walk::Operand::{Offset, Position};
 use crate::walk::Walk;
 
-/// A range along each axis of an array.
+/// A range along each axis of an array. Some axes may be named by [arrays of indices](Self::at) instead.
 ///
 /// ```
 /// use isorand::array::Part;
@@ -21,7 +23,33 @@ use crate::walk::Walk;
 pub struct Part {
     whole: Vec<u64>,
     ranges: Vec<Range<u64>>,
+    pub(super) picks: Option<Arc<Picks>>,
 }
+
+/// What index arrays make of a whole array: another array, whose axes the ranges of the part then lie along.
+#[derive(Debug)]
+pub(super) struct Picks {
+    /// The walk through that array. Its positions start at 0, and so do its offsets' addresses.
+    pub walk: Walk,
+    /// What the indices add to the position, for each element of the shape that they broadcast to.
+    pub offsets: Offsets,
+    pub names_last_axis: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum Offsets {
+    Host(Vec<u64>),
+    Gpu(Buffer<u64>),
+}
+
+/// Parts with index arrays are equal only if they come from one call of [`Part::at`].
+impl PartialEq for Picks {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Picks {}
 
 impl Part {
     /// All of an array of this `shape`.
@@ -32,17 +60,27 @@ impl Part {
     #[inline]
     pub fn whole(shape: &[u64]) -> Result<Self> {
         count(shape)?;
-        Ok(Self { whole: shape.into(), ranges: shape.iter().map(|&len| 0..len).collect() })
+        Ok(Self {
+            whole: shape.into(),
+            ranges: shape.iter().map(|&len| 0..len).collect(),
+            picks: None,
+        })
     }
 
     /// The same, with this `range` of the whole array along `axis`. It may be empty.
+    /// After [`at`](Self::at), the axes are those of what that has picked.
     ///
     /// # Errors
     ///
     /// If there is no such axis, or the range is reversed or passes its end.
     pub fn along(mut self, axis: usize, range: impl RangeBounds<u64>) -> Result<Self> {
-        let missing = || ArrayError::Axis { axis, shape: self.whole.clone() };
-        let len = *self.whole.get(axis).ok_or_else(missing)?;
+        let picked = self
+            .picks
+            .as_ref()
+            .map(|picks| Vec::from_iter(picks.walk.axes.iter().map(|own| own.len)));
+        let shape = picked.as_ref().unwrap_or(&self.whole);
+        let len =
+            *shape.get(axis).ok_or_else(|| ArrayError::Axis { axis, shape: shape.clone() })?;
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(start) => start.saturating_add(1),
@@ -84,10 +122,48 @@ impl Part {
         self.whole.iter().fold(1, |len, &own| own.wrapping_mul(len))
     }
 
-    /// Its walk, in an array whose first element is at position `start`.
+    /// Whether it has index arrays.
+    #[inline]
+    pub fn has_indices(&self) -> bool {
+        self.picks.is_some()
+    }
+
+    /// Whether its last axis is that of the whole array, along which a vector lies. It is unless an index array names that.
+    #[inline]
+    pub fn keeps_last_axis(&self) -> bool {
+        self.picks.as_ref().is_none_or(|picks| !picks.names_last_axis)
+    }
+
+    /// The same with index arrays. They name these `axes`, in rising order, and the `shape` that they broadcast to goes
+    /// before the axis number `place` among the others.
+    pub(super) fn with_offsets(
+        mut self,
+        axes: &[usize],
+        place: usize,
+        shape: &[u64],
+        offsets: Offsets,
+    ) -> Result<Self> {
+        let mut walk = Walk::counting(&self.whole);
+        for &axis in axes.iter().rev() {
+            walk.axes.remove(axis);
+            self.ranges.remove(axis);
+        }
+        walk.axes
+            .splice(place..place, Walk::new(shape.iter().copied()).with_dense(Offset, 0, 8).axes);
+        self.ranges.splice(place..place, shape.iter().map(|&len| 0..len));
+        count(&self.shape())?;
+        let names_last_axis = axes.last() == Some(&(self.whole.len() - 1));
+        Ok(Self { picks: Some(Arc::new(Picks { walk, offsets, names_last_axis })), ..self })
+    }
+
+    /// Its walk, in an array whose first element is at position `start`. Any offsets' addresses start at 0.
     #[inline]
     pub(crate) fn walk(&self, start: u64) -> Walk {
-        let mut walk = Walk::new(self.whole.iter().copied()).with_dense(Position, start, 1);
+        let mut walk = self
+            .picks
+            .as_ref()
+            .map_or_else(|| Walk::counting(&self.whole), |picks| picks.walk.clone());
+        walk.firsts[Position] = start;
         for (axis, range) in walk.axes.iter_mut().zip(&self.ranges) {
             (walk.firsts, axis.len) =
                 (axis.advance(walk.firsts, range.start), range.end - range.start);

@@ -10,7 +10,7 @@ use crate::Element;
 use crate::cpu::{Cpu, Vectorized};
 
 /// Where some rows start. They are evenly spaced, but for an offset within a block that drifts from each to the next.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Rows {
     pub first: u64,
     pub step: u64,
@@ -20,18 +20,75 @@ pub struct Rows {
     pub mask: u64,
 }
 
-impl Rows {
-    #[inline]
-    pub fn evenly(first: u64, step: u64) -> Self {
-        Self { first, step, skip: 0, drift: 0, mask: 0 }
+/// Rows that are `step` bytes apart. They are [`Rows`] with less to work out.
+#[derive(Clone, Copy)]
+pub struct Even {
+    pub first: u64,
+    pub step: u64,
+}
+
+impl Starts for Even {
+    #[inline(always)]
+    fn at(&self, row: usize) -> u64 {
+        self.first.wrapping_add(self.step.wrapping_mul(row as u64))
+    }
+
+    fn are_dense(&self, len: u64) -> bool {
+        self.step == len
+    }
+}
+
+/// Where each of some rows starts.
+pub trait Starts: Copy {
+    fn at(&self, row: usize) -> u64;
+
+    /// Whether each starts where the last ends, if they are `len` long.
+    fn are_dense(&self, len: u64) -> bool;
+
+    /// Where each of the first `count` starts.
+    #[inline(always)]
+    fn all(self, count: usize) -> impl Iterator<Item = u64> {
+        (0..count).map(move |row| self.at(row))
+    }
+}
+
+/// Rows whose starts are listed, in elements of `size` bytes from the address `first`.
+#[derive(Clone, Copy)]
+pub struct Listed<'a> {
+    pub first: u64,
+    pub size: u64,
+    pub places: &'a [u32],
+}
+
+impl Starts for Listed<'_> {
+    #[inline(always)]
+    fn at(&self, row: usize) -> u64 {
+        self.first + self.size * u64::from(self.places[row])
     }
 
     #[inline(always)]
-    pub fn at(&self, row: usize) -> u64 {
+    fn all(self, count: usize) -> impl Iterator<Item = u64> {
+        self.places[..count].iter().map(move |&place| self.first + self.size * u64::from(place))
+    }
+
+    fn are_dense(&self, _: u64) -> bool {
+        false
+    }
+}
+
+impl Starts for Rows {
+    #[inline(always)]
+    fn at(&self, row: usize) -> u64 {
         let offset = (self.skip + row as u64 * self.drift) & self.mask;
         self.first.wrapping_add(self.step.wrapping_mul(row as u64)).wrapping_add(offset)
     }
 
+    fn are_dense(&self, len: u64) -> bool {
+        self.step == len && self.drift == 0
+    }
+}
+
+impl Rows {
     /// These indices of `values`, as addresses.
     #[inline]
     pub fn within<T>(self, values: *mut T) -> Self {
@@ -47,7 +104,7 @@ impl Rows {
 ///
 /// Those of `from` may be read, those of `to` may be written, and none of the one overlaps any of the other.
 #[inline(never)]
-pub unsafe fn copy_rows(from: Rows, to: Rows, count: usize, len: usize) {
+pub unsafe fn copy_rows(from: impl Starts, to: impl Starts, count: usize, len: usize) {
     /// Copies `N` to `2 N` bytes as two pieces that may overlap. A call of `memcpy` would take several times as long.
     #[inline(always)]
     unsafe fn short<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
@@ -58,11 +115,11 @@ pub unsafe fn copy_rows(from: Rows, to: Rows, count: usize, len: usize) {
         }
     }
 
-    let is_dense = |rows: Rows| rows.step == len as u64 && rows.drift == 0;
-    let (count, len) = if is_dense(from) && is_dense(to) { (1, count * len) } else { (count, len) };
-    let rows = (0..count).map(|i| {
-        let from = with_exposed_provenance(from.at(i) as usize);
-        (from, with_exposed_provenance_mut(to.at(i) as usize))
+    let is_dense = from.are_dense(len as u64) && to.are_dense(len as u64);
+    let (count, len) = if is_dense { (1, count * len) } else { (count, len) };
+    let rows = from.all(count).zip(to.all(count));
+    let rows = rows.map(|(from, to)| {
+        (with_exposed_provenance(from as usize), with_exposed_provenance_mut(to as usize))
     });
     // SAFETY: each call copies one of the caller's rows.
     unsafe {
@@ -92,14 +149,14 @@ pub unsafe fn transpose(
     shape: [usize; 2],
     size: u64,
 ) {
-    let to = Rows::evenly(first, step);
+    let to = Even { first, step };
     by_size!(size, T => cpu.dispatch(Transpose::<T> { from, to, shape, element: PhantomData }));
 }
 
 /// The arguments of [`transpose`], which alone makes one.
 struct Transpose<T> {
     from: Rows,
-    to: Rows,
+    to: Even,
     shape: [usize; 2],
     element: PhantomData<T>,
 }

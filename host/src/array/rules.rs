@@ -5,6 +5,7 @@ use isorand_core::internal::kernel::{Axis, Entry, Work};
 use isorand_core::internal::vectors::{Addresses, Rule};
 
 use super::lists::ErasedTable;
+use super::offsets::Reach;
 use super::output::plan;
 use super::part::require_broadcast;
 use super::view::RawView;
@@ -25,14 +26,15 @@ pub const COMPONENT: Operand = Operand::Argument(2);
 /// [`plan`] for a rule that reads these `tables`, and draws vectors of `vector_len` or else single values.
 ///
 /// In the walk a row is a vector. The arguments are where the two tables' rows start, and then [`COMPONENT`].
+/// If an index array names the components, a row is one of them, which its position tells.
 #[inline]
-pub fn plan_vectors<'a>(
+pub fn plan_vectors<'a, 'b>(
     tables: &[ErasedTable],
     vector_len: Option<u64>,
     start: u64,
-    part: &Part,
+    part: &'b Part,
     out: RawView<'a>,
-) -> Result<(RawView<'a>, Walk)> {
+) -> Result<(RawView<'a>, Walk, Reach<'b>)> {
     let (is_vector, len) = (vector_len.is_some(), vector_len.unwrap_or(1));
     if is_vector && part.whole_shape().last() != Some(&len) {
         let (found, rule) = (part.whole_shape().into(), "end with the length of a vector,");
@@ -42,9 +44,9 @@ pub fn plan_vectors<'a>(
     }
     let expected = "a multiple of the length of a vector";
     ParameterError::require(start.is_multiple_of(len), "the position", start, expected)?;
-    let (out, mut walk) = plan(start, u64::MAX, part, out)?;
+    let (out, mut walk, reach) = plan(start, u64::MAX, part, out)?;
     let mut row = Axis { len: 1, ..Axis::default() };
-    if let (true, Some(components)) = (is_vector, part.ranges().last()) {
+    if let (true, Some(components)) = (is_vector && part.keeps_last_axis(), part.ranges().last()) {
         (row, walk.firsts[COMPONENT]) = (walk.axes.pop().unwrap_or(row), components.start);
         row.steps[COMPONENT] = 1;
     }
@@ -64,7 +66,7 @@ pub fn plan_vectors<'a>(
     }
     let mut walk = walk.merged_within();
     walk.axes.push(row);
-    Ok((out, walk))
+    Ok((out, walk, reach))
 }
 
 /// What a GPU needs to know of a [`Rule`].
@@ -101,7 +103,7 @@ impl Routines {
         gpu: &Gpu,
         (key, len): (AnyKey, u64),
         tables: &[ErasedTable],
-        mut walk: Walk,
+        (mut walk, reach): (Walk, &Reach),
         out: &RawView,
     ) -> Result<()> {
         gpu.refuse_capture("a fill whose parameters are in host memory")?;
@@ -128,7 +130,10 @@ impl Routines {
         let buffers =
             tables.iter().map(|table| gpu.upload(table.bytes)).collect::<Result<Vec<_>>>()?;
 
-        let (size, mut inputs) = (self.entry_size, vec![slots.as_slice().owner()]);
+        let (size, mut inputs) = (
+            self.entry_size,
+            Vec::from_iter(reach.owner().into_iter().chain([slots.as_slice().owner()])),
+        );
         let mut addresses =
             Addresses { len, slots: slots.as_slice().private_address(), ..Addresses::default() };
         // The address of an empty row is never read, but must be aligned and not null.

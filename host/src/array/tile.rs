@@ -7,8 +7,9 @@ use isorand_core::internal::batch::{Blocks, RUN, SPAN};
 use isorand_core::internal::kernel::{Axis, Operands};
 use isorand_core::lanes::MAX_LANES;
 
+use super::offsets::position;
 use super::output::{gather, scatter};
-use super::rows::{Rows, copy_rows, transpose};
+use super::rows::{Even, Listed, Rows, Starts, copy_rows, transpose};
 use crate::cpu::{Cpu, PARALLEL_FROM, PIECE, threads};
 use crate::walk::{Operand, Walk};
 use crate::{DType, Element};
@@ -33,12 +34,17 @@ pub struct Tiling {
 
 impl Tiling {
     /// That of a [merged](Walk::merged) `walk`, for a stream whose blocks have this length.
+    ///
+    /// # Safety
+    ///
+    /// Any offsets of the walk stay in host memory for as long as this lives.
     #[inline(never)]
-    pub fn new(mut outer: Walk, block_len: usize) -> Self {
+    pub unsafe fn new(mut outer: Walk, block_len: usize) -> Self {
         let (row, block) = (outer.axes.pop().unwrap_or_default(), block_len as u64);
         let gap = |axis: &Axis| axis.steps.output.cast_signed().unsigned_abs();
         let closest = (0..outer.axes.len()).min_by_key(|&k| gap(&outer.axes[k]));
-        let closest = closest.filter(|&k| gap(&outer.axes[k]) < gap(&row));
+        let is_picked = outer.firsts.offset != 0;
+        let closest = closest.filter(|&k| gap(&outer.axes[k]) < gap(&row) && !is_picked);
         let across = closest.or(outer.axes.len().checked_sub(1)).map(|k| outer.axes.remove(k));
         let across = across.unwrap_or(Axis { len: 1, ..Axis::default() });
 
@@ -49,7 +55,7 @@ impl Tiling {
         let width = TILE as u64 / least / block * block - spare;
         let (rows, columns) = match row.len {
             len if len > width => (least, len.saturating_add(block - 1).div_ceil(width)),
-            len if across.steps.position == len => (TILE as u64 / len.max(1), 1),
+            len if across.steps.position == len && !is_picked => (TILE as u64 / len.max(1), 1),
             len => (TILE as u64 / (len + block - 1).next_multiple_of(block).max(1), 1),
         };
         let rows = (rows / least).max(1) * least;
@@ -72,10 +78,14 @@ impl Tiling {
     /// Calls `work` on each tile of these `cells`.
     #[inline(never)]
     pub fn for_each(&self, cells: Range<u64>, work: &mut dyn FnMut(&Tile)) {
-        let (mut tile, [down, along]) =
-            (Tile { of: self, bands: Vec::new(), blocks: 0 }, self.grid);
-        let (is_lone, batch) =
-            (self.outer.len() == 1 && self.across.len == 1, (MAX_LANES * self.block_len) as u64);
+        let (mut tile, [down, along]) = (
+            Tile { of: self, bands: Vec::new(), blocks: 0, list: Vec::new(), places: Vec::new() },
+            self.grid,
+        );
+        let (is_lone, batch) = (
+            self.outer.len() == 1 && self.across.len == 1 && self.outer.firsts.offset == 0,
+            (MAX_LANES * self.block_len) as u64,
+        );
         for n in cells {
             // The cells go in the order of the output's memory.
             let (outer, n) = (self.outer.at(n / (down * along)), n % (down * along));
@@ -107,6 +117,9 @@ pub struct Tile<'a> {
     bands: Vec<Band>,
     /// The blocks that the bands take.
     blocks: usize,
+    /// If index arrays pick the rows, it has just one band. These are then its blocks, and the index of each row among its values.
+    list: Vec<u64>,
+    places: Vec<u32>,
 }
 
 /// The rows of one cell in a tile.
@@ -123,35 +136,85 @@ struct Band {
 impl Tile<'_> {
     /// Adds some rows of `len` values. If they do not fit, it first calls `work` and is emptied.
     fn push(&mut self, firsts: Operands, [rows, len]: [u64; 2], work: &mut dyn FnMut(&Tile)) {
-        let &Tiling { across, row, block_len, .. } = self.of;
+        let &Tiling { across, block_len, .. } = self.of;
         let (step, block) = (across.steps.position, block_len as u64);
-        let run_of = |position: u64| (position >> block.trailing_zeros()) / RUN;
         if len == 0 {
             return;
         }
-        // A tile's blocks lie in one of the runs that `Blocks` needs.
-        if run_of(firsts.position) != run_of(firsts.position + (rows - 1) * step + len - 1) {
-            let (axis, half, other) = match rows {
-                1 => (row, len / 2, [[1, len / 2], [1, len - len / 2]]),
-                _ => (across, rows / 2, [[rows / 2, len], [rows - rows / 2, len]]),
-            };
-            self.push(firsts, other[0], work);
-            return self.push(axis.advance(firsts, half), other[1], work);
+        if firsts.offset != 0 {
+            self.pick(firsts, [rows as usize, len as usize]);
+            return self.flush(work);
         }
         let (mask, is_joined) = (block - 1, rows == 1 || step == len);
         let (skip, drift) = (firsts.position & mask, if is_joined { 0 } else { step & mask });
         let reach = len + if drift == 0 { skip } else { mask };
         let pitch = if is_joined { len } else { reach.next_multiple_of(block) };
         let blocks = ((rows - 1) * pitch + reach).div_ceil(block) as usize;
-        if let Some(first) = self.bands.first()
-            && ((self.blocks + blocks) * block_len > TILE
-                || run_of(first.firsts.position) != run_of(firsts.position))
-        {
+        if (self.blocks + blocks) * block_len > TILE {
             self.flush(work);
         }
         let places = Rows { first: self.blocks as u64 * block, step: pitch, skip, drift, mask };
         self.bands.push(Band { firsts, rows: rows as usize, len: len as usize, is_joined, places });
         self.blocks += blocks;
+    }
+
+    /// Makes an empty tile some rows of `len` values, each of which has an offset.
+    #[inline(never)]
+    fn pick(&mut self, firsts: Operands, [rows, len]: [usize; 2]) {
+        let (Tiling { across, block_len, .. }, mut at) = (self.of, firsts);
+        let (shift, mask, most) =
+            (block_len.trailing_zeros(), block_len - 1, (len - 1).div_ceil(*block_len) + 1);
+        self.list.resize(self.list.len().max((rows * most + 1).next_multiple_of(SPAN)), 0);
+        self.places.resize(rows, 0);
+        let (list, steps, mut taken) = (&mut self.list[..], across.steps, 0);
+        // Listing as many blocks as any row may need spares a branch. The next row overwrites the spare one.
+        let mut list_rows = std::convert::identity(
+            #[inline(always)]
+            |each: usize| {
+                for place in &mut self.places {
+                    // SAFETY: `at` is a row of a walk that has offsets, which the tiling keeps in host memory. No row takes more
+                    // than `most` blocks, and the list has room for one more than they all may take.
+                    let (position, own) = unsafe {
+                        std::hint::assert_unchecked(at.offset != 0);
+                        (
+                            position(at),
+                            list.get_unchecked_mut(taken >> shift..(taken >> shift) + each),
+                        )
+                    };
+                    own.iter_mut()
+                        .zip(0..)
+                        .for_each(|(to, i)| *to = (position >> shift).wrapping_add(i));
+                    let start = taken + (position as usize & mask);
+                    (*place, taken) =
+                        (start as u32, taken + (((position as usize & mask) + len + mask) & !mask));
+                    (at.position, at.offset) =
+                        (at.position.wrapping_add(steps.position), at.offset + steps.offset);
+                }
+            },
+        );
+        if most <= 2 {
+            list_rows(2)
+        } else {
+            list_rows(most)
+        }
+        let count = taken >> shift;
+        let first = list[0];
+        list[count..count.next_multiple_of(SPAN)].fill(first);
+        self.bands.push(Band { firsts, rows, len, is_joined: false, places: Rows::default() });
+        self.blocks = count;
+    }
+
+    /// Where its rows lie among these `values`, if index arrays pick them.
+    #[inline]
+    fn picked<T>(&self, values: *mut T) -> Option<Listed<'_>> {
+        let (first, size) = (values.expose_provenance() as u64, size_of::<T>() as u64);
+        (!self.places.is_empty()).then_some(Listed { first, size, places: &self.places })
+    }
+
+    /// The index among its values of row number `row` of `band`.
+    #[inline]
+    fn place(&self, band: &Band, row: usize) -> usize {
+        self.places.get(row).map_or(band.places.at(row) as usize, |&place| place as usize)
     }
 
     /// Calls `work` unless it is empty, and then empties it.
@@ -180,29 +243,34 @@ impl Tile<'_> {
 
     /// The indices of its blocks. If they are to be listed, or must be, the list is made in `room`.
     #[inline(never)]
-    pub fn blocks<'b>(&self, room: &'b mut Vec<u32>, is_listed: bool) -> Blocks<'b> {
+    pub fn blocks<'b>(&'b self, room: &'b mut Vec<u64>, is_listed: bool) -> Blocks<'b> {
         let (shift, step) = (self.of.block_len.trailing_zeros(), self.of.across.steps.position);
         let first = self.bands[0].firsts.position >> shift;
-        if matches!(self.bands[..], [Band { is_joined: true, .. }]) && !is_listed {
+        if !self.places.is_empty() {
+            return Blocks { first, list: Some(&self.list) };
+        }
+        let is_in_one_run = first % RUN + self.blocks as u64 <= RUN;
+        if matches!(self.bands[..], [Band { is_joined: true, .. }]) && is_in_one_run && !is_listed {
             return Blocks { first, list: None };
         }
         room.clear();
         for &Band { firsts, rows, len, is_joined, places } in &self.bands {
-            let low = |row: usize| ((firsts.position + row as u64 * step) >> shift) as u32;
+            let start = |row: usize| (firsts.position + row as u64 * step) >> shift;
             let (rows, each) = match is_joined {
                 true => (1, (places.skip + (rows * len) as u64 + places.mask) >> shift),
                 false => (rows, places.step >> shift),
             };
             // The shortest rows have loops of their own, which have no inner loop.
             match each {
-                1 => room.extend((0..rows).map(low)),
-                2 => room.extend((0..rows).map(low).flat_map(|low| [low, low.wrapping_add(1)])),
+                1 => room.extend((0..rows).map(start)),
+                2 => room
+                    .extend((0..rows).map(start).flat_map(|first| [first, first.wrapping_add(1)])),
                 _ => (0..rows)
-                    .map(low)
-                    .for_each(|low| room.extend((0..each as u32).map(|i| low.wrapping_add(i)))),
+                    .map(start)
+                    .for_each(|first| room.extend((0..each).map(|i| first.wrapping_add(i)))),
             }
         }
-        room.resize(self.blocks.next_multiple_of(SPAN), first as u32);
+        room.resize(self.blocks.next_multiple_of(SPAN), first);
         Blocks { first, list: Some(room) }
     }
 
@@ -217,14 +285,16 @@ impl Tile<'_> {
             end += rows as u64 * len;
             is_next && (rows == 1 || is_dense)
         };
-        let is_one = self.of.row.steps[operand] == size && self.bands.iter().all(follows);
+        let is_one = self.places.is_empty()
+            && self.of.row.steps[operand] == size
+            && self.bands.iter().all(follows);
         (is_one && end == self.len() as u64).then_some(first as usize)
     }
 
     /// Where the rows of `band` lie in the memory of `operand`, and whether each is one stretch of elements of `size` bytes.
     #[inline]
-    fn rows_in(&self, operand: Operand, band: &Band, size: u64) -> (Rows, bool) {
-        let rows = Rows::evenly(band.firsts[operand], self.of.across.steps[operand]);
+    fn rows_in(&self, operand: Operand, band: &Band, size: u64) -> (Even, bool) {
+        let rows = Even { first: band.firsts[operand], step: self.of.across.steps[operand] };
         (rows, band.len == 1 || self.of.row.steps[operand] == size)
     }
 
@@ -255,12 +325,15 @@ impl Tile<'_> {
             );
             for band in self.bands.iter().filter(|_| !is_single) {
                 match self.rows_in(operand, band, size) {
+                    (from, true) if let Some(to) = self.picked(room.as_mut_ptr()) => {
+                        copy_rows(from, to, band.rows, band.len * size_of::<T>());
+                    }
                     (from, true) => {
                         let to = band.places.within(room.as_mut_ptr());
                         copy_rows(from, to, band.rows, band.len * size_of::<T>());
                     }
                     (from, false) => (0..band.rows).for_each(|i| {
-                        let to = &mut room[band.places.at(i) as usize..][..band.len];
+                        let to = &mut room[self.place(band, i)..][..band.len];
                         gather(from.at(i), row.steps[operand], to);
                     }),
                 }
@@ -301,12 +374,17 @@ impl Tile<'_> {
             // SAFETY: each value goes from `room` to its own element of the output, which the caller has borrowed mutably.
             unsafe {
                 match self.rows_in(Operand::Output, band, size) {
+                    (to, true)
+                        if is_same_size && let Some(from) = self.picked(room.as_mut_ptr()) =>
+                    {
+                        copy_rows(from, to, rows, len * size_of::<T>());
+                    }
                     (to, true) if is_same_size => copy_rows(from, to, rows, len * size_of::<T>()),
-                    (to, _) if is_same_size && to.step == size => {
+                    (to, _) if is_same_size && to.step == size && self.places.is_empty() => {
                         transpose(cpu, from, [to.first, step], [rows, len], size);
                     }
                     (to, _) => (0..rows).for_each(|i| {
-                        scatter(&room[places.at(i) as usize..][..len], [to.at(i), step], size);
+                        scatter(&room[self.place(band, i)..][..len], [to.at(i), step], size);
                     }),
                 }
             }

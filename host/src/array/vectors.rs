@@ -4,13 +4,13 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use isorand_core::internal::kernel::Operands;
 use isorand_core::internal::vectors::{Draft, Rows, Rule, shared_slot};
 use isorand_core::internal::{AnyKey, Either, source};
 use isorand_core::lanes::{Lanes, MAX_LANES, Pair, Vector};
 use isorand_core::stream::Index;
 
 use super::lists::Table;
+use super::offsets::position;
 use super::output::{Computer, in_pieces, scatter_each};
 use super::part::broadcast;
 use super::rules::{COMPONENT, Routines, plan_vectors};
@@ -131,14 +131,15 @@ impl<R: Rule> Job<'_, R> {
     #[inline(never)]
     unsafe fn write(&self, is_vector: bool, start: u64, part: &Part, out: RawView) -> Result<()> {
         let tables = Vec::from_iter(self.tables.iter().map(Table::erased));
-        let (out, walk) = plan_vectors(&tables, is_vector.then_some(self.len), start, part, out)?;
+        let (out, walk, reach) =
+            plan_vectors(&tables, is_vector.then_some(self.len), start, part, out)?;
         // SAFETY: the walk is through the tables and through `out`, which the caller lets us write.
         unsafe {
             match out.computer()? {
                 Computer::Cpu(cpu) => self.on_cpu(cpu, &walk, out.size),
                 Computer::Gpu(gpu) => {
                     let rule = const { Routines::of::<R>() };
-                    rule.launch(gpu, (self.key, self.len), &tables, walk, &out)
+                    rule.launch(gpu, (self.key, self.len), &tables, (walk, &reach), &out)
                 }
             }
         }
@@ -203,18 +204,22 @@ impl<'a, R: Rule> Piece<'a, R> {
             crate::memory::allocate(len.saturating_mul(R::SLOTS * L::COUNT), R::Value::default)?;
         let mut runs = self.walk.runs(self.vectors.start * row.len..self.vectors.end * row.len);
         // Lanes past the last vector keep those from before, and their values are dropped.
-        let (mut positions, mut outs, mut starts) =
-            ([0; MAX_LANES], [0; MAX_LANES], [[0; MAX_LANES]; 2]);
+        let (mut positions, mut components, mut outs, mut starts) =
+            ([0; MAX_LANES], [0; MAX_LANES], [0; MAX_LANES], [[0; MAX_LANES]; 2]);
         loop {
             let mut lanes = 0;
             while lanes < at_once
-                && let Some((
-                    Operands { position, output: out, arguments: [first, second, component, _] },
-                    _,
-                )) = runs.next()
+                && let Some((firsts, _)) = runs.next()
             {
-                (positions[lanes], outs[lanes]) = (position - component, out);
-                (starts[0][lanes], starts[1][lanes]) = (first as usize, second as usize);
+                // SAFETY: any offsets of the walk are in host memory, as its output is.
+                let position = unsafe { position(firsts) };
+                components[lanes] =
+                    if firsts.offset == 0 { firsts[COMPONENT] } else { position % whole as u64 }
+                        as usize;
+                (positions[lanes], outs[lanes]) =
+                    (position - components[lanes] as u64, firsts.output);
+                (starts[0][lanes], starts[1][lanes]) =
+                    (firsts.arguments[0] as usize, firsts.arguments[1] as usize);
                 lanes += 1;
             }
             if lanes == 0 {
@@ -237,16 +242,16 @@ impl<'a, R: Rule> Piece<'a, R> {
             let (position, source) =
                 (Vector::load(&positions), source::<Either, L>(key, Index::splat(0)));
             R::sample::<L>(&mut Draft { len, shared, position, source, tables, slots: &mut slots });
-            let first = self.walk.firsts[COMPONENT] as usize;
             if turn.is_some() {
+                let first = components[0];
                 let components =
                     (first..first + row.len as usize).map(|c| slots[shared_slot::<R>(c, L::COUNT)]);
                 // SAFETY: the output is borrowed mutably, and no other piece has this vector.
                 unsafe { scatter_each(components, [outs[0], row.steps.output], self.size) };
                 continue;
             }
-            let wanted = &slots[first * L::COUNT..][..row.len as usize * L::COUNT];
             for (lane, &out) in outs[..lanes].iter().enumerate() {
+                let wanted = &slots[components[lane] * L::COUNT..][..row.len as usize * L::COUNT];
                 let components = wanted.chunks_exact(L::COUNT).map(|component| component[lane]);
                 // SAFETY: the output is borrowed mutably, and no other piece has this vector.
                 unsafe { scatter_each(components, [out, row.steps.output], self.size) };

@@ -152,6 +152,19 @@ impl<'a> RawView<'a> {
         self.shape.iter().zip(&self.strides).map(step)
     }
 
+    /// Itself, except that a single value is put in `room`, so that it has an address as any array in host memory does.
+    #[inline]
+    pub(crate) fn in_memory<'b>(&'b self, room: &'b mut u64) -> RawView<'b> {
+        let Location::Value = self.location else { return self.clone() };
+        *room = if cfg!(target_endian = "big") {
+            self.first << (64 - 8 * self.size)
+        } else {
+            self.first
+        };
+        let first = std::ptr::from_ref(room).expose_provenance() as u64;
+        RawView { location: Location::Host(None), first, ..self.clone() }
+    }
+
     /// Makes it `operand` of `walk`, whose shape its own broadcasts to.
     #[inline]
     pub(crate) fn join(&self, walk: Walk, operand: Operand) -> Walk {

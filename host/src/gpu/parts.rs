@@ -69,9 +69,40 @@ impl Linked {
     /// The operands of `walk` are what the kernel takes, and its memory is in order with the launch.
     #[inline]
     pub unsafe fn launch_elements(&self, gpu: &Gpu, walk: &Walk) -> Result<()> {
+        // SAFETY: the two have the same contract, and such a kernel has no other parameter.
+        unsafe { self.launch_items(gpu, walk, &|walk| walk.row().len, &[]) }
+    }
+
+    /// Queues a kernel whose items are the groups that each row may touch. It has the `others` for parameters too.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch_items`](Self::launch_items).
+    #[inline]
+    pub unsafe fn launch_groups(&self, gpu: &Gpu, walk: &Walk, others: &[Argument]) -> Result<()> {
+        let group = u64::from(self.work.group);
+        // SAFETY: the two have the same contract.
+        unsafe {
+            self.launch_items(gpu, walk, &|walk| (walk.row().len - 1).div_ceil(group) + 1, others)
+        }
+    }
+
+    /// Queues a kernel that has so many items `per_row`, and whose parameters are its words, its work and the `others`.
+    ///
+    /// # Safety
+    ///
+    /// The operands of `walk` and those parameters are what the kernel takes, and its memory is in order with the launch.
+    #[inline]
+    pub unsafe fn launch_items(
+        &self,
+        gpu: &Gpu,
+        walk: &Walk,
+        per_row: &dyn Fn(&Walk) -> u64,
+        others: &[Argument],
+    ) -> Result<()> {
         let kernel = self.function(gpu)?;
-        self.launches(walk, |walk| walk.row().len).try_for_each(|work| {
-            let arguments = [Argument::new(&self.words), Argument::new(&work)];
+        self.launches(walk, per_row).try_for_each(|work| {
+            let arguments = [&[Argument::new(&self.words), Argument::new(&work)], others].concat();
             // SAFETY: those are the kernel's parameters, and `work` is part of a walk whose memory suits it.
             unsafe { gpu.launch(&kernel, gpu.shape_for(&kernel, work.items[1]), &arguments) }
         })

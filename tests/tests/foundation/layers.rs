@@ -10,7 +10,7 @@ const LAYERS: [(&str, &str); 6] = [
     (
         "shared",
         "lib catalogue listed fields error lanes math element integer real index batch table kernel stream checkpoint
-         generators native each distributions rng vectors sobol logits leaf tally like alu internal",
+         generators native each distributions rng vectors sobol rounding logits leaf tally like alu internal",
     ),
     (
         "gpu-kernels",
@@ -27,17 +27,17 @@ const LAYERS: [(&str, &str); 6] = [
     ),
     (
         "dynamic",
-        "lib error place parameter dtypes pieces selection foreign arguments signature column stream scalar family catalogue ahead rng
+        "lib error place parameter dtypes pieces foreign selection arguments signature column stream scalar family rounding catalogue ahead rng
          call logits like",
     ),
     (
         "cli",
-        "number indices part progress destination format options input parameters refusal job block generate like
+        "number indices progress destination format input part options parameters refusal job block generate like
          command usage verify lib main",
     ),
     (
         "python",
-        "dtype interpreter error convert catalogue array borrow target request parameters shuffle chances state bit_source logits
+        "dtype interpreter error convert catalogue array borrow part target request parameters shuffle chances state bit_source logits
          like lib",
     ),
 ];

@@ -9,6 +9,7 @@ use isorand_core::lanes::{Lanes, Vector};
 use isorand_core::native::Plane;
 use isorand_core::unroll;
 
+use crate::array::offsets::Reach;
 use crate::array::output::{Computer, plan};
 use crate::array::view::RawView;
 use crate::array::{ArrayError, Part};
@@ -55,6 +56,8 @@ pub struct Job<'a> {
     /// Its places are points. The position is the number of one, and the output is the address of its first column.
     pub walk: Walk,
     pub columns: Axis,
+    /// With index arrays, a position is that of one coordinate and not of a point, and every dimension is set up.
+    pub reach: Option<Reach<'a>>,
 }
 
 impl<'a> Job<'a> {
@@ -64,7 +67,7 @@ impl<'a> Job<'a> {
         directions: &'a [u32],
         first: u64,
         scrambler: Option<Scrambler>,
-        part: &Part,
+        part: &'a Part,
         out: RawView<'b>,
     ) -> Result<Option<(Self, RawView<'b>)>> {
         let (len, whole) = (directions.len() as u64 / 32, part.whole_shape());
@@ -80,17 +83,26 @@ impl<'a> Job<'a> {
             "the first point plus the number of points"
         };
         ParameterError::require(end <= MAX_POINTS.into(), name, end, "at most 2^32")?;
-        let (out, mut walk) = plan(first * len, u64::MAX, part, out)?;
-        let is_empty = walk.len() == 0;
-        let Some(columns) = walk.axes.pop().filter(|_| !is_empty) else { return Ok(None) };
-
-        let dimensions = (walk.firsts.position % len) as usize
-            ..(walk.firsts.position % len + columns.len) as usize;
-        walk.firsts.position /= len;
-        walk.axes.iter_mut().for_each(|axis| axis.steps.position /= len);
-        let walk = walk.merged();
+        let (out, mut walk, reach) = plan(first * len, u64::MAX, part, out)?;
+        if walk.len() == 0 {
+            return Ok(None);
+        }
+        let (reach, one) =
+            (part.has_indices().then_some(reach), Axis { len: 1, ..Axis::default() });
+        let (columns, dimensions, last) = if reach.is_some() {
+            walk = walk.merged_within();
+            walk.axes.push(one);
+            (one, 0..len as usize, end as u64 - 1)
+        } else {
+            let (columns, dimension) =
+                (walk.axes.pop().unwrap_or(one), (walk.firsts.position % len) as usize);
+            walk.firsts.position /= len;
+            walk.axes.iter_mut().for_each(|axis| axis.steps.position /= len);
+            walk = walk.merged();
+            (columns, dimension..dimension + columns.len as usize, walk.at(walk.len() - 1).position)
+        };
         // A kernel reads the direction numbers below its step, whether or not it takes one.
-        let needed = (walk.at(walk.len() - 1).position | (Columns::TURNS - 1)).ilog2() as usize + 1;
+        let needed = (last | (Columns::TURNS - 1)).ilog2() as usize + 1;
         let rows = directions.chunks_exact(len as usize).take(needed);
         let directions = rows.map(|row| &row[dimensions.clone()]).collect();
         let cpu = match out.computer()? {
@@ -98,7 +110,7 @@ impl<'a> Job<'a> {
             Computer::Gpu(_) => Cpu::new().unwrap_or(Cpu::SCALAR),
         };
         let scrambles = scrambler.map(|scrambler| cpu.run(Scrambles(scrambler, dimensions)));
-        Ok(Some((Self { directions, scrambles, walk, columns }, out)))
+        Ok(Some((Self { directions, scrambles, walk, columns, reach }, out)))
     }
 
     /// Queues the kernel `symbol` of `module`, with the direction numbers and scrambles in a table of its own.
@@ -117,7 +129,8 @@ impl<'a> Job<'a> {
         gpu.refuse_capture("a fill of Sobol points, which uploads their direction numbers")?;
         let (function, count) = (gpu.opened.function(module, &symbol)?, self.columns.len);
         let mut rows = self.scrambles.as_ref().map_or(Vec::new(), |rows| rows.concat());
-        rows.resize(4 * count as usize, 0);
+        let width = self.directions[0].len();
+        rows.resize(4 * width, 0);
         self.directions.iter().for_each(|row| rows.extend_from_slice(row));
         let table = gpu.upload(&rows)?;
         let kernel = Linked {
@@ -136,8 +149,13 @@ impl<'a> Job<'a> {
             points.axes.pop();
             let (table, is_scrambled) =
                 (table.as_slice().private_address(), self.scrambles.is_some());
-            let columns =
-                Columns { table, step, count: count as u32, is_scrambled: is_scrambled.into() };
+            let columns = Columns {
+                table,
+                step,
+                count: count as u32,
+                width: width as u32,
+                is_scrambled: is_scrambled.into(),
+            };
             kernel.launches(&points, per_row).try_for_each(|work| {
                 let arguments = [Argument::new(&work), Argument::new(&columns)];
                 // SAFETY: those are its parameters, and the table has the rows that these points need.
@@ -148,7 +166,9 @@ impl<'a> Job<'a> {
         };
         let mut walk = self.walk.clone();
         walk.axes.push(self.columns);
-        // SAFETY: the output is borrowed mutably, and the kernel reads only the table.
-        unsafe { out.write_on(gpu, &walk, &[table.as_slice().owner()], &launch) }
+        let offsets = self.reach.as_ref().and_then(Reach::owner);
+        let inputs = Vec::from_iter(offsets.into_iter().chain([table.as_slice().owner()]));
+        // SAFETY: the output is borrowed mutably, and the kernel reads only those.
+        unsafe { out.write_on(gpu, &walk, &inputs, &launch) }
     }
 }

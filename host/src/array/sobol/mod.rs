@@ -1,6 +1,7 @@
 //! Arrays of Sobol points, on either device.
 
 mod job;
+mod picked;
 mod strip;
 
 use std::fmt;
@@ -11,9 +12,10 @@ use isorand_core::internal::AnyKey;
 use isorand_core::internal::sobol::{self, Coordinate, MAX_DIMENSIONS};
 
 use self::job::{Job, Scrambler};
+use self::picked::Picked;
 use self::strip::Piece;
 use super::fill::whole;
-use super::output::Computer;
+use super::output::{Computer, in_pieces};
 use super::{Part, Sample, ViewMut};
 use crate::gpu::embedded::Embedded;
 use crate::{Generator, Ieee, Key, ParameterError, Result};
@@ -125,6 +127,13 @@ impl<T: Ieee, const NORMAL: bool> SobolPoints<T, NORMAL> {
             return Ok(());
         };
         match out.computer()? {
+            Computer::Cpu(cpu) if part.has_indices() => {
+                in_pieces(job.walk.len(), 16, &|places| {
+                    // SAFETY: the job keeps its offsets in host memory. Its output is a `ViewMut` of `T`s, and no other piece has these places.
+                    cpu.run(unsafe { Picked::<T, NORMAL>::new(&job, places) })
+                });
+                Ok(())
+            }
             Computer::Cpu(cpu) => {
                 job.on_cpu(&|strip, places| {
                     // SAFETY: the job's output is a `ViewMut` of `T`s, and no other piece has these places of this strip.
