@@ -13,6 +13,7 @@ use crate::dtypes::{dtypes, with_dtype};
 use crate::error::{Error, Result};
 use crate::family::{Family, Make};
 use crate::parameter::{Kind, Parameter, same_name};
+use crate::rounding;
 use crate::scalar::{Quirk, Scalar, allow};
 use crate::signature::Given as List;
 use crate::stream::AnyStream;
@@ -34,7 +35,7 @@ macro_rules! families {
                     families!(@make $kind named!(), $dtypes, $parameters $(as $variant<$inner>)? $(=> $call)?),
                 )),+],
             }
-        }),*]
+        }),*, rounding::TO_DTYPE, rounding::TO_E4M3FN, rounding::TO_E5M2]
     };
     (@parameters ($(
         #[doc = $summary:literal] $name:ident $(or $alias:ident)* $(with $related:ident)*: $takes:ident $(= $default:expr)?,
@@ -148,7 +149,7 @@ fn permutation(key: AnyKey, dtype: DType, (size, position): (u64, u64)) -> Resul
 }
 
 impl Family {
-    /// Every native distribution.
+    /// Every native distribution, and then the kinds of stochastic rounding.
     // Were this a constant or inline, each crate that names it would compile every constructor again.
     #[inline(never)]
     pub fn all() -> &'static [Self] {

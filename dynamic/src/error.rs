@@ -46,6 +46,13 @@ pub enum Error {
     },
     /// Some slices do not suit the shape of their array.
     Part(String),
+    /// An index array does not hold integers.
+    Indices {
+        /// The axis that it names.
+        axis: usize,
+        /// Its dtype.
+        found: DType,
+    },
     /// A parameter broadcasts both to the result of a [`Selection`](crate::Selection) and to the whole array, along
     /// different axes.
     Ambiguous {
@@ -99,7 +106,7 @@ impl Error {
             Self::Typed(OutOfMemory(_) | Gpu(GpuError::OutOfMemory { .. })) => Cause::Memory,
             Self::Typed(Gpu(HostAndDevice | WrongDevice { .. })) => Cause::Value,
             Self::Typed(Gpu(_)) => Cause::Device,
-            Self::DType { .. } | Self::Kind { .. } => Cause::Type,
+            Self::DType { .. } | Self::Kind { .. } | Self::Indices { .. } => Cause::Type,
             _ => Cause::Value,
         }
     }
@@ -160,6 +167,14 @@ impl fmt::Display for Error {
             Self::Conflict(a, b) => write!(f, "{a} and {b} cannot be used together"),
             Self::Kind { name, expected } => write!(f, "{name} must be {expected}"),
             Self::Part(fault) => write!(f, "part {fault}"),
+            Self::Indices { axis, found } => {
+                let hint = if *found == DType::Bool {
+                    "; for a mask, give the indices at which it is true"
+                } else {
+                    ""
+                };
+                write!(f, "part must have integers for axis {axis}, got an array of {found}{hint}")
+            }
             Self::Ambiguous { name, shape, whole } => write!(
                 f,
                 "{name} has the shape {shape:?}, which is ambiguous: it fits the part along one axis, and the whole \

@@ -9,7 +9,7 @@ use std::{fmt, ptr};
 
 use isorand::array::{View, ViewMut};
 use isorand::gpu::{Buffer, Gpu};
-use isorand::internal::{RawView, private_address};
+use isorand::internal::{RawView, allocate, private_address};
 use isorand::{DType, Element};
 
 use crate::error::{Error, Result};
@@ -89,6 +89,28 @@ impl Foreign {
         let place = (dtype, None, all.as_mut_ptr().expose_provenance() as u64);
         // SAFETY: those are the elements of `all`, which nothing else holds.
         unsafe { Self::new(place, shape.into(), None, all) }
+    }
+
+    /// A copy of the array of this `dtype` and `shape` that `bytes` hold, in row-major order and this machine's byte order.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are exactly that many bytes, and room for them.
+    pub fn of_bytes(dtype: DType, shape: &[u64], bytes: &[u8]) -> Result<Self> {
+        if count(shape).checked_mul(dtype.size() as u64) != Some(bytes.len() as u64) {
+            return Err(Error::Memory(dtype));
+        }
+        let mut words = allocate(bytes.len().div_ceil(8), || 0u64)?;
+        // SAFETY: any bytes are a valid word. The array's elements are those of `words`, which nothing else holds.
+        unsafe {
+            words.align_to_mut::<u8>().1[..bytes.len()].copy_from_slice(bytes);
+            Self::new(
+                (dtype, None, words.as_mut_ptr().expose_provenance() as u64),
+                shape.into(),
+                None,
+                words,
+            )
+        }
     }
 
     /// The type of its elements.

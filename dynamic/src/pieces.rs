@@ -97,7 +97,7 @@ pub fn ravel(index: impl IntoIterator<Item = u64>, shape: &[u64]) -> u64 {
     index.into_iter().zip(shape).fold(0, |n, (place, len)| n * len + place)
 }
 
-/// The numbers in the whole array from the first element of `part` to its last.
+/// The numbers in the whole array from the first element of `part` to its last. It must have no index arrays.
 pub fn span(part: &Part) -> Range<u64> {
     let (ranges, whole) = (part.ranges().iter(), part.whole_shape());
     if ranges.clone().any(Range::is_empty) {

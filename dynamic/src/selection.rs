@@ -3,14 +3,16 @@
 use std::fmt;
 use std::ops::Range;
 
+use isorand::DType;
 use isorand::array::{ArrayError::Mismatch, Part};
-use isorand::internal::broadcast;
+use isorand::internal::{broadcast, pick};
 
 use crate::error::{Error, Result};
+use crate::foreign::Foreign;
 use crate::pieces::{Piece, count};
 
-/// What NumPy takes between brackets for one axis, less steps and new axes. Negative places count from the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What NumPy takes between brackets for one axis, less steps, masks and new axes. Negative places count from the end.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Slice {
     /// One place, whose axis the result lacks.
     Index(i128),
@@ -18,20 +20,22 @@ pub enum Slice {
     Between(Option<i128>, Option<i128>),
     /// All of as many axes as the others leave.
     Ellipsis,
+    /// An array of places, of any integer dtype and on either device. Several broadcast together.
+    Array(Foreign),
 }
 
 impl Slice {
     /// Its range along an axis of length `len`, or else what is wrong.
-    fn range(self, len: u64, clamps: bool) -> std::result::Result<Range<u64>, String> {
+    fn range(&self, len: u64, clamps: bool) -> std::result::Result<Range<u64>, String> {
         let len = i128::from(len);
         let place = |bound: i128, most, clamps| match bound + if bound < 0 { len } else { 0 } {
             place if clamps || (0..=most).contains(&place) => Ok(place.clamp(0, most) as u64),
             _ => Err(format!("{bound} is out of bounds")),
         };
-        let (start, end) = match self {
+        let (start, end) = match *self {
             Self::Index(index) => return place(index, len - 1, false).map(|at| at..at + 1),
             Self::Between(start, end) => (start.unwrap_or(0), end.unwrap_or(len)),
-            Self::Ellipsis => (0, len),
+            Self::Ellipsis | Self::Array(_) => (0, len),
         };
         let (start, end) = (place(start, len, clamps)?, place(end, len, clamps)?);
         let range = (start <= end || clamps).then_some(start..end.max(start));
@@ -46,6 +50,7 @@ impl fmt::Display for Slice {
             Self::Index(index) => write!(f, "{index}"),
             Self::Between(start, end) => write!(f, "{}:{}", bound(start), bound(end)),
             Self::Ellipsis => f.write_str("..."),
+            Self::Array(array) => write!(f, "{array:?}"),
         }
     }
 }
@@ -95,7 +100,7 @@ impl Layout {
     }
 }
 
-/// What slices and integer indices pick from an array.
+/// What slices, integer indices and index arrays pick from an array.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
     /// The elements. It has a range of length 1 for each integer index.
@@ -115,10 +120,10 @@ impl Selection {
     ///
     /// # Errors
     ///
-    /// If there are too many slices or ellipses, or one does not suit its axis.
+    /// If there are too many slices or ellipses, or one does not suit its axis. Also those of [`Part::at`].
     pub fn new(mut part: Part, slices: &[Slice], clamps: bool) -> Result<Self> {
-        let (shape, mut dropped) = (part.shape(), Vec::new());
-        let mut around = slices.split(|&slice| slice == Slice::Ellipsis);
+        let (shape, mut dropped, mut arrays) = (part.shape(), Vec::new(), Vec::new());
+        let mut around = slices.split(|slice| *slice == Slice::Ellipsis);
         let (first, last) = (around.next().unwrap_or_default(), around.next().unwrap_or_default());
         if around.next().is_some() {
             return Err(Error::Part("can have only one ...".into()));
@@ -131,8 +136,34 @@ impl Selection {
             let refuse = |why| Error::Part(format!("{}: {why}", what()));
             part = part.along(axis, slice.range(len, clamps).map_err(refuse)?)?;
             dropped.extend(matches!(slice, Slice::Index(_)).then_some(axis));
+            if let Slice::Array(array) = slice {
+                arrays.push((axis, array.dtype(), array.raw()?));
+                // An empty list has no integers to give it their dtype.
+                if (array.dtype().is_float() || array.dtype() == DType::Bool)
+                    && !array.shape().contains(&0)
+                {
+                    return Err(Error::Indices { axis, found: array.dtype() });
+                }
+            }
+        }
+        let Some(&(first_array, ..)) = arrays.first() else { return Ok(Self { part, dropped }) };
+
+        // As in NumPy, the arrays' shape takes their place if they and any integers stand together. Otherwise it goes first.
+        let is_index = |slice: &Slice| matches!(slice, Slice::Index(_) | Slice::Array(_));
+        let runs = slices.split(|slice| !is_index(slice)).filter(|run| !run.is_empty()).count();
+        let place = if runs == 1 { first_array } else { 0 };
+        let part = pick(part, &arrays, place)?;
+        let added = part.ranges().len() + arrays.len() - shape.len();
+        for axis in &mut dropped {
+            *axis -= arrays.iter().filter(|array| array.0 < *axis).count();
+            *axis += if *axis < place { 0 } else { added };
         }
         Ok(Self { part, dropped })
+    }
+
+    /// The number of axes of the part that parameters are broadcast against: all, less that of any vectors.
+    pub fn batch_rank(&self, has_vectors: bool) -> usize {
+        self.part.ranges().len().saturating_sub((has_vectors && self.part.keeps_last_axis()).into())
     }
 
     /// The shape of the result.
@@ -149,9 +180,9 @@ impl Selection {
     ///
     /// If one does not broadcast to the result, or if they would all broadcast to the whole array too, along other axes.
     pub fn align(&self, layouts: &[&Layout], has_vectors: bool) -> Result<Vec<Vec<u64>>> {
-        let whole = self.part.whole_shape();
-        let rank = whole.len().saturating_sub(has_vectors.into());
-        let (mut shapes, mut moved, mut fit_the_whole) = (Vec::new(), None, true);
+        let (whole, rank) = (self.part.whole_shape(), self.batch_rank(has_vectors));
+        let (mut shapes, mut moved, mut fit_the_whole) =
+            (Vec::new(), None, !self.part.has_indices());
         for layout @ &Layout { name, ref shape, list_rank } in layouts.iter().copied() {
             let (batch, list) = shape.split_at(layout.batch().len());
             let (found, rule) = (|| shape.clone(), "broadcast to the output's");
@@ -171,7 +202,7 @@ impl Selection {
                 if own != 1 && aligned.len() > list_rank + before {
                     moved = moved.or(Some((name, shape)));
                 }
-                fit_the_whole &= own == 1 || own == whole[rank - 1 - before];
+                fit_the_whole = fit_the_whole && (own == 1 || own == whole[rank - 1 - before]);
                 aligned.insert(0, own);
             }
             shapes.push(aligned);

@@ -344,7 +344,9 @@ impl Job<'_> {
     pub unsafe fn run(&self, lens: Lens, vector: Option<u64>, stream: Streams) -> Result<()> {
         let &Self { device, start, part, out } = self;
         let fill = |stream: AnyStream, part: &Part, out: &Foreign| {
-            let is_whole = out.shape() == part.whole_shape() && out.shape() == part.shape();
+            let is_whole = out.shape() == part.whole_shape()
+                && out.shape() == part.shape()
+                && !part.has_indices();
             // SAFETY: the caller lets `out` be written, and so any piece of it. Its dtype is checked.
             unsafe {
                 match out.bytes_mut().filter(|_| is_whole && stream.as_arrays().is_none()) {
@@ -360,6 +362,7 @@ impl Job<'_> {
         }
         // Two different pieces may overlap, so the whole output is checked first.
         out.require_distinct()?;
+        let vector = vector.filter(|_| part.keeps_last_axis());
         let batch = &out.shape()[..out.shape().len() - usize::from(vector.is_some())];
         let vectors = |len: &u64| (len / vector.unwrap_or(1)).max(1);
         pieces::for_each(batch, vectors(lens.start())..=vectors(lens.end()), &mut |piece| {

@@ -59,6 +59,7 @@ fn slices_follow_numpy_only_if_they_clamp() {
     assert_eq!((selection.part.ranges(), selection.shape()), (&[3..4, 0..5, 4..6][..], vec![5, 2]));
     assert!(select(&slices, false).unwrap_err().to_string().contains("9 is out of bounds"));
     assert!(
-        select(&[Slice::Index(4)], true).is_err() && select(&[Slice::Ellipsis; 2], true).is_err()
+        select(&[Slice::Index(4)], true).is_err()
+            && select(&[Slice::Ellipsis, Slice::Ellipsis], true).is_err()
     );
 }
