@@ -1,6 +1,8 @@
 //! The planes that the specification names.
 
-/// The name of every plane: `derive`, `fresh`, `spawn`, and those in the table of `docs/streams.md`, in each dtype
+use isorand_core::internal::rounding::Format;
+
+/// The name of every plane: `derive`, `fresh`, `spawn`, those of rounding, and those in the table of `docs/streams.md`, in each dtype
 /// that the catalogue gives their distribution. Counts have only the plane of their first dtype, and
 /// a choice has none of its own.
 pub fn names() -> Vec<String> {
@@ -27,5 +29,6 @@ pub fn names() -> Vec<String> {
             names.extend(dtypes.iter().map(|dtype| format!("{stem}/{dtype}")));
         }
     }
+    names.extend(Format::NARROW.map(|format| format!("stochastic-round/{}", format.name)));
     names
 }

@@ -128,6 +128,7 @@ fn for_each_form(check: impl Fn(&Family, DType, Generator, &[&str], &[&[f64]], &
         let takes_numbers = |kind| family.parameters().any(|parameter| parameter.kind == kind);
         let is_exempt = ["bits", "permutation", "sobol", "sobol_normal", "sphere"]
             .contains(&family.name)
+            || family.name.starts_with("stochastic_round")
             || takes_numbers(Kind::Reals);
         assert_eq!(
             regimes(family.name).is_empty(),

@@ -142,7 +142,12 @@ fn ptxas_takes_every_routine_in_its_kernel() {
             ["generator", "arrays", "threefry4x64"],
         ],
     );
-    assemble("tokens", &[["sampler", "gumbel", "gumbel_f32"], PHILOX]);
+    assemble("winner", &[["sampler", "gumbel", "gumbel_f32"], PHILOX]);
+    assemble("picked", &[["sampler", "normal", "normal_f32"], PHILOX]);
+    assemble("round", &[PHILOX]);
+    for kernel in ["offsets", "largest", "chosen", "tallies"] {
+        assemble(kernel, &[]);
+    }
 }
 
 #[test]

@@ -1,11 +1,13 @@
-//! Parts, strides, a parameter for each element, vectors and logits.
+//! Parts, strides, index arrays, a parameter for each element, vectors, rounding and logits.
 
 mod catalogue;
 mod each;
 mod gpu;
+mod index_arrays;
 mod logits;
 mod parts;
 mod refusals;
+mod rounding;
 mod sobol;
 mod vectors;
 
