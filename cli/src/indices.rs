@@ -1,15 +1,5 @@
 //! Where the elements of an array lie.
 
-/// The index of element number `n` of an array of this `shape`.
-pub fn unravel(mut n: u64, shape: &[u64]) -> Vec<u64> {
-    let mut index = shape.to_vec();
-    for place in index.iter_mut().rev() {
-        let len = (*place).max(1);
-        (*place, n) = (n % len, n / len);
-    }
-    index
-}
-
 /// Where each element of a piece of this `shape` lies, in memory that has these `strides`.
 pub fn offsets(shape: &[u64], strides: &[u64]) -> Vec<usize> {
     shape.iter().zip(strides).fold(vec![0], |outer, (&len, &stride)| {

@@ -44,9 +44,11 @@ impl Job {
         let skip = RangeError::check(start, draw.skip, u64::MAX)?;
         RangeError::check(skip, draw.count()?, first.end().unwrap_or(u64::MAX))?;
         let fill = move |device: &Device, piece: &Part, out: &mut [u8]| {
-            let (stream, span) = (stream(piece)?, span(piece));
+            let (stream, span) = (stream(piece)?, (!piece.has_indices()).then(|| span(piece)));
             // Consecutive values have the fastest fill.
-            if stream.shape().is_none() && span.end - span.start == count(&piece.shape()) {
+            if let (None, Some(span)) = (stream.shape(), span)
+                && span.end - span.start == count(&piece.shape())
+            {
                 return Ok(stream.fill(device, skip + span.start, out)?);
             }
             Ok(stream.fill_part(device, skip, piece, out)?)

@@ -29,7 +29,7 @@ pub struct Draw {
     #[arg(long, global = true, value_name = "D,..", value_parser = integers::<u64>)]
     dims: Option<List<u64>>,
 
-    /// Print only this part of the array, in NumPy's slices less the step, such as 2:6,:
+    /// Print only this part of the array, in NumPy's slices less the step, such as 2:6,: or @tags.npy,:
     #[arg(long, global = true, value_name = "A:B,..", value_parser = slices)]
     part: Option<List<Slice>>,
 
@@ -60,6 +60,10 @@ impl Draw {
 
     pub fn has_part(&self) -> bool {
         self.part.is_some()
+    }
+
+    pub fn has_indices(&self) -> bool {
+        self.part.iter().flat_map(|slices| &slices.0).any(|slice| matches!(slice, Slice::Array(_)))
     }
 
     /// The last length of `--dims`, if it has more than one.

@@ -11,7 +11,9 @@ use crate::input::{Input, locate};
 /// `error`, with the option in place of any name that it has.
 pub fn by_option(error: anyhow::Error) -> anyhow::Error {
     match error.downcast_ref() {
-        Some(Error::DType { .. } | Error::Part(_) | Error::Missing(_)) => anyhow!("--{error}"),
+        Some(Error::DType { .. } | Error::Part(_) | Error::Indices { .. } | Error::Missing(_)) => {
+            anyhow!("--{error}")
+        }
         Some(Error::Conflict(a, b)) => anyhow!("--{a} and --{b} cannot be used together"),
         Some(Error::Sequential) => error.context(
             "use --device cpu, or for what PyTorch draws on CUDA, torch.rand and torch.randn",

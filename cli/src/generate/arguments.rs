@@ -43,7 +43,7 @@ impl Arguments {
         let selection = draw.selection()?;
         // The last axis of an array of vectors is no part of the batch.
         let has_vectors = first.vector_len().is_some();
-        let rank = selection.part.ranges().len() - usize::from(has_vectors);
+        let rank = selection.batch_rank(has_vectors);
         let shapes = selection.align(&Vec::from_iter(self.layouts()), has_vectors);
         let shapes = shapes.map_err(|error| by_file(error, &self.files))?;
         pieces.try_for_each(|piece| self.stream(piece.ranges()).map(drop))?;

@@ -54,11 +54,13 @@ Examples:
   isorand generate normal --seed 42 --count 8
   isorand generate gamma --shape 2.5 --scale 2 --dtype f64 --seed 42 --count 8
   isorand generate normal --seed 42 --dims 4096,11008 --part :,2752:5504 -o shard.npy
+  isorand generate normal --seed 42 --dims 1e12,3 --part @tags.npy,: -o kicks.npy
   isorand generate poisson --rate @rates.npy --seed 42 -o counts.npy
   isorand generate multivariate-normal --mean 0,0 --cov '2,1;1,2' --seed 42 --count 8
   isorand generate choice --population 49 --no-replace --seed 42 --count 6
   isorand generate sobol --dims 1024,8 --seed 42 -o points.npy
-  isorand generate tokens --logits @logits.npy --temperature 0.8 --seeds 7,8,9 --step 31
+  isorand generate tokens --logits @logits.npy --temperature 0.8 --top-p 0.9 --seeds 7,8,9 --step 31
+  isorand generate stochastic-round --x @weights.npy --dtype f16 --seed 42 -o rounded.npy
   isorand generate permutation --size 1e12 --seed 42 --skip 1000 --count 8
   isorand generate bits --seed 7 --derive 3,1 --skip 1e12 --count 1e9 --format raw -o bits.bin
 

@@ -1,19 +1,19 @@
 //! `isorand generate tokens`: a token from each row of logits.
 
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek, Write, stderr};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bytemuck::cast_slice;
 use clap::Args;
-use isorand::array::{ArrayError, Part, Request, sample_logits};
-use isorand::{Device, Error, Key, Number, Threefry4x64};
+use isorand::array::{ArrayError, BadRow, Part, Request};
+use isorand::internal::unravel;
+use isorand::{DType, Device, Key, Number};
 use isorand_dynamic::pieces::{count, cut, strides};
-use isorand_dynamic::{Generator, Layout, Numbers, TOKEN_DTYPES};
+use isorand_dynamic::{Generator, Layout, Numbers, Sampling, TOKEN_DTYPES};
 
 use crate::destination::{Spool, spool};
-use crate::indices::{offsets, unravel};
+use crate::indices::offsets;
 use crate::input::{Given, Input, locate, or_file};
-use crate::job::Job;
+use crate::job::{Job, values};
 use crate::number::{Float, List, floats, integers};
 use crate::options::Draw;
 use crate::refusal::by_file;
@@ -33,6 +33,18 @@ pub struct Tokens {
     #[arg(long, value_name = "T,..|@FILE", default_value = "1", value_parser = or_file(floats))]
     temperature: Given<List<Float>>,
 
+    /// Keep only the K most likely tokens, for all rows or for each. 0 keeps all
+    #[arg(long, value_name = "K,..|@FILE", default_value = "0", value_parser = or_file(integers::<u64>))]
+    top_k: Given<List<u64>>,
+
+    /// Then keep only the fewest most likely tokens whose chances add up to P
+    #[arg(long, value_name = "P,..|@FILE", default_value = "1", value_parser = or_file(floats))]
+    top_p: Given<List<Float>>,
+
+    /// Then keep only the tokens that are at least P times as likely as the most likely
+    #[arg(long, value_name = "P,..|@FILE", default_value = "0", value_parser = or_file(floats))]
+    min_p: Given<List<Float>>,
+
     /// The number of the token in its sequence, for all rows or for each
     #[arg(long, value_name = "K,..|@FILE", default_value = "0", value_parser = or_file(integers::<u64>))]
     step: Given<List<u64>>,
@@ -40,6 +52,10 @@ pub struct Tokens {
     /// In place of --seed: a seed for each row. Rows with one seed and step share their noise
     #[arg(long, value_name = "S,..|@FILE", value_parser = or_file(integers::<u64>))]
     seeds: Option<Given<List<u64>>>,
+
+    /// Name each row that has a NaN, +inf or no finite logit on standard error, and give it a token with every bit set
+    #[arg(long)]
+    report_bad_rows: bool,
 }
 
 impl Tokens {
@@ -58,11 +74,16 @@ impl Tokens {
         let mut batch = Batch {
             logits: Input::new(("logits", 1), &self.logits, Float::get::<f32>)?,
             temperature: Input::new(("temperature", 0), &self.temperature, Float::get::<f32>)?,
+            top_k: Input::new(("top-k", 0), &self.top_k, u64::from)?,
+            top_p: Input::new(("top-p", 0), &self.top_p, Float::get::<f32>)?,
+            min_p: Input::new(("min-p", 0), &self.min_p, Float::get::<f32>)?,
             step: Input::new(("step", 0), &self.step, u64::from)?,
             seeds,
             keys,
+            reports: self.report_bad_rows,
         };
-        let inputs = [&batch.logits, &batch.temperature, &batch.step, &batch.seeds];
+        let Batch { logits, temperature, top_k, top_p, min_p, step, seeds, .. } = &batch;
+        let inputs = [logits, temperature, top_k, top_p, min_p, step, seeds];
         let shape = Layout::broadcast(inputs.map(|input| &input.layout))
             .map_err(|error| by_file(error, inputs))?;
         let (dtype, mut tokens) = (draw.dtype.unwrap_or(TOKEN_DTYPES[0]), None);
@@ -71,7 +92,7 @@ impl Tokens {
         Job::ranges(&draw.or_dims(shape.iter().copied()), dtype, move |device, _, out| {
             let tokens = match &mut tokens {
                 Some(tokens) => tokens,
-                None => tokens.insert(batch.sample_all(device, &shape, dtype.is_wide())?),
+                None => tokens.insert(batch.sample_all(device, &shape, dtype)?),
             };
             Ok(tokens.read_exact(out)?)
         })
@@ -83,20 +104,23 @@ type Keys = (Generator, Box<dyn Fn(u64) -> Key>);
 struct Batch {
     logits: Input,
     temperature: Input,
+    top_k: Input,
+    top_p: Input,
+    min_p: Input,
     step: Input,
     seeds: Input,
     keys: Keys,
+    reports: bool,
 }
 
 impl Batch {
     /// The tokens are kept until all are known, so that a bad row leaves no output and is read only once.
-    fn sample_all(&mut self, on: &Device, shape: &[u64], is_wide: bool) -> Result<Spool> {
+    fn sample_all(&mut self, on: &Device, shape: &[u64], dtype: DType) -> Result<Spool> {
         let most = (MAX_LOGITS / self.logits.layout.list_len()).clamp(1, MAX_ROWS);
-        let mut tokens = spool();
+        let (mut tokens, mut room) = (spool(), Vec::new());
         for rows in cut(Part::whole(shape)?, most).filter(|rows| count(&rows.shape()) > 0) {
-            let narrow = self.sample(on, &rows)?;
-            let wide = Vec::from_iter(narrow.iter().map(|&token| u64::from(token)));
-            let bytes = if is_wide { cast_slice(&wide) } else { cast_slice(&narrow) };
+            let bytes = values(&mut room, dtype, count(&rows.shape()) as usize);
+            self.sample(on, &rows, (dtype, bytes))?;
             tokens.write_all(bytes).map_err(|e| anyhow!("cannot write a temporary file: {e}"))?;
         }
         self.logits.refuse_column()?;
@@ -104,27 +128,45 @@ impl Batch {
         Ok(tokens)
     }
 
-    fn sample(&mut self, device: &Device, rows: &Part) -> Result<Vec<u32>> {
+    fn requests(&mut self, rows: &Part) -> Result<Vec<Request>> {
         let (seeds, steps) = (wholes(&mut self.seeds, rows)?, wholes(&mut self.step, rows)?);
-        let settings = seeds.into_iter().zip(steps).zip(singles(&mut self.temperature, rows)?);
-        let request = |((seed, step), heat)| Request::new((self.keys.1)(seed), step, heat);
-        let requests: Vec<_> = settings.map(request).collect();
-        let (logits, mut tokens) = (singles(&mut self.logits, rows)?, vec![0; requests.len()]);
-        let out = device.output(&mut tokens);
-        let outcome = match self.keys.0 {
-            Generator::Philox4x32 => sample_logits(&logits, &requests, out),
-            Generator::Threefry4x64 => {
-                let moved = requests.into_iter().map(Request::on::<Threefry4x64>);
-                sample_logits(&logits, &Vec::from_iter(moved), out)
-            }
-            other => bail!("tokens cannot be drawn from {}", other.name()),
+        let (heats, top_k) =
+            (singles(&mut self.temperature, rows)?, wholes(&mut self.top_k, rows)?);
+        let (top_p, min_p) = (singles(&mut self.top_p, rows)?, singles(&mut self.min_p, rows)?);
+        let request = |n: usize| Request::new((self.keys.1)(seeds[n]), steps[n], heats[n]);
+        Ok((0..seeds.len())
+            .map(|n| request(n).top_k(top_k[n]).top_p(top_p[n]).min_p(min_p[n]))
+            .collect())
+    }
+
+    fn sample(&mut self, on: &Device, rows: &Part, (dtype, out): (DType, &mut [u8])) -> Result<()> {
+        let sampling = Sampling {
+            requests: &self.requests(rows)?,
+            generator: self.keys.0,
+            reports: true,
+            dtype,
         };
-        if let Err(Error::Array(ArrayError::Element { index, error })) = outcome {
-            let is_temperature = error.name == self.temperature.layout.name;
-            let input = if is_temperature { &mut self.temperature } else { &mut self.logits };
-            bail!("{}: {error}", blame(input, rows, index[0], &index[1..]));
+        let outcome = sampling.fill_bytes(on, &singles(&mut self.logits, rows)?, out);
+        if let Err(isorand_dynamic::Error::Typed(isorand::Error::Array(ArrayError::Element {
+            index,
+            error,
+        }))) = outcome
+        {
+            let input = match error.name {
+                "top_p" => &mut self.top_p,
+                "min_p" => &mut self.min_p,
+                _ => &mut self.temperature,
+            };
+            bail!("{}: {error}", blame(input, rows, index[0], &[]));
         }
-        Ok(outcome.map(|()| tokens)?)
+        for BadRow { row, token, error, .. } in outcome? {
+            let fault =
+                format!("{}: {error}", blame(&mut self.logits, rows, row, token.as_slice()));
+            ensure!(self.reports, fault);
+            // A closed standard error is no reason to lose the tokens.
+            _ = writeln!(stderr(), "warning: {fault}");
+        }
+        Ok(())
     }
 }
 
@@ -166,7 +208,7 @@ fn wholes(input: &mut Input, rows: &Part) -> Result<Vec<u64>> {
 
 /// Points an error at what `input` gives to number `row` of some `rows`, and at any `token` of that.
 fn blame(input: &mut Input, rows: &Part, row: u64, token: &[u64]) -> String {
-    let index = unravel(row, &rows.shape());
+    let index = unravel(&rows.shape(), row);
     let index = [&index[index.len() - input.layout.batch().len()..], token].concat();
     let block = input.layout.block(rows.ranges());
     block.map_or(input.to_string(), |block| input.at(&locate(&block, &index)))

@@ -7,10 +7,11 @@ use std::io::{Read, Seek, SeekFrom, Write};
 
 use anyhow::{Context, Result};
 use isorand::array::Part;
+use isorand::internal::unravel;
 use isorand_dynamic::pieces::{count, cut, narrow, span, strides};
 
 use crate::destination::{Spool, spool};
-use crate::indices::{offsets, unravel};
+use crate::indices::offsets;
 
 /// Each read and each write has about this many numbers, and a tile at most its square.
 const RUN: u64 = 1 << 10;
@@ -54,7 +55,7 @@ fn tiles(part: Part, tile: Vec<u64>) -> impl Iterator<Item = Part> {
     let shape = part.shape();
     let grid = Vec::from_iter(shape.iter().zip(&tile).map(|(len, &own)| len.div_ceil(own.max(1))));
     (0..count(&grid)).map(move |n| {
-        let axes = unravel(n, &grid).into_iter().zip(&tile).zip(&shape);
+        let axes = unravel(&grid, n).into_iter().zip(&tile).zip(&shape);
         let ranges = axes.map(|((place, &own), &len)| place * own..len.min((place + 1) * own));
         narrow(&part, &Vec::from_iter(ranges))
     })

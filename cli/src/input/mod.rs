@@ -13,7 +13,7 @@ use isorand::array::Part;
 use isorand_dynamic::pieces::{ravel, span};
 use isorand_dynamic::{Argument, Array, Layout, Numbers};
 
-use self::npy::Npy;
+pub use self::npy::Npy;
 use crate::number::List;
 
 /// The most numbers of one array that are held at a time, unless a list is longer.

@@ -8,8 +8,10 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytemuck::Pod;
 use isorand::array::Part;
+use isorand::internal::allocate;
 use isorand::{DType, Element};
-use isorand_dynamic::Numbers;
+use isorand_dynamic::pieces::count;
+use isorand_dynamic::{Foreign, Numbers};
 use npyz::{Endianness, NpyHeader, Order};
 
 use super::fortran::{Data, transpose};
@@ -67,18 +69,29 @@ impl Npy {
 
     /// The elements that have these numbers in row-major order.
     pub fn read(&mut self, range: Range<u64>) -> Result<Numbers> {
+        Ok(Numbers::of_bytes(self.dtype, &self.bytes(range)?)?)
+    }
+
+    /// All of them, in their own dtype.
+    pub fn into_array(mut self) -> Result<Foreign> {
+        let bytes = self.bytes(0..count(&self.shape))?;
+        Ok(Foreign::of_bytes(self.dtype, &self.shape, &bytes)?)
+    }
+
+    /// The bytes of some, in this machine's order.
+    fn bytes(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
         let size = self.dtype.size();
         if self.is_fortran {
             let copy = transpose(&mut *self.data, self.start, &self.shape, size)?;
             (self.data, self.start, self.is_fortran) = (Box::new(copy), 0, false);
         }
-        let mut bytes = vec![0; usize::try_from((range.end - range.start) * size as u64)?];
+        let mut bytes = allocate(usize::try_from((range.end - range.start) * size as u64)?, || 0)?;
         self.data.seek(SeekFrom::Start(self.start + range.start * size as u64))?;
         self.data.read_exact(&mut bytes)?;
         if self.is_swapped {
             bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         }
-        Ok(Numbers::of_bytes(self.dtype, &bytes)?)
+        Ok(bytes)
     }
 }
 

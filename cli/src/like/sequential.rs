@@ -38,6 +38,7 @@ pub fn pass(call: &Call, state: &mut State, size: u64) -> Result<()> {
 /// The end of a call of `--skip` plus `--count` values.
 pub fn job(call: Call, state: State, draw: &Draw) -> Result<Job> {
     ensure!(draw.device == Place::Cpu || call.function.runs_on_gpu, Error::Sequential);
+    ensure!(!draw.has_indices(), "this function is sequential, so --part takes no file of indices");
     match call.access {
         Access::Skips => Job::ranges(draw, call.dtype, move |device, skip, out| {
             Ok(call.fill(&mut state.clone(), Context { skip, ..Context::new(device) }, out)?)

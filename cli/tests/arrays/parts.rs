@@ -107,3 +107,54 @@ fn a_bad_part_is_named() {
     Folder::new().refuses("generate --seed 1", &cases);
     Folder::new().refuses("like torch-cpu.rand --seed 1", &[("--dims 1e6,1e6 --part :,0", "2^30")]);
 }
+
+#[test]
+fn files_of_indices_pick_from_the_whole() {
+    // These are more values than are made at a time.
+    let (folder, tags) =
+        (Folder::new(), Vec::from_iter((0..40_000).map(|i| (i * 7919 % 100 - 50) as i16)));
+    let rates = Vec::from_iter((0..50).map(f64::from));
+    folder.save("tags", &[40_000], &tags);
+    folder.save("columns", &[40_000], &Vec::from_iter(tags.iter().map(|&tag| tag as u8 % 3)));
+    folder.save("rates", &[50, 1], &rates);
+    folder.save(
+        "picked",
+        &[40_000, 1],
+        &Vec::from_iter(tags.iter().map(|tag| rates[tag.rem_euclid(50) as usize])),
+    );
+    let commands = [
+        ("generate normal --dtype f64", "", ""),
+        ("generate dirichlet --alpha 1,2,3 --dtype f64", "", ""),
+        ("generate sobol --dtype f64", "", ""),
+        ("generate poisson", "--rate @rates", "--rate @picked"),
+        ("like numpy-default.random", "", ""),
+    ];
+    for (command, of_whole, of_part) in commands {
+        let array = |rest: String| {
+            folder.array::<u64>(&format!("{command} --seed 1 --dims 50,3 --threads 1 {rest}"))
+        };
+        let whole = array(of_whole.into()).1;
+        let rows = || {
+            tags.iter().map(|tag| (&whole[3 * tag.rem_euclid(50) as usize..][..3], *tag as u8 % 3))
+        };
+        assert_eq!(
+            array(format!("{of_part} --part @tags,:")),
+            (vec![40_000, 3], rows().flat_map(|row| row.0.to_vec()).collect())
+        );
+        if of_part.is_empty() {
+            assert_eq!(
+                array("--part @tags,@columns".into()),
+                (vec![40_000], rows().map(|(row, k)| row[k as usize]).collect())
+            );
+        }
+    }
+    let cases = [
+        ("@tags", "the index -50 at [0] does not lie within axis 0"),
+        ("@rates", "--part must have integers for axis 0"),
+    ];
+    folder.refuses("generate normal --seed 1 --count 9 --part", &cases);
+    folder.refuses(
+        "like numpy-default.normal --seed 1 --count 9 --part",
+        &[("@columns", "sequential")],
+    );
+}

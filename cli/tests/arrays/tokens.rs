@@ -51,6 +51,25 @@ fn rows_and_settings_are_broadcast() {
 }
 
 #[test]
+fn filters_apply_to_each_row_and_bad_rows_may_be_reported() {
+    let (folder, mut logits) =
+        (Folder::new(), Rng::new(1).draw_vec(Normal::<f32>::standard(), 50 * 30).unwrap());
+    let top_k = Vec::from_iter(0..50u64);
+    let requests = Vec::from_iter(
+        top_k.iter().map(|&k| Request::new(7, k, 1.0).top_k(k).top_p(0.6).min_p(0.4)),
+    );
+    let mut tokens = vec![0i32; 50];
+    sample_logits(&logits, &requests, &mut tokens).unwrap();
+    (logits[95], tokens[3]) = (f32::NAN, -1);
+    folder.save("logits", &[50, 30], &logits);
+    folder.save("k", &[50], &top_k);
+    let call = "generate tokens --logits @logits --seed 7 --step @k --top-k @k --top-p 0.6 --min-p 0.4 --dtype i32 --report-bad-rows";
+    assert_eq!(folder.array(call), (vec![50], tokens));
+    let report = String::from_utf8(folder.run(&format!("$0 {call}")).stderr).unwrap();
+    assert!(report.contains("has NaN at index [3, 5]") && report.lines().count() == 1, "{report}");
+}
+
+#[test]
 fn a_refusal_names_its_cause() {
     let (folder, mut logits) = (Folder::new(), vec![0f32; 200_000]);
     logits[199_997] = f32::NAN;
@@ -64,6 +83,9 @@ fn a_refusal_names_its_cause() {
         ("@empty --seed 1", "1 to 2^28"),
         ("1,inf --seed 1", "--logits has inf at index [1]"),
         ("1,2 --seed 1 --temperature 1,-1", "--temperature has -1.0 at index [1]"),
+        ("1,2 --seed 1 --top-p 1,0", "--top-p has 0.0 at index [1]"),
+        ("1,2 --seed 1 --min-p 2 --report-bad-rows", "--min-p: min_p must be from 0 to 1"),
+        ("1,2 --seed 1 --top-k @steps", "--top-k @steps has -1 at index [1]"),
         ("1,2 --seed 1 --step @steps", "--step @steps has -1 at index [1]"),
         ("@masked --seeds 1,2,3", "--seeds has the shape [3]"),
         ("1,2", "--seeds"),
