@@ -45,6 +45,20 @@ def with_torch() -> Checks:
         logits, seeds = torch.tensor(normals("float32")[:32] * 100), list(range(32))
         tokens = torch.from_dlpack(isorand.sample_logits(logits.cuda(), seeds, 7))
         yield "tokens", tokens.cpu(), isorand.sample_logits(logits, seeds, 7)
+        filters: dict[str, Any] = {"top_k": [0, 50] * 16, "top_p": 0.7, "min_p": 0.01}
+        tokens = torch.from_dlpack(isorand.sample_logits(logits.cuda(), seeds, 7, **filters))
+        yield "filtered tokens", tokens.cpu(), isorand.sample_logits(logits, seeds, 7, **filters)
+
+        tags = torch.tensor(isorand.Rng(1).integers(2**40, size=10_000))
+        kicks = isorand.Rng(42).normal(size=(2**40, 3), part=tags.cuda())
+        yield "tags", kicks.numpy(), isorand.Rng(42).normal(size=(2**40, 3), part=tags)
+
+        for dtype in (torch.bfloat16, torch.float16, torch.float8_e4m3fn, torch.float8_e5m2):
+            on_card, on_cpu = (
+                isorand.torch.stochastic_round(x, dtype, generator=torch.manual_seed(1))
+                for x in (logits.cuda(), logits)
+            )
+            yield f"rounding to {dtype}", on_card.cpu().float(), on_cpu.float()
 
         # Every 200th of these makes its element degenerate.
         sizes = (np.arange(SHAPE[1]) % 200).astype("float32")

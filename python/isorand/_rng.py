@@ -7,10 +7,11 @@ import numpy as np
 from isorand._continuous import Continuous
 from isorand._discrete import Discrete
 from isorand._orders import Orders
+from isorand._rounding import Rounding
 from isorand._vectors import Vectors
 
 
-class Rng(Continuous, Discrete, Vectors, Orders):
+class Rng(Continuous, Discrete, Vectors, Orders, Rounding):
     """A generator whose values are the same bits on every device, and in any shards.
 
     Its methods have the names, arguments and defaults of `numpy.random.Generator`. Threads may
@@ -39,11 +40,12 @@ class Rng(Continuous, Discrete, Vectors, Orders):
     out : array
         An array to fill in place, on its own device and CUDA stream, in its dtype and strides.
     part : index
-        Slices, such as `np.s_[:, 4:8]`. Only that part of the whole array is made, and the
-        generator moves past the whole. Parameters are broadcast against the part.
+        Slices and arrays of indices, such as `np.s_[:, 4:8]` or `np.s_[tags]`. Only that part of
+        the whole array is made, and the generator moves past the whole. Parameters are broadcast
+        against the part.
     device : str
         "cpu", "cuda" for the current GPU, or one such as "cuda:0". On a GPU the result is a
-        `DeviceArray`. The default is where the parameters are.
+        `DeviceArray`. The default is where the parameters or the indices are.
 
     Examples
     --------

@@ -14,12 +14,17 @@ Size: TypeAlias = SupportsIndex | Iterable[SupportsIndex] | None
 Values: TypeAlias = tuple[Any, ...]
 
 
-class Place(TypedDict, total=False):
-    """Which values a call makes, and where. Only Dask's generator takes `chunks`."""
+class Where(TypedDict, total=False):
+    """Where a call's values go. Only Dask's generator takes `chunks`."""
 
-    part: Any
     device: Any
     chunks: Any
+
+
+class Place(Where, total=False):
+    """Which values a call makes, and where."""
+
+    part: Any
 
 
 class Output(Place, total=False):

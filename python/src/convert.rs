@@ -1,13 +1,12 @@
-//! Python's integers, shapes and slices as Rust's, with errors that name the argument.
+//! Python's integers and shapes as Rust's, with errors that name the argument.
 
-use isorand::array::{MAX_RANK, Part};
+use isorand::array::MAX_RANK;
 use isorand::math::with_ieee_defaults;
-use isorand_dynamic::{Selection, Slice};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyEllipsis, PySlice, PyTuple};
+use pyo3::types::PyTuple;
 
-use crate::error::{raise, type_error, value_error};
+use crate::error::{type_error, value_error};
 use crate::interpreter::Object;
 
 /// The argument `name`, as any `T`.
@@ -48,27 +47,4 @@ pub fn shape(size: &Object) -> PyResult<Vec<u64>> {
         Ok(lens) => lens.take(MAX_RANK + 1).map(|each| len(&each?)).collect(),
         Err(_) => Ok(vec![len(size)?]),
     }
-}
-
-/// What the argument `part` picks from an array of the shape `whole`, by NumPy's rules.
-pub fn select(whole: &[u64], part: Option<&Object>) -> PyResult<Selection> {
-    let whole = Part::whole(whole).map_err(|why| value_error!("size is too large: {why}"))?;
-    let Some(part) = part else { return Ok(whole.into()) };
-    let bad = |_| type_error!("part must be made of slices, integers and ..., got {part:?}");
-    let slice = |entry: Object| {
-        if entry.is_instance_of::<PyEllipsis>() {
-            return Ok(Slice::Ellipsis);
-        } else if !entry.is_instance_of::<PySlice>() {
-            return entry.extract().map(Slice::Index).map_err(bad);
-        }
-        let field = |name| entry.getattr(name)?.extract::<Option<i128>>().map_err(bad);
-        match field("step")? {
-            None | Some(1) => Ok(Slice::Between(field("start")?, field("stop")?)),
-            Some(_) => Err(value_error!("part must have no step, got {part}")),
-        }
-    };
-    let entries =
-        part.cast::<PyTuple>().map_or_else(|_| vec![part.clone()], |all| all.iter().collect());
-    let slices: Vec<_> = entries.into_iter().map(slice).collect::<PyResult<_>>()?;
-    Selection::new(whole, &slices, true).map_err(raise)
 }

@@ -12,6 +12,7 @@ mod interpreter;
 mod like;
 mod logits;
 mod parameters;
+mod part;
 mod request;
 mod shuffle;
 mod state;

@@ -2,28 +2,33 @@
 
 #![allow(unsafe_code)]
 
+use isorand::Device;
 use isorand::array::Request as Row;
 use isorand::gpu::Gpu;
 use isorand::internal::reserve;
 use isorand::math::with_ieee_defaults;
-use isorand_dynamic::{LOGIT_DTYPES, TOKEN_DTYPES};
+use isorand_dynamic::{LOGIT_DTYPES, Sampling, TOKEN_DTYPES};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::borrow::{Borrowed, borrow, open};
 use crate::convert::word;
 use crate::dtype;
-use crate::error::{ensure, not_offered, raise};
+use crate::error::{ensure, not_offered, raise, value_error};
 use crate::interpreter::Object;
 use crate::request::Request;
 
-/// A token for each row of `logits`. `rows` is given the shape of the result, and lists their seeds, steps and temperatures.
+/// A token for each row of `logits`. `rows` is given the shape of the result, and lists the seed, step, temperature and
+/// filters of each. If it `reports` bad rows, they are returned too, each with its number and its fault.
 #[pyfunction]
 pub fn sample_logits<'py>(
     logits: &Object<'py>,
     rows: &Object<'py>,
+    generator: &str,
+    reports: bool,
     options: &Bound<'py, PyDict>,
-) -> PyResult<Object<'py>> {
+) -> PyResult<(Object<'py>, Vec<(u64, String)>)> {
+    let generator = generator.parse().map_err(|why| value_error!("{why}, got {generator:?}"))?;
     let (py, mut request) = (logits.py(), Request::new(logits.py(), None)?);
     request.read(options, [None; 2])?;
     let Borrowed { array: logits, is_on_any_gpu, .. } = borrow("logits", logits, false)?;
@@ -33,11 +38,13 @@ pub fn sample_logits<'py>(
     let batch = shape[..shape.len() - 1].to_vec();
     let (given, len) = (rows.call1((&batch,))?, batch.first().map_or(1, |&len| len as usize));
     let mut rows = reserve(len).map_err(raise)?;
-    // A temperature is rounded to an `f32`.
+    // A temperature and a share are rounded to `f32`s.
     with_ieee_defaults(|| {
         given.try_iter()?.try_for_each(|row| {
-            let (seed, step, temperature): (Object, Object, f32) = row?.extract()?;
-            rows.push(Row::new(word("seeds", &seed)?, word("steps", &step)?, temperature));
+            let (seed, step, temperature, top_k, top_p, min_p): (Object, Object, _, Object, _, _) =
+                row?.extract()?;
+            let row = Row::new(word("seeds", &seed)?, word("steps", &step)?, temperature);
+            rows.push(row.top_k(word("top_k", &top_k)?).top_p(top_p).min_p(min_p));
             PyResult::Ok(())
         })
     })?;
@@ -52,9 +59,9 @@ pub fn sample_logits<'py>(
         "out must not overlap logits"
     );
     let mut target = request.target(dtype, &batch, None)?;
-    let tokens = target.output();
+    let (cpu, tokens) = (Device::cpu().map_err(raise)?, target.output());
+    let sampling = Sampling { requests: &rows, generator, reports, dtype };
     // SAFETY: the target may be written, and is apart from the logits.
-    py.detach(|| unsafe { isorand_dynamic::sample_logits(logits, &rows, dtype, tokens) })
-        .map_err(raise)?;
-    target.finish(py, false)
+    let bad = py.detach(|| unsafe { sampling.fill(&cpu, logits, tokens) }).map_err(raise)?;
+    Ok((target.finish(py, false)?, bad.iter().map(|bad| (bad.row, bad.to_string())).collect()))
 }

@@ -3,16 +3,17 @@
 use isorand::DType;
 use isorand::array::MAX_RANK;
 use isorand::gpu::Gpu;
-use isorand_dynamic::{Foreign, Place, numpy_name, pieces::count};
+use isorand_dynamic::{Foreign, Place, Slice, numpy_name, pieces::count};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use crate::array::DeviceArray;
 use crate::borrow::{self, Borrowed, borrow};
-use crate::convert::{select, shape};
+use crate::convert::shape;
 use crate::dtype;
 use crate::error::{ensure, not_offered, type_error, value_error};
 use crate::interpreter::Object;
+use crate::part::{select, slices};
 use crate::target::{Target, new_array};
 
 /// The options of one call.
@@ -21,7 +22,7 @@ pub struct Request<'py> {
     size: Option<Vec<u64>>,
     pub dtype: Option<DType>,
     out: Option<(Object<'py>, Borrowed)>,
-    part: Option<Object<'py>>,
+    part: Option<Vec<Slice>>,
     gpu: Option<Gpu>,
     /// Whether the caller has said where the result goes.
     is_placed: bool,
@@ -52,13 +53,16 @@ impl<'py> Request<'py> {
         options: &Bound<'py, PyDict>,
         out: Option<&Object<'py>>,
     ) -> PyResult<()> {
-        let (py, mut out, mut place) = (self.py, out.cloned(), None);
+        let (py, mut out, mut place, mut gpu_of_indices) = (self.py, out.cloned(), None, None);
         for (key, value) in options {
             match key.cast::<PyString>()?.to_str()? {
                 "dtype" | "out" | "part" | "device" if value.is_none() => {}
                 "dtype" => self.dtype = Some(dtype::parse(&value)?),
                 "out" => out = Some(value),
-                "part" => self.part = Some(value),
+                "part" => {
+                    (self.part, gpu_of_indices) =
+                        slices(&value).map(|(all, gpu)| (Some(all), gpu))?
+                }
                 "device" => place = Some(device(&value)?),
                 other => return Err(type_error!("got an unexpected keyword argument '{other}'")),
             }
@@ -87,7 +91,7 @@ impl<'py> Request<'py> {
         let has_whole = self.part.is_none() || self.size.is_some();
         ensure!(has_whole, "part needs size, which is the shape of the whole array");
         self.is_placed = place.is_some() || self.out.is_some();
-        Ok(())
+        self.prefer(gpu_of_indices.as_ref())
     }
 
     /// The dtype that is asked for, which must be one of those `offered`. If none is, it is `usual`.
@@ -106,7 +110,11 @@ impl<'py> Request<'py> {
     /// The number of values in the whole array, if no parameter has a say in its shape.
     pub fn whole_len(&self) -> PyResult<u64> {
         let shape = self.size.as_deref().or(self.out().map(Foreign::shape)).unwrap_or_default();
-        if is_small(shape) { Ok(count(shape)) } else { Ok(select(shape, None)?.part.whole_len()) }
+        if is_small(shape) {
+            Ok(count(shape))
+        } else {
+            Ok(select(self.py, shape, &[])?.part.whole_len())
+        }
     }
 
     /// Whether the caller has said that the result goes to host memory.
@@ -169,7 +177,7 @@ impl<'py> Request<'py> {
                 return new_array(py, &whole, dtype).map(|array| Target::Whole(whole, array));
             }
         }
-        let selection = select(&whole, self.part.as_ref())?;
+        let selection = select(py, &whole, self.part.as_deref().unwrap_or_default())?;
         let shape = selection.shape();
         let (result, mut memory) = match (self.out.take(), &self.gpu) {
             (Some(given), _) => given,

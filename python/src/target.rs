@@ -81,7 +81,9 @@ impl<'py> Target<'py> {
             Output::Whole(_, bytes) => return Ok(bytes),
             Output::Part(selection, out) => (selection, out),
         };
-        let is_whole = out.gpu().is_none() && count(out.shape()) == selection.part.whole_len();
+        let is_whole = out.gpu().is_none()
+            && count(out.shape()) == selection.part.whole_len()
+            && !selection.part.has_indices();
         ensure!(is_whole, "this function is sequential, so it takes no part and no GPU");
         // SAFETY: a target may be written, and nothing else uses it.
         let bytes = unsafe { out.bytes_mut() };

@@ -41,6 +41,8 @@ OPERATORS = [
     lambda x: x.multinomial(4, True),
     *WHOLE_IN_INFERENCE,
     lambda x: torch.native_dropout(x, 0.5, True)[0],
+    lambda x: isorand.torch.stochastic_round(x).float(),
+    lambda x: isorand.torch.stochastic_round(x, torch.float8_e4m3fn).float(),
 ]
 
 

@@ -13,6 +13,7 @@ from calls import CALLS, FRAMEWORK_CALLS, assert_same
 import isorand
 from isorand import like
 from isorand._native import Handle, catalogue
+from isorand._rounding import ROUND, TO_BYTES
 
 # For each distribution and framework function, the default under each name of each parameter.
 DEFAULTS = {
@@ -46,6 +47,7 @@ def resolved(method: str, arguments: tuple[Any, ...]) -> tuple[str, dict[str, An
 def test_every_distribution_has_a_call() -> None:
     reached = {resolved(method, arguments)[0] for method, arguments, _ in CALLS}
     reached.add(Recorder(1).permutation(3)[0].name)
+    reached |= {handle.name for handle in (ROUND, *TO_BYTES.values())}
     assert reached == {name for name in DEFAULTS if "." not in name}
 
 
@@ -55,7 +57,7 @@ def test_every_method_that_draws_has_a_call() -> None:
         for name, method in inspect.getmembers(isorand.Rng, inspect.isfunction)
         if not name.startswith("_") and "size" in inspect.signature(method).parameters
     }
-    assert sized == {method for method, _, _ in CALLS}
+    assert sized == {"stochastic_round", *(method for method, _, _ in CALLS)}
 
 
 @pytest.mark.parametrize(("method", "arguments", "command"), CALLS)

@@ -120,6 +120,21 @@ def test_a_fill_is_in_order_with_its_owners_stream(library: Library, kind: Any) 
     assert_same(out.get(), Rng(1).normal(size=(6, 5), dtype="f4"))
 
 
+@pytest.mark.parametrize("kind", [ByInterface, ByDlpack])
+def test_indices_roundings_and_filters_stay_on_the_gpu(library: Library, kind: Any) -> None:
+    tags, x = np.int32([7, 0, -1, 7]), Rng(2).normal(size=(4, 3), dtype="f4")
+    there, expected = kind(library, tags), Rng(1).normal(size=(9, 3), part=tags)
+    assert_same(Rng(1).normal(size=(9, 3), part=there).numpy(), expected)
+    assert_same(Rng(1).normal(size=(9, 3), part=there, device="cpu"), expected)
+    found = Rng(1).stochastic_round(kind(library, x), "float8_e5m2", (9, 3), there)
+    assert_same(found.numpy(), Rng(1).stochastic_round(x, "float8_e5m2", (9, 3), tags).view("u1"))
+    options = {"seeds": range(4), "top_k": 2, "top_p": 0.6}
+    found = isorand.sample_logits(kind(library, x), **options)
+    assert_same(found.numpy(), isorand.sample_logits(x, **options))
+    with pytest.raises(ValueError, match=r"the index 7 at \[0\]"):
+        Rng(1).normal(size=7, part=there)
+
+
 @pytest.mark.parametrize(
     "kinds", [(a, b) for a in (ByInterface, ByDlpack) for b in (ByInterface, ByDlpack)]
 )

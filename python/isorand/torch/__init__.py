@@ -17,8 +17,9 @@ from contextlib import ExitStack
 import torch
 
 from isorand.torch import _compiler, _kernels, _loaders, _routes, _threads
+from isorand.torch._rounding import stochastic_round
 
-__all__ = ["disable", "enable", "is_enabled"]
+__all__ = ["disable", "enable", "is_enabled", "stochastic_round"]
 
 _lock = threading.RLock()
 _undo: ExitStack | None = None

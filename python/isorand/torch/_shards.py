@@ -103,18 +103,7 @@ def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any)
     local = next(arguments[key] for key, x in tensors.items() if x is first)
 
     def start(generator: Any, _: torch.device) -> Draw:
-        if local.is_meta:
-            return Draw(None)
-        key, coordinate = _keys.take(generator, local.device), mesh.get_coordinate()
-        if coordinate is None:
-            return Draw(None)
-        found = blocks(
-            name,
-            whole[:rank],
-            local.shape,
-            list(zip(placements, mesh.shape, coordinate, strict=True)),
-        )
-        return Draw(agreed(key, mesh), whole[:rank], found)
+        return draw_of(f"aten::{name}", whole[:rank], local, (mesh, placements), generator)
 
     def wrap(result: Tensor) -> Tensor:
         shape = torch.Size((*whole[:rank], *result.shape[rank:]))
@@ -125,6 +114,20 @@ def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any)
     if "self" in written:
         return first
     return tuple(map(wrap, result)) if isinstance(result, tuple) else wrap(result)
+
+
+def draw_of(
+    name: str, whole: Sequence[int], local: Tensor, layout: tuple[Any, Any], generator: Any
+) -> Draw:
+    """Takes a key for the shard `local`, whose `layout` is a mesh and its placements."""
+    if local.is_meta:
+        return Draw(None)
+    mesh, placements = layout
+    key, coordinate = _keys.take(generator, local.device), mesh.get_coordinate()
+    if coordinate is None:
+        return Draw(None)
+    cuts = list(zip(placements, mesh.shape, coordinate, strict=True))
+    return Draw(agreed(key, mesh), whole, blocks(name, whole, local.shape, cuts))
 
 
 def agreed(key: State, mesh: Any) -> State:
@@ -155,7 +158,7 @@ def blocks(
             axes[placement.dim] = [run for share in shares for run in share]
     if [sum(map(len, runs)) for runs in axes] != list(local[: len(whole)]):
         raise RuntimeError(
-            f"aten::{name} cannot tell where a shard of {tuple(local)} lies in {tuple(whole)}"
+            f"{name} cannot tell where a shard of {tuple(local)} lies in {tuple(whole)}"
         )
     pairs = []
     for runs in axes:
