@@ -142,6 +142,17 @@ def rng(n: int) -> Iterator[Case]:
             )
 
 
+def identities(n: int) -> Iterator[Case]:
+    for x, dtype in rows.ROUNDINGS:
+        call = f"isorand.torch.stochastic_round({x}, torch.{dtype})"
+        ways = {OURS: call, "a cast": f"{x}.to(torch.{dtype})"}
+        yield Case(call, n, ways, {"a cast": 1 / 2 if n > LONG else 0})
+    for filters in rows.FILTERS if n >= 10**6 else ():
+        call = "isorand.sample_logits(logits, seeds, 7, 0.8{})".format
+        ways = {OURS: call(f", {filters}"), "no filter": call("")}
+        yield Case(f"sample_logits({filters})", 32 * 128_000, ways, {"no filter": 1 / 4})
+
+
 def frameworks(n: int) -> Iterator[Case]:
     for name, ours, peer, theirs in rows.FRAMEWORKS:
         if n == 1 or peer != "Python" or "min(n" in ours:
@@ -168,6 +179,7 @@ def run(command: str) -> None:
 def commands(n: int) -> Iterator[Case]:
     """Each command, beside the one for plain bits. No peer has a command line."""
     native = [f"generate {command}" for _, _, command in CALLS]
+    native.append("generate stochastic-round --x 1.001")
     for command in [*native, *(f"like {command}" for command in FRAMEWORK_CALLS)]:
         sized = rows.COMMANDS.get(command.split()[1], "{command} --count {n}")
         if n <= rows.MOST.get(command.split()[1], n):
@@ -181,14 +193,15 @@ def commands(n: int) -> Iterator[Case]:
 
 def python(n: int, words: Sequence[str]) -> Iterator[Result]:
     names = Names(n)
-    for case in itertools.chain(rng(n), frameworks(n), operators(n), commands(n)):
+    for case in itertools.chain(rng(n), identities(n), frameworks(n), operators(n), commands(n)):
         if all(word in case.name for word in words):
             # Large arrays are dropped after each case, since together they would fill the memory.
             names = Names(n) if n > 10**6 else names
             names["run"] = run
             times = least_times(case, names)
             for peer in times.keys() - {OURS}:
-                yield Result(case.name, n, times[OURS], peer, times[peer], case.goals.get(peer, 1))
+                goal = case.goals.get(peer, 1)
+                yield Result(case.name, case.size, times[OURS], peer, times[peer], goal)
 
 
 def rust(n: int, words: Sequence[str]) -> Iterator[Result]:
@@ -231,7 +244,7 @@ def main() -> None:
     require_every_function()
     torch.set_num_threads(1)
     # Building the benchmarks takes minutes, so it is spared where the words name another interface.
-    has_rust = not {"Rng", "like", "isorand.torch", "command"} & set(options.words)
+    has_rust = not {"Rng", "like", "isorand.torch", "sample_logits", "command"} & set(options.words)
     interfaces = [partial(each, words=options.words) for each in (python, rust)[: 1 + has_rust]]
     results = [result for n in options.sizes for each in interfaces for result in each(n)]
     results.sort(key=lambda own: (own.goal == 0, own.theirs / own.ours / (own.goal or 1)))

@@ -41,6 +41,12 @@ DATA = {
     "last3": "np.empty((n // 3, 3), 'f4').T",
     "last64": "np.empty((2, n // 128, 64), 'f4').transpose(0, 2, 1)",
     "fours": "np.empty((n // 4, 8), 'f4')[:, :4]",
+    "tags": "np.random.default_rng(4).integers(2**40, size=n // 3)",
+    "kicks": "np.empty((n // 3, 3), 'f4')",
+    "logits": "np.random.default_rng(5).normal(0, 3, (32, 128_000)).astype('f4')",
+    "seeds": "np.arange(32)",
+    "weights": "torch.randn(n)",
+    "wide": "weights.double()",
     "x": "torch.ones(n)",
     "half": "torch.ones(n, dtype=torch.bfloat16)",
     "longs": "torch.ones(n, dtype=torch.int64)",
@@ -146,6 +152,19 @@ BESIDE_PLAIN = [
     ("normal(out=last3)", "normal(out=singles)", 3),
     ("normal(out=last64)", "normal(out=singles)", 3),
     ("normal(out=fours)", "normal(out=singles)", 3),
+    ("derive(1).normal(size=(2**40, 3), part=tags, out=kicks)", "normal(out=singles)", 3),
+]
+
+# The filters of 32 rows of 128,000 logits, which should take at most 4 times as long as none.
+FILTERS = ["top_k=50, top_p=0.9", "top_p=0.9", "top_k=50", "min_p=0.05"]
+
+# What is rounded at random, and the dtype. It should take at most twice as long as a cast.
+ROUNDINGS = [
+    ("weights", "bfloat16"),
+    ("weights", "float16"),
+    ("weights", "float8_e4m3fn"),
+    ("weights", "float8_e5m2"),
+    ("wide", "float32"),
 ]
 
 

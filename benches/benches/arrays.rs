@@ -1,4 +1,4 @@
-//! Parts, parameters for each element, vectors and logits, each beside what a user would do without them.
+//! Parts, parameters for each element, vectors, rounding and logits, each beside what a user would do without them.
 
 use std::hint::black_box;
 
@@ -19,6 +19,8 @@ fn main() {
     parts(c, "normal f32", Normal::<f32>::standard());
     layouts(c, "normal f32", Normal::<f32>::standard());
     layouts(c, "normal f64", Normal::<f64>::standard());
+    tags(c);
+    rounding(c);
     parameters(c);
     vectors(c);
     choices(c);
@@ -47,6 +49,45 @@ fn parts<D: Distribution + Sync>(c: &mut Criterion, name: &str, distribution: D)
         Fills::new(c, &format!("rows of {columns} {name}, {phase}"), bytes)
             .time("isorand", |out| rng.fill_part(black_box(distribution), &part, out).unwrap())
             .time("a plain fill", |out| rng.fill(black_box(distribution), out).unwrap());
+    }
+}
+
+/// Each call checks its indices, as it must when the particles have moved.
+fn tags(c: &mut Criterion) {
+    let (count, mut rng, normal) =
+        (len_or(3_000_000).div_ceil(3), Rng::new(black_box(1)), Normal::<f32>::standard());
+    let tags = rng.draw_vec(Integers::<u64>::new(0, 1 << 40).unwrap(), count).unwrap();
+    let part = || Part::whole(&[1 << 40, 3])?.at(0, [black_box(&tags)]);
+    Fills::new(c, "3 normal f32 for each scattered tag", 12 * count)
+        .time("isorand", |out| {
+            Rng::new(black_box(1)).fill_part(normal, &part().unwrap(), out).unwrap()
+        })
+        .time("a plain fill", |out| rng.fill(normal, out).unwrap());
+}
+
+fn rounding(c: &mut Criterion) {
+    let (len, mut rng) = (len_or(1 << 15), Rng::new(black_box(1)));
+    let x = rng.draw_vec(Normal::<f32>::standard(), len).unwrap();
+    // This peer is the usual trick, which is right only for bf16, and not for its NaNs or its greatest values.
+    race(
+        c,
+        ("StochasticRound to bf16", len),
+        || StochasticRound::to_bf16(&x),
+        |rng, out| {
+            for (to, x) in out.iter_mut().zip(&x) {
+                *to =
+                    bf16::from_bits(((x.to_bits() + u32::from(rng.random::<u16>())) >> 16) as u16);
+            }
+        },
+    );
+    for (name, round) in [
+        ("StochasticRoundE4m3fn", StochasticRound::to_e4m3fn(&x)),
+        ("StochasticRoundE5m2", StochasticRound::to_e5m2(&x)),
+    ] {
+        let mut words = vec![0; len];
+        Fills::new(c, name, len)
+            .time("isorand", |out| rng.fill_array(round.clone(), out).unwrap())
+            .time("bits", |_| rng.fill(Bits::<u32>::new(), &mut words).unwrap());
     }
 }
 
@@ -157,9 +198,16 @@ fn parameters(c: &mut Criterion) {
 fn logits<T: Real<Wide = f32>>(c: &mut Criterion) {
     let (len, mut rng) = (32 * 128_000, Rng::new(black_box(1)));
     let logits = rng.draw_vec(Normal::<T>::new(0.0, 3.0).unwrap(), len).unwrap();
-    let requests: Vec<_> = (0..32).map(|seed| Request::new(seed, 0, 0.8)).collect();
+    let sample = |top_k, top_p| {
+        let requests = Vec::from_iter(
+            (0..32).map(|seed| Request::new(seed, 0, 0.8).top_k(top_k).top_p(top_p)),
+        );
+        sample_logits(black_box(&logits), &requests, &mut [0u32; 32]).unwrap();
+    };
     Fills::of_len(c, &format!("32 rows of 128,000 {} logits", T::DTYPE), len)
-        .time("isorand", |_| sample_logits(black_box(&logits), &requests, &mut [0u32; 32]).unwrap())
+        .time("isorand", |_| sample(0, 1.0))
+        .time("top-k 50 and top-p 0.9", |_| sample(50, 0.9))
+        .time("top-p 0.9", |_| sample(0, 0.9))
         .time("the Gumbel fill alone", |out| rng.fill(Gumbel::<f32>::standard(), out).unwrap());
 }
 

@@ -3,10 +3,12 @@
 use anyhow::Result;
 use criterion::Criterion;
 use isorand::array::{Part, PerElement, Request, sample_logits};
-use isorand::distributions::{Beta, Bits, Gamma, Gumbel, Normal, Uniform};
+use isorand::distributions::{
+    Beta, Bits, Gamma, Gumbel, Integers, Normal, StochasticRound, Uniform,
+};
 use isorand::like::numba;
 use isorand::like::torch::{Generator, Geometry};
-use isorand::{Device, Distribution, Key, Philox4x32, Rng, f16};
+use isorand::{Device, Distribution, Key, Philox4x32, Rng, bf16, f16};
 use libloading::Library;
 
 use crate::bench::{Bench, Handle, LARGE, Size};
@@ -116,10 +118,10 @@ pub fn rejection_samplers(bench: &Bench, c: &mut Criterion) -> Result<()> {
     time(bench, c, "beta(2, 3) f32", Beta::<f32>::new(2.0, 3.0)?)
 }
 
-/// A shard of columns, a mean for each element, and tokens, each beside the plain fill that it contains.
+/// A shard of columns, a mean for each element, scattered tags, rounding and tokens, each beside the plain fill that it contains.
 pub fn arrays(bench: &Bench, c: &mut Criterion) -> Result<()> {
     let (mut rng, normal) = (Rng::new(1), Normal::<f32>::standard());
-    let (mut out, means) =
+    let (mut out, mut means) =
         (bench.gpu.zeros::<f32>(LARGE.1 / 4)?, bench.gpu.zeros::<f32>(LARGE.1 / 4)?);
     let shard = Part::whole(&[out.len() as u64 / 256, 1001])?.along(1, 3..259)?;
     let mut group = bench.sized(c, "rows of 256 normal f32", LARGE);
@@ -134,11 +136,34 @@ pub fn arrays(bench: &Bench, c: &mut Criterion) -> Result<()> {
     group.waited("a plain fill", || rng.fill(normal, &mut out).and(bench.gpu.synchronize()))?;
     drop(group);
 
+    let mut tags = bench.gpu.zeros::<u64>(out.len() / 3)?;
+    rng.fill(Integers::new(0, 1 << 40)?, &mut tags)?;
+    let (pick, mut kicks) =
+        (|| Part::whole(&[1 << 40, 3])?.at(0, [&tags]), out.slice_mut(..3 * tags.len())?);
+    let (mut group, picked) =
+        (bench.sized(c, "3 normal f32 for each scattered tag", LARGE), pick()?);
+    group.queued("isorand", || Rng::new(1).fill_part(normal, &picked, &mut kicks))?;
+    group.waited("checking the tags", || pick().map(drop))?;
+    group.queued("a plain fill", || rng.fill(normal, &mut kicks))?;
+    drop(group);
+
+    rng.fill(Normal::new(0.0, 3.0)?, &mut means)?;
+    let mut halves = bench.gpu.zeros::<bf16>(out.len())?;
+    let mut group = bench.sized(c, "f32 rounded at random to bf16", LARGE);
+    group.queued("isorand", || rng.fill_array(StochasticRound::to_bf16(&means), &mut halves))?;
+    group.queued("a plain fill", || rng.fill(Uniform::standard(), &mut out))?;
+    drop(group);
+
     let requests: Vec<_> =
         (0..out.len() as u64 >> 17).map(|seed| Request::new(seed, 0, 1.0)).collect();
     let mut tokens = vec![0u32; requests.len()];
     let mut group = bench.sized(c, "rows of 2^17 logits", LARGE);
     group.waited("isorand", || sample_logits(&means, &requests, &mut tokens))?;
+    for (name, top_k) in [("top-k 50 and top-p 0.9", 50), ("top-p 0.9", 0)] {
+        let requests =
+            Vec::from_iter(requests.iter().map(|request| request.top_k(top_k).top_p(0.9)));
+        group.waited(name, || sample_logits(&means, &requests, &mut tokens))?;
+    }
     group.waited("the Gumbel fill alone", || {
         rng.fill(Gumbel::standard(), &mut out).and(bench.gpu.synchronize())
     })
