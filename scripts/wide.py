@@ -148,8 +148,8 @@ def identities(n: int) -> Iterator[Case]:
         ways = {OURS: call, "a cast": f"{x}.to(torch.{dtype})"}
         yield Case(call, n, ways, {"a cast": 1 / 2 if n > LONG else 0})
     for filters in rows.FILTERS if n >= 10**6 else ():
-        call = "isorand.sample_logits(logits, seeds, 7, 0.8{})".format
-        ways = {OURS: call(f", {filters}"), "no filter": call("")}
+        call = "isorand.sample_logits(logits, seeds, 7, 0.8"
+        ways = {OURS: f"{call}, {filters})", "no filter": f"{call})"}
         yield Case(f"sample_logits({filters})", 32 * 128_000, ways, {"no filter": 1 / 4})
 
 

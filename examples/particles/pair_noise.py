@@ -31,7 +31,7 @@ def created(tags: NDArray[Any]) -> NDArray[Any]:
 
 
 def nearest_image(gap: NDArray[Any]) -> NDArray[Any]:
-    return gap - SIDE * np.round(gap / SIDE)
+    return np.asarray(gap - SIDE * np.round(gap / SIDE))
 
 
 def forces(own: NDArray[Any], near: NDArray[Any], step: int) -> NDArray[Any]:

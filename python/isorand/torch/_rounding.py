@@ -13,7 +13,7 @@ from isorand.torch._draw import Draw
 DTYPES = (torch.bfloat16, torch.float16, torch.float32, torch.float8_e4m3fn, torch.float8_e5m2)
 
 
-@torch.compiler.disable  # type: ignore[untyped-decorator]
+@torch.compiler.disable
 def stochastic_round(
     x: Tensor, dtype: torch.dtype | None = None, *, generator: torch.Generator | None = None
 ) -> Tensor:
