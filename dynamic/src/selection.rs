@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use isorand::DType;
 use isorand::array::{ArrayError::Mismatch, Part};
-use isorand::internal::{broadcast, pick};
+use isorand::internal::{broadcast, pick, picks_components};
 
 use crate::error::{Error, Result};
 use crate::foreign::Foreign;
@@ -185,6 +185,9 @@ impl Selection {
             (Vec::new(), None, !self.part.has_indices());
         for layout @ &Layout { name, ref shape, list_rank } in layouts.iter().copied() {
             let (batch, list) = shape.split_at(layout.batch().len());
+            if has_vectors && !self.part.keeps_last_axis() && batch.iter().any(|&len| len != 1) {
+                return Err(picks_components(name, shape).into());
+            }
             let (found, rule) = (|| shape.clone(), "broadcast to the output's");
             let mismatch = || Mismatch { name, found: found(), rule, expected: self.shape() };
             let mut axes = self.part.ranges()[..rank].iter().enumerate();

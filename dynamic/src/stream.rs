@@ -357,13 +357,16 @@ impl Job<'_> {
                 }
             }
         };
-        if count(out.shape()) <= *lens.start() || out.shape() != part.shape() {
+        // A component that an index array picks may take a whole vector to make.
+        let weight = vector.filter(|_| !part.keeps_last_axis()).unwrap_or(1);
+        if count(out.shape()).saturating_mul(weight) <= *lens.start() || out.shape() != part.shape()
+        {
             return fill(stream(None)?, part, out);
         }
         // Two different pieces may overlap, so the whole output is checked first.
         out.require_distinct()?;
-        let vector = vector.filter(|_| part.keeps_last_axis());
-        let batch = &out.shape()[..out.shape().len() - usize::from(vector.is_some())];
+        let batch = &out.shape()
+            [..out.shape().len() - usize::from(vector.is_some() && part.keeps_last_axis())];
         let vectors = |len: &u64| (len / vector.unwrap_or(1)).max(1);
         pieces::for_each(batch, vectors(lens.start())..=vectors(lens.end()), &mut |piece| {
             fill(stream(Some(piece))?, &pieces::narrow(part, piece), &out.within(piece))

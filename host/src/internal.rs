@@ -7,6 +7,7 @@ pub use crate::array::logits::sample_any;
 pub use crate::array::part::broadcast;
 pub use crate::array::reorder::{Items, Order, reorder};
 pub use crate::array::rounding::round;
+pub use crate::array::rules::picks_components;
 pub use crate::array::sampler::Sampler;
 pub use crate::array::view::RawView;
 pub use crate::cpu::simd::Vectorized;

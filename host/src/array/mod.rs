@@ -40,7 +40,7 @@ pub(crate) mod part;
 pub(crate) mod reorder;
 pub(crate) mod rounding;
 mod rows;
-mod rules;
+pub(crate) mod rules;
 mod tile;
 pub(crate) mod view;
 

@@ -52,6 +52,9 @@ pub fn plan_vectors<'a, 'b>(
     }
     let batch: Vec<_> = walk.axes.iter().map(|axis| axis.len).collect();
     for (k, table) in tables.iter().enumerate() {
+        if is_vector && !part.keeps_last_axis() && table.batch.iter().any(|&len| len != 1) {
+            return Err(picks_components(table.name, table.batch).into());
+        }
         require_broadcast(table.name, table.batch, &batch)?;
         let dense = Walk::new(table.batch.iter().copied()).with_dense(
             Operand::Position,
@@ -67,6 +70,14 @@ pub fn plan_vectors<'a, 'b>(
     let mut walk = walk.merged_within();
     walk.axes.push(row);
     Ok((out, walk, reach))
+}
+
+/// Refuses the parameter `name`, which has this `shape`, in a part whose index arrays pick the components of vectors.
+/// Its axes might be meant for the vectors or for those components.
+#[inline]
+pub fn picks_components(name: &'static str, shape: &[u64]) -> ArrayError {
+    let expected = "be the same for all vectors if an index array picks their components; pick whole vectors, and index the result";
+    ArrayError::Lists { name, found: shape.into(), expected }
 }
 
 /// What a GPU needs to know of a [`Rule`].

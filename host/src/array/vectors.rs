@@ -206,6 +206,7 @@ impl<'a, R: Rule> Piece<'a, R> {
         // Lanes past the last vector keep those from before, and their values are dropped.
         let (mut positions, mut components, mut outs, mut starts) =
             ([0; MAX_LANES], [0; MAX_LANES], [0; MAX_LANES], [[0; MAX_LANES]; 2]);
+        let (is_picked, mut made) = (self.walk.firsts.offset != 0, None);
         loop {
             let mut lanes = 0;
             while lanes < at_once
@@ -241,7 +242,17 @@ impl<'a, R: Rule> Piece<'a, R> {
             });
             let (position, source) =
                 (Vector::load(&positions), source::<Either, L>(key, Index::splat(0)));
-            R::sample::<L>(&mut Draft { len, shared, position, source, tables, slots: &mut slots });
+            // An index array may pick many components of one vector in a row, which the slots then still hold.
+            if !is_picked || made.replace((positions, starts)) != Some((positions, starts)) {
+                R::sample::<L>(&mut Draft {
+                    len,
+                    shared,
+                    position,
+                    source,
+                    tables,
+                    slots: &mut slots,
+                });
+            }
             if turn.is_some() {
                 let first = components[0];
                 let components =
