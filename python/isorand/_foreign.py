@@ -87,6 +87,8 @@ def as_numbers(value: Any) -> NDArray[Any]:
             return np.where(np.isfinite(dropped) & (dropped != 0), near + dropped, near)
     if array.dtype.kind != "O":
         return array
+    if any(each is None for each in array.flat):
+        raise TypeError("None is no number")
     floats = array.astype(np.float64)
     return floats if (integers := exact_integers(array, floats)) is None else integers
 

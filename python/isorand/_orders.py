@@ -68,6 +68,7 @@ class Orders(Generator):
             count,
         ):
             raise ValueError(f"p must have the shape ({count},), got {shape}")
+        options = beside(members, options)
         indices = self._source.draw(handle, (among, bool(replace)), size, options)
         return indices if members is None else self._take(members, indices, axis)
 
@@ -93,7 +94,7 @@ class Orders(Generator):
         array([941507254369, 885797366423])
         """
         members, count = population("x", x, axis, options)
-        order = self._source.draw(PERMUTATION, (count,), count, options)
+        order = self._source.draw(PERMUTATION, (count,), count, beside(members, options))
         return order if members is None else self._take(members, order, axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
@@ -174,6 +175,12 @@ def population(
         raise TypeError(f"dtype, out and device need {name} to be an int")
     members = given if hasattr(given, "__array_function__") else convert(given)
     return members, length(name, members.shape, axis)
+
+
+def beside(members: Array, options: Options) -> Options:
+    """Indices into `members` are drawn on the CPU, even if those of a part are on a GPU."""
+    is_picked = options and members is not None and options.get("part") is not None
+    return {**options, "device": "cpu"} if is_picked else options
 
 
 def length(name: str, shape: tuple[int, ...], axis: int) -> int:

@@ -22,6 +22,7 @@ TO_BYTES = {
     "float8_e4m3fn": Handle("stochastic_round_e4m3fn", "x"),
     "float8_e5m2": Handle("stochastic_round_e5m2", "x"),
 }
+DTYPES = ("bfloat16", "float16", "float32", *TO_BYTES)
 
 
 class Rounding(Generator):
@@ -66,6 +67,8 @@ class Rounding(Generator):
             is_double = name_of(getattr(x, "dtype", "float64")) == "float64"
             dtype = "float32" if is_double else "bfloat16"
         name = name_of(getattr(out, "dtype", None) if dtype is None else dtype)
+        if name not in DTYPES and (dtype is not None or hasattr(out, "dtype")):
+            raise TypeError(f"dtype must be {' or '.join(DTYPES)}, got {name}")
         given = options if part is None else {**options, "part": part}
         if name not in TO_BYTES:
             return self._source.draw(ROUND, (x,), size, given, dtype, out)
@@ -83,7 +86,10 @@ class Rounding(Generator):
 @functools.lru_cache(64)
 def name_of(dtype: DType) -> str:
     """The name of a dtype of any library, or of a scalar type."""
-    return str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
+    try:
+        return np.dtype(dtype).name
+    except TypeError:
+        return str(dtype).removeprefix("torch.")
 
 
 def as_bytes(out: Array, name: str) -> Array:
@@ -94,6 +100,8 @@ def as_bytes(out: Array, name: str) -> Array:
     if own != name:
         raise TypeError(f"dtype must be that of out, which is {own}")
     is_tensor = str(out.dtype).startswith("torch.")
+    if is_tensor and out.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise ValueError("out requires gradients; fill it under torch.no_grad()")
     return out.view(sys.modules["torch"].uint8 if is_tensor else np.uint8)
 
 

@@ -128,6 +128,7 @@ def test_indices_roundings_and_filters_stay_on_the_gpu(library: Library, kind: A
     assert_same(Rng(1).normal(size=(9, 3), part=there, device="cpu"), expected)
     found = Rng(1).stochastic_round(kind(library, x), "float8_e5m2", (9, 3), there)
     assert_same(found.numpy(), Rng(1).stochastic_round(x, "float8_e5m2", (9, 3), tags).view("u1"))
+    assert_same(Rng(1).permutation(range(9), part=there), Rng(1).permutation(9)[tags])
     options = {"seeds": range(4), "top_k": 2, "top_p": 0.6}
     found = isorand.sample_logits(kind(library, x), **options)
     assert_same(found.numpy(), isorand.sample_logits(x, **options))

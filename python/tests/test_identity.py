@@ -74,7 +74,10 @@ def test_lists_follow_their_vectors_and_long_parts_go_in_pieces() -> None:
     alpha, tags = Rng(2).uniform(0.1, 3, (50, 3)), Rng(3).integers(50, size=200_000)
     whole = Rng(1).dirichlet(alpha)
     assert_same(Rng(1).dirichlet(alpha[tags], 50, part=tags), whole[tags])
-    assert_same(Rng(1).dirichlet(alpha[tags], 50, part=(tags, tags % 3)), whole[tags, tags % 3])
+    with pytest.raises(ValueError, match="pick whole vectors"):
+        Rng(1).multinomial([10, 1000], [0.2, 0.3, 0.5], 2, part=np.s_[:, [0, 1]])
+    # Were the vector made anew for each of these, this would take minutes.
+    assert_same(Rng(1).sphere(200_000, 2, part=np.s_[:, tags]), Rng(1).sphere(200_000, 2)[:, tags])
     found = Rng(1).normal(alpha[tags], 1, (50, 3), part=tags, dtype="f4")
     assert_same(found, Rng(1).normal(alpha, 1, dtype="f4")[tags])
 
@@ -161,6 +164,11 @@ def test_roundings_dtypes_outputs_and_errors(cli: Any, tmp_path: Path) -> None:
     for options in ({"dtype": "int8"}, {"dtype": "f8"}, {"dtype": "float8_e5m2", "out": x}):
         with pytest.raises(TypeError, match="dtype"):
             rng.stochastic_round(x, **options)
+    assert Rng(1).stochastic_round(x.astype(">f8")).dtype == np.float32
+    with pytest.raises(ValueError, match="None is no number"):
+        rng.stochastic_round([1.5, None])
+    with pytest.raises(ValueError, match="requires gradients"):
+        rng.stochastic_round(1, out=torch.zeros(2, dtype=torch.float8_e5m2, requires_grad=True))
     with pytest.raises(ValueError, match="x has the shape"):
         rng.stochastic_round(x, "float16", (5, 7), np.s_[:2])
     assert rng.position == 0
@@ -197,6 +205,8 @@ def test_torch_rounds_under_the_key_of_an_operator(name: str) -> None:
         with pytest.raises(TypeError, match="must be"):
             isorand.torch.stochastic_round(*bad)
     assert torch.equal(torch.get_rng_state(), state)
+    past = isorand.torch.stochastic_round(torch.tensor([500, -torch.inf]), torch.float8_e4m3fn)
+    assert past.tolist() == [448, -448]
 
 
 @pytest.mark.parametrize("generator", ["philox4x32", "threefry4x64"])

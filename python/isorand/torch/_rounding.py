@@ -28,7 +28,7 @@ def stochastic_round(
         Floats, on any device.
     dtype : torch.dtype
         bfloat16, float16, float32, float8_e4m3fn or float8_e5m2. The default is float32 if `x` is
-        float64, and otherwise bfloat16.
+        float64, and otherwise bfloat16. float8_e4m3fn saturates at 448.
     generator : torch.Generator, optional
         Where the key comes from.
 
@@ -68,6 +68,9 @@ def fill(draw: Draw, x: Tensor, dtype: torch.dtype) -> Tensor:
     out = torch.empty_like(x, dtype=dtype)
     handle = TO_BYTES.get(name_of(dtype), ROUND)
     wide = (x if x.itemsize >= 4 else x.float()).resolve_neg()
+    if dtype == torch.float8_e4m3fn:
+        # It has no infinity, and PyTorch's own cast saturates.
+        wide = wide.clamp(torch.finfo(dtype).min, torch.finfo(dtype).max)
     draw.fill(out if handle is ROUND else out.view(torch.uint8), handle, (wide,))
     return out
 
