@@ -116,6 +116,19 @@ def check_seeds(square: DeviceMesh) -> None:
     assert len({tuple(mask.tolist()) for mask in masks}) == 4
 
 
+def check_compiled(square: DeviceMesh) -> None:
+    def noisy(x: torch.Tensor) -> torch.Tensor:
+        return F.dropout(x * 2, 0.5) + torch.randn_like(x)
+
+    whole, results = torch.ones(5, 7, requires_grad=True), []
+    sharded = dt.distribute_tensor(whole.detach(), square, [Shard(0), Shard(1)]).requires_grad_()
+    for call, x in ((noisy, whole), (torch.compile(noisy), sharded)):
+        torch.manual_seed(0)
+        found = call(x)
+        results.append((found, *torch.autograd.grad(found.sum(), x)))
+    assert are_equal([each.full_tensor() for each in results[1]], list(results[0]))
+
+
 def main(rank: int, rendezvous: str) -> None:
     dist.init_process_group("gloo", f"file://{rendezvous}", timedelta(seconds=120), 4, rank)
     lines = [
@@ -145,8 +158,7 @@ def main(rank: int, rendezvous: str) -> None:
     assert torch.randn_like(partial).placements == (Replicate(),)
     with pytest.raises(RuntimeError, match="cannot fill"):
         partial.normal_()
-    with pytest.raises(RuntimeError, match="isorand cannot trace"):
-        torch.compile(torch.randn_like, backend="eager")(dt.ones(4, device_mesh=lines[3]))
+    check_compiled(square)
     dist.barrier()
     dist.destroy_process_group()
 

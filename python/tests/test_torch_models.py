@@ -1,5 +1,6 @@
 """`isorand.torch` under unchanged models of `transformers` and `diffusers`."""
 
+import importlib.util
 import io
 import json
 import os
@@ -14,6 +15,7 @@ from transformers import GPT2Config, GPT2LMHeadModel
 
 pytestmark = pytest.mark.usefixtures("enabled")
 HERE = Path(__file__).parent
+TRAINER = "examples/trainer/same_run.py"
 LOCAL = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
 
 
@@ -100,18 +102,38 @@ def test_a_pipelines_noise_is_the_same_at_every_width_and_thread_count() -> None
     assert narrow["stock"] != wide["stock"] or torch.backends.cpu.get_cpu_capability() == "DEFAULT"
 
 
+def run(*command: Any) -> str:
+    options: dict[str, Any] = {"env": os.environ | LOCAL, "timeout": 600, "text": True}
+    return subprocess.check_output([sys.executable, *command], **options)
+
+
 def test_shards_equal_the_whole_on_any_mesh(tmp_path: Path) -> None:
-    subprocess.run(
-        [sys.executable, HERE / "ranks.py", tmp_path / "rendezvous"],
-        env=os.environ | LOCAL,
-        check=True,
-        timeout=600,
-    )
+    run(HERE / "ranks.py", tmp_path / "rendezvous")
+
+
+def test_a_run_is_the_same_under_any_layout(tmp_path: Path) -> None:
+    run(HERE / "layouts.py", tmp_path)
+
+
+@pytest.mark.skipif(not hasattr(torch._C, "_acc"), reason="this PyTorch has no Python back ends")
+@pytest.mark.parametrize("when", ["early", "late"])
+def test_any_other_device_has_the_cpus_values(when: str) -> None:
+    run(HERE / "own_device.py", when)
+
+
+def test_the_trainers_loss_does_not_depend_on_its_microbatches() -> None:
+    spec = importlib.util.spec_from_file_location("example", HERE.parents[1] / TRAINER)
+    spec.loader.exec_module(example := importlib.util.module_from_spec(spec))
+    for kind, is_same in ((example.SameTrainer, True), (example.Trainer, False)):
+        whole, accumulated = (example.train(kind, size) for size in (8, 2))
+        assert abs(whole - accumulated) < 1e-9 if is_same else abs(whole - accumulated) > 1e-4
 
 
 def test_the_manuals_example_runs_under_torchrun(tmp_path: Path) -> None:
     page = (HERE.parents[1] / "docs/pytorch.md").read_text()
-    (tmp_path / "shards.py").write_text(page.split("```python\n")[2].split("```")[0])
+    (tmp_path / "shards.py").write_text(
+        page.split("## Shards")[1].split("```")[1].removeprefix("python")
+    )
     printed = []
     for ranks in (1, 2):
         launch = [

@@ -17,11 +17,12 @@ from scipy import stats
 from torch import distributions as D
 from torch import tensor
 from torch._inductor.fx_passes import post_grad
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 
 import isorand
 import isorand.torch
-from isorand.torch import _kernels, _keys, _routes, _samplers, _scaling, _stock
+from isorand.torch import _kernels, _keys, _routes, _samplers, _scaling, _stock, _unfused
 from isorand.torch._draw import Draw
 
 pytestmark = pytest.mark.usefixtures("enabled")
@@ -453,7 +454,7 @@ def test_a_parameter_that_is_not_finite_gives_pytorchs_value(bad: float, dtype: 
         assert_same(*found)
 
 
-def test_the_routes_of_a_gpu_give_the_cpus_values(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_the_routes_of_a_gpu_give_the_cpus_values() -> None:
     q, lstm = torch.randn(2, 3, 5, 8), torch.nn.LSTM(8, 4, 3, dropout=0.5, batch_first=True)
     torch.manual_seed(0)
     attention, recurrence = F.scaled_dot_product_attention(q, q, q, dropout_p=0.5), lstm(q[0])[0]
@@ -461,14 +462,12 @@ def test_the_routes_of_a_gpu_give_the_cpus_values(monkeypatch: pytest.MonkeyPatc
     weights = F.dropout((q @ q.mT / 8**0.5).softmax(-1), 0.5)
     torch.testing.assert_close(attention, weights @ q)
 
-    torch.manual_seed(0)
-    assert_same(_routes.unfused("scaled_dot_product_attention", q, q, q, None, 0.5), attention)
-    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
-    state = [torch.zeros(3, 3, 4)] * 2
-    found = _routes.unfused(
-        "lstm.input", q[0], state, lstm._flat_weights, True, 3, 0.5, True, False, True
-    )
-    torch.testing.assert_close(found[0], recurrence)
+    # A GPU's switches, and the meta device, which takes that route.
+    with _unfused.without_cudnn(), sdpa_kernel(SDPBackend.MATH):
+        torch.manual_seed(0)
+        assert_same(F.scaled_dot_product_attention(q, q, q, dropout_p=0.5), attention)
+        torch.testing.assert_close(lstm(q[0])[0], recurrence)
+    assert lstm.to("meta")(q[0].to("meta"))[0].shape == recurrence.shape
     assert torch.backends.cudnn.enabled and torch.backends.cuda.flash_sdp_enabled()
 
 

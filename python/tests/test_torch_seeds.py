@@ -97,27 +97,6 @@ if __name__ == "__main__":
         print(list(torch.utils.data.DataLoader(Noise(), None, **options)))
 """
 
-LATE_DEVICE = """
-import torch
-import isorand.torch
-from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
-
-isorand.torch.enable()
-_setup_privateuseone_for_python_backend("late")
-library = torch.library.Library("aten", "IMPL")
-x = torch._C._acc.create_empty_tensor((3,), torch.float32)
-for name in ("normal_", "bernoulli", "randperm"):
-    library.impl(name, lambda *args, **kwargs: x, "PrivateUse1")
-calls = (x.normal_, x.bernoulli, lambda: torch.randperm(3, device="late"))
-for call in calls:
-    for is_inference in (False, True):
-        try:
-            with torch.inference_mode(is_inference):
-                call()
-        except RuntimeError as error:
-            print(error)
-"""
-
 
 def printed(script: str, folder: Any) -> list[str]:
     (folder / "script.py").write_text(script)
@@ -129,12 +108,6 @@ def printed(script: str, folder: Any) -> list[str]:
 def test_workers_draw_alike_however_they_start(tmp_path: Any) -> None:
     forked, spawned, served = printed(WORKERS, tmp_path)
     assert forked == spawned == served
-
-
-@pytest.mark.skipif(not hasattr(torch._C, "_acc"), reason="this PyTorch has no Python back ends")
-def test_a_device_that_comes_later_is_refused(tmp_path: Any) -> None:
-    errors = printed(LATE_DEVICE, tmp_path)
-    assert len(errors) == 6 and all("inside its PrivateUse1 kernel" in each for each in errors)
 
 
 def test_a_factory_that_fails_takes_no_key() -> None:

@@ -1,4 +1,4 @@
-"""Gives an unchanged PyTorch model the same randomness on any device, and in any `DTensor`.
+"""Gives an unchanged PyTorch model the same randomness on any device, and under any layout.
 
 Examples
 --------
@@ -16,10 +16,21 @@ from contextlib import ExitStack
 
 import torch
 
-from isorand.torch import _compiler, _kernels, _loaders, _routes, _threads
+from isorand.torch import _compiler, _kernels, _loaders, _routes, _scopes, _threads, _unfused
+from isorand.torch._modules import initialize
 from isorand.torch._rounding import stochastic_round
+from isorand.torch._scopes import batch_axis, examples, scope
 
-__all__ = ["disable", "enable", "is_enabled", "stochastic_round"]
+__all__ = [
+    "batch_axis",
+    "disable",
+    "enable",
+    "examples",
+    "initialize",
+    "is_enabled",
+    "scope",
+    "stochastic_round",
+]
 
 _lock = threading.RLock()
 _undo: ExitStack | None = None
@@ -51,7 +62,9 @@ def enable() -> None:
         _compiler.register(undo)
         _kernels.register(library)
         _routes.register(library, undo)
+        _unfused.register(library)
         _loaders.register(undo)
+        _scopes.register(undo)
         _threads.register(undo)
         if torch.distributed.is_available():
             from isorand.torch import _shards

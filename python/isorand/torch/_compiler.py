@@ -8,6 +8,8 @@ import torch
 from torch._inductor import config
 from torch._inductor.decomposition import decompositions
 
+from isorand.torch._callers import is_called_from
+
 # Inductor draws the seeds of its own generator with `randint` between these bounds.
 SEED_BOUNDS = (-(2**63), 2**63 - 1)
 
@@ -37,21 +39,8 @@ def refuse_other_draws(name: str, arguments: dict[str, Any], first: torch.Tensor
         why = "seeds a generator of its own; compile it with the option fallback_random"
     elif may_reorder and is_called_from("torch._inductor"):
         why = "may reorder its draws; use a newer PyTorch, or draw outside torch.compile"
-    elif first.is_cuda and is_called_from("torch._prims.rng_prims"):
+    elif not first.is_cpu and is_called_from("torch._prims.rng_prims"):
         why = "would replay it from the GPU's generator; call checkpoint outside torch.compile"
     else:
         return
     raise RuntimeError(f"isorand refuses aten::{name} in this compiled code, which {why}")
-
-
-def is_called_from(module: str) -> bool:
-    """Whether one of the nearest callers is in `module`, which is the only sign of such a call."""
-    frame, left = sys._getframe(), 6
-    while left and frame.f_back:
-        frame = frame.f_back
-        name = frame.f_globals.get("__name__", "")
-        if name.startswith(module):
-            return True
-        # A composed operator passes through the dispatcher and our kernels several times.
-        left -= not name.startswith(("isorand.", "torch._ops", "torch._dynamo.eval_frame"))
-    return False

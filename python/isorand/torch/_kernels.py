@@ -10,11 +10,12 @@ from torch._prims_common.wrappers import _maybe_resize_out
 
 from isorand._native import with_ieee_defaults
 from isorand.torch import _compiler, _keys, _stock
+from isorand.torch._devices import OTHERS, by_way_of_cpu, is_other
 from isorand.torch._draw import SCALARS, Draw
 from isorand.torch._samplers import SAMPLERS
+from isorand.torch._scopes import current
 
 SERVED = ("CPU", "CUDA")
-OTHERS = ("MPS", "XPU", "MTIA", "HPU", "XLA", "PrivateUse1")
 GATE = torch._C.DispatchKey.BackendSelect
 # PyTorch makes each of these from `empty` and an operator that fills. Doing that here spares the
 # commonest calls a second pass through the dispatcher.
@@ -60,6 +61,11 @@ def gate(
     operator, filler = _stock.operator(name), FILLERS.get(name)
     options = {"dtype": torch.int64} if name.startswith("randint") else {}
 
+    def redispatch(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return operator.redispatch(keys.remove(GATE), *args, **kwargs)
+
+    onward = factory or redispatch
+
     def kernel(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
         device = kwargs.get("device") if factory else None
         key = key_of_device(device) if device else key_below_gate(keys.raw_repr())
@@ -69,11 +75,20 @@ def gate(
             generator, (*bounds, size) = kwargs.pop("generator", None), args
             out = torch.empty(size, **(options | kwargs))
             return serve(filler, out, *bounds, generator=generator)
+        if key in OTHERS and name in SAMPLERS:
+            return serve(name, *args, **kwargs)
         if key in OTHERS and _stock.has_kernel(name, key):
+            # The device's own kernel would draw, where PyTorch's general one calls ours.
+            if composed := _stock.composition(name):
+                return composed(*args, **kwargs)
             require_no_draw(name, key, _stock.bind(name, args, kwargs))
-        if factory:
-            return factory(keys, *args, **kwargs)
-        return operator.redispatch(keys.remove(GATE), *args, **kwargs)
+        if key == "Meta" and name in SAMPLERS and (scope := current.scope) and scope.counts_meta:
+            draws = current.draws + 1
+            result = onward(keys, *args, **kwargs)
+            # A kernel for the meta device may be made of other draws.
+            current.draws = draws
+            return result
+        return onward(keys, *args, **kwargs)
 
     return kernel
 
@@ -106,9 +121,7 @@ def require_no_draw(name: str, key: str, arguments: dict[str, Any]) -> None:
     dropout = arguments.get("dropout_p", arguments.get("dropout"))
     if dropout == 0 or arguments.get("train") is False:
         return
-    if key in OTHERS:
-        advice = "draw on the CPU and move the result"
-    elif dropout is not None:
+    if dropout is not None:
         advice = "set its dropout to 0, or use scaled_dot_product_attention or torch.nn's RNNs"
     else:
         advice = "compose it from torch.rand or another random operator"
@@ -123,7 +136,7 @@ def serve(name: str, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def whole(generator: torch.Generator | None, device: torch.device) -> Draw:
-    return Draw(_keys.take(generator, device))
+    return Draw(_keys.take(generator, device), examples=_keys.examples())
 
 
 def run(name: str, arguments: dict[str, Any], start: Callable[[Any, Any], Draw]) -> Any:
@@ -143,13 +156,28 @@ def run(name: str, arguments: dict[str, Any], start: Callable[[Any, Any], Draw])
     out = values.pop() if has_out else None
     try:
         draw = start(generator, first.device) if takes_key else Draw(None)
-        result = with_ieee_defaults(sampler, draw, *values)
+        if is_other(first) and not name.endswith("dropout"):
+            copied = partial(by_way_of_cpu, partial(sampler, draw), values, written(name))
+            result = with_ieee_defaults(copied, first.device)
+        else:
+            result = with_ieee_defaults(sampler, draw, *values)
     except (ValueError, TypeError) as error:
         rehearse(
             name, {key: on_cpu(x) if isinstance(x, Tensor) else x for key, x in arguments.items()}
         )
         raise RuntimeError(f"isorand refuses this call of aten::{name}: {error}") from error
     return result if out is None else _maybe_resize_out(out, result.shape).copy_(result)
+
+
+@cache
+def written(name: str) -> dict[int, bool]:
+    """The place of each tensor that the sampler of `name` overwrites, and whether it reads that."""
+    own = [each for each in _stock.operator(name)._schema.arguments if each.name != "generator"]
+    return {
+        place: (name, each.name) == ("rrelu_with_noise_", "self")
+        for place, each in enumerate(own)
+        if each.is_write and (each.name != "out" or name.startswith("randperm"))
+    }
 
 
 class Plan(NamedTuple):
@@ -202,12 +230,8 @@ def on_cpu(tensor: Tensor) -> Tensor:
 
 
 def stand_in(tensor: Tensor) -> torch.dtype:
-    """Its dtype, unless that is a half on a GPU, which has more kernels for those."""
-    return (
-        torch.float32
-        if tensor.is_cuda and tensor.dtype in (torch.float16, torch.bfloat16)
-        else tensor.dtype
-    )
+    """The dtype of a tensor on a GPU, unless it is a half, for which the CPU has fewer kernels."""
+    return torch.float32 if tensor.dtype in (torch.float16, torch.bfloat16) else tensor.dtype
 
 
 def rehearse(name: str, arguments: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""The key of a call, which is the next 128 bits of one of PyTorch's generators."""
+"""The key of a call: the next of its scope, or else 128 bits of one of PyTorch's generators."""
 
 from functools import lru_cache
 from typing import Any
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from isorand._native import State
 from isorand.torch import _stock, _threads
+from isorand.torch._callers import is_called_from, is_within
+from isorand.torch._examples import Examples
+from isorand.torch._scopes import current
 
 WORDS = 4
 MAX_OFFSET = 2**30
@@ -21,6 +24,8 @@ _spare: list[tuple[torch.Tensor, NDArray[Any]]] = []
 
 def take(generator: torch.Generator | None, device: torch.device | None = None) -> State:
     """The key of a call on `device`."""
+    if (scope := current.scope) and (generator is None or generator is torch.default_generator):
+        return current.next_key(scope)
     if generator is None and device is not None and device != CPU:
         generator = seeded_apart(device)
     seed, stream = next_words(generator)
@@ -30,14 +35,30 @@ def take(generator: torch.Generator | None, device: torch.device | None = None) 
     return key.derive(high) if high else key
 
 
+def examples() -> Examples | None:
+    """The examples that a call's tensors hold, if it is inside `examples`."""
+    scope, axis = current.scope, current.axis
+    if scope is None or scope.batch is None or axis is None:
+        return None
+    if axis and is_called_from("torch._inductor", "torch._functorch._aot_autograd"):
+        raise RuntimeError(
+            "compiled code does not tell attention's masks from the others, so its examples must "
+            "lie along the first axis; use batch_first=True, or draw outside torch.compile"
+        )
+    # Whatever its input, PyTorch's attention puts the batch first before it drops any weights.
+    is_attention = axis and is_within(torch.nn.functional.multi_head_attention_forward)
+    return Examples(scope.batch, 0 if is_attention else axis)
+
+
 def seeded_apart(device: torch.device) -> torch.Generator | None:
     """The default generator of a GPU, if it has another seed than the CPU's.
 
     That is how Megatron makes the shards of tensor parallelism differ.
     """
-    if device.type != "cuda":
+    generators = getattr(getattr(torch, device.type, None), "default_generators", None)
+    if not generators:
         return None
-    own = torch.cuda.default_generators[device.index]
+    own = generators[device.index]
     try:
         return None if own.initial_seed() == torch.default_generator.initial_seed() else own
     except RuntimeError:

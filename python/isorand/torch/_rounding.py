@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from isorand._rounding import ROUND, TO_BYTES, name_of
-from isorand.torch import _keys
+from isorand.torch import _kernels
+from isorand.torch._devices import is_other
 from isorand.torch._draw import Draw
 
 DTYPES = (torch.bfloat16, torch.float16, torch.float32, torch.float8_e4m3fn, torch.float8_e5m2)
@@ -54,7 +55,7 @@ def stochastic_round(
 def rounded(x: Any, dtype: torch.dtype, generator: torch.Generator | None) -> Tensor:
     sharding = sys.modules.get("torch.distributed.tensor")
     if sharding is None or not isinstance(x, sharding.DTensor):
-        return fill(Draw(None if x.is_meta else _keys.take(generator, x.device)), x, dtype)
+        return fill(Draw(None) if x.is_meta else _kernels.whole(generator, x.device), x, dtype)
     from isorand.torch import _shards
 
     x = _shards.summed(x)
@@ -65,6 +66,8 @@ def rounded(x: Any, dtype: torch.dtype, generator: torch.Generator | None) -> Te
 
 
 def fill(draw: Draw, x: Tensor, dtype: torch.dtype) -> Tensor:
+    if is_other(x):
+        return fill(draw, x.cpu(), dtype).to(x.device)
     out = torch.empty_like(x, dtype=dtype)
     handle = TO_BYTES.get(name_of(dtype), ROUND)
     wide = (x if x.itemsize >= 4 else x.float()).resolve_neg()

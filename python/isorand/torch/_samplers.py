@@ -21,6 +21,7 @@ from isorand._discrete import BERNOULLI, BINOMIAL, CATEGORICAL, GEOMETRIC, INTEG
 from isorand._native import Handle
 from isorand._orders import PERMUTATION
 from isorand._vectors import DIRICHLET
+from isorand.torch._devices import is_other
 from isorand.torch._draw import Draw
 from isorand.torch._scaling import NATIVE_FLOATS, masked, rounded
 
@@ -46,7 +47,7 @@ def floats(draw: Draw, out: Tensor, handle: Handle, *values: float) -> Tensor:
 
 def normal_(draw: Draw, out: Tensor, mean: float, std: float) -> Tensor:
     if out.is_complex():
-        normal_(draw, torch.view_as_real(out), mean, std / math.sqrt(2))
+        normal_(*draw.as_real(out), mean, std / math.sqrt(2))
         return out
     if not math.isfinite(abs(mean) + 10 * std):
         return floats(draw, out, NORMAL, 0.0, 1.0).mul_(std).add_(rounded(mean, out.dtype))
@@ -54,7 +55,8 @@ def normal_(draw: Draw, out: Tensor, mean: float, std: float) -> Tensor:
 
 
 def uniform_(draw: Draw, out: Tensor, low: float, high: float) -> Tensor:
-    floats(draw, torch.view_as_real(out) if out.is_complex() else out, UNIFORM, low, high)
+    draw, reals = draw.as_real(out) if out.is_complex() else (draw, out)
+    floats(draw, reals, UNIFORM, low, high)
     return out
 
 
@@ -113,6 +115,7 @@ def bernoulli(draw: Draw, p: Tensor) -> Tensor:
 
 
 def randperm(draw: Draw, n: int, out: Tensor) -> Tensor:
+    draw = jointly(draw, "randperm", n)
     return draw.into(out.resize_(n), torch.int64, PERMUTATION, n)
 
 
@@ -189,11 +192,15 @@ def multinomial(draw: Draw, weights: Tensor, count: int, replacement: bool) -> T
     ):
         raise ValueError("it takes one or two axes of floats, and must have enough to choose from")
     weights = weights.double()
-    if replacement and count > 1:
+    # How many examples a rank has must not decide the method.
+    if replacement and (count > 1 or draw.examples):
         out = weights.new_empty((*weights.shape[:-1], count), dtype=torch.int64)
         # One list gives the same values as an array of it does, and sooner.
         lists = weights.unsqueeze(-2) if weights.ndim > 1 else weights
         return draw.fill(out, CATEGORICAL, (lists,))
+    if weights.ndim == count == 1 and draw.examples and draw.examples.are_in((1,)):
+        return multinomial(draw, weights[None], 1, False)[0]
+    draw = jointly(draw, "multinomial without replacement", count) if weights.ndim == 1 else draw
     least, largest = weights.amin(-1, keepdim=True), weights.amax(-1, keepdim=True)
     require(draw, (least >= 0) & (largest > 0) & (largest < math.inf), "bad weights")
     # Each category waits for an exponential time at its own rate, and the first to end are chosen.
@@ -221,9 +228,15 @@ def fused_dropout(draw: Draw, values: Tensor, keep: float) -> tuple[Tensor, Tens
 
 
 def dropout(draw: Draw, values: Tensor, keep: float) -> tuple[Tensor, Tensor]:
-    mask = torch.empty_like(values, dtype=torch.bool)
+    # On a device that has no kernels of ours, only the mask is copied.
+    is_copied = is_other(values)
+    like = torch.empty(values.shape, dtype=torch.bool, device="cpu") if is_copied else values
+    mask = torch.empty_like(like, dtype=torch.bool)
     mask = mask.fill_(keep > 0) if draw.key is None else draw.fill(mask, BERNOULLI, (keep,))
-    return masked(values, mask.view(torch.uint8), 1 / keep if keep else 0), mask
+    mask = mask.to(values.device) if is_copied else mask
+    # The CPU converts bytes ten times as fast as bools.
+    factors = mask if is_copied else mask.view(torch.uint8)
+    return masked(values, factors, 1 / keep if keep else 0), mask
 
 
 def rrelu(
@@ -237,6 +250,16 @@ def rrelu(
 
 def rrelu_(draw: Draw, values: Tensor, *others: Any) -> Tensor:
     return values.copy_(rrelu(draw, values, *others))
+
+
+def jointly(draw: Draw, name: str, count: int) -> Draw:
+    """The draw of `count` values that depend on each other, and so cannot each be an example's."""
+    if draw.examples and count > 1:
+        raise RuntimeError(
+            f"inside isorand.torch.examples, the values of {name} cannot follow the examples; if "
+            "all of them share this draw, make it inside isorand.torch.batch_axis(None)"
+        )
+    return draw.shared() if draw.examples else draw
 
 
 def require(draw: Draw, condition: Tensor, message: str) -> None:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch._prims_common import make_contiguous_strides_for
@@ -16,23 +17,18 @@ from torch.distributed.tensor.placement_types import _StridedShard
 from isorand._native import State
 from isorand.torch import _kernels, _keys, _stock
 from isorand.torch._draw import Draw, Index
+from isorand.torch._examples import Batch, Examples
 from isorand.torch._samplers import SAMPLERS
 
-# Without autograd, as in inference mode, even the last kind reaches a DTensor whole.
-COMPOSED = (
-    "CompositeExplicitAutograd",
-    "CompositeExplicitAutogradNonFunctional",
-    "CompositeImplicitAutograd",
-)
 # These read a whole list along the last axis.
 LISTS = ("multinomial", "_sample_dirichlet")
 
 
 def register(library: Any, undo: ExitStack) -> None:
     for name, operator in _stock.seeded().items():
-        composed = [key for key in COMPOSED if _stock.has_kernel(name, key)]
+        composed = _stock.composition(name)
         if name in SAMPLERS or composed:
-            rule = partial(serve, name) if name in SAMPLERS else partial(compose, composed[0])
+            rule = partial(serve, name) if name in SAMPLERS else partial(compose, composed)
             torch.library.register_torch_dispatch(
                 operator, DTensor, torch.compiler.disable(rule), lib=library
             )
@@ -49,11 +45,11 @@ def create(stock: Any, function: Any, *args: Any, **kwargs: Any) -> Any:
         return tensor.uniform_() if function is torch.rand else tensor.normal_()
 
 
-def compose(key: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any) -> Any:
+def compose(kernel: Any, _: type, operator: Any, types: Any, args: Any, kwargs: Any) -> Any:
     """Runs PyTorch's own composition, such as `empty_like` and then `normal_`, on the DTensors."""
     if not operator._schema.is_mutable:
         args = [summed(x) if isinstance(x, DTensor) else x for x in args]
-    return operator._op_dk(torch._C._dispatch_key_parse(key), *args, **kwargs)
+    return kernel(*args, **kwargs)
 
 
 def summed(tensor: Any) -> Any:
@@ -74,8 +70,9 @@ def serve(name: str, _: type, operator: Any, types: Any, args: Any, kwargs: Any)
             f"with DTensors, aten::{name} takes no out and no plain tensor that has axes"
         )
     if any(map(is_fake, tensors.values())):
-        raise RuntimeError(
-            f"isorand cannot trace aten::{name} on a DTensor; draw outside torch.compile"
+        # At this kind of error `torch.compile` breaks its graph, and makes the call eagerly.
+        raise NotImplementedError(
+            f"isorand cannot trace aten::{name} on a DTensor; let torch.compile break its graph"
         )
     written = [each.name for each in operator._schema.arguments if each.is_write]
     first = next(x for x in tensors.values() if isinstance(x, DTensor))
@@ -127,7 +124,24 @@ def draw_of(
     if coordinate is None:
         return Draw(None)
     cuts = list(zip(placements, mesh.shape, coordinate, strict=True))
-    return Draw(agreed(key, mesh), whole, blocks(name, whole, local.shape, cuts))
+    examples = _keys.examples()
+    if examples:
+        examples = Examples(gathered(examples.batch, mesh), examples.axis)
+    return Draw(agreed(key, mesh), whole, blocks(name, whole, local.shape, cuts), examples)
+
+
+def gathered(batch: Batch, mesh: Any) -> Batch:
+    """The examples of a DTensor: those that all the ranks name, or else theirs, rank after rank."""
+    if mesh not in batch.gathered:
+        indices = batch.indices
+        for axis in reversed(range(mesh.ndim)):
+            named: list[Any] = [indices] * mesh.size(axis)
+            if len(named) > 1:
+                torch.distributed.all_gather_object(named, indices, mesh.get_group(axis))
+            if not all(np.array_equal(own, indices) for own in named):
+                indices = np.concatenate(named)
+        batch.gathered[mesh] = Batch.checked(indices)
+    return batch.gathered[mesh]
 
 
 def agreed(key: State, mesh: Any) -> State:

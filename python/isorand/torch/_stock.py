@@ -8,6 +8,13 @@ import torch
 
 Operator: TypeAlias = Any
 
+# Without autograd, as in inference mode, even the last kind reaches a DTensor or a device whole.
+COMPOSED = (
+    "CompositeExplicitAutograd",
+    "CompositeExplicitAutogradNonFunctional",
+    "CompositeImplicitAutograd",
+)
+
 
 def operator(name: str) -> Operator:
     """The operator of `aten` that has a name such as `random_.from`."""
@@ -25,6 +32,12 @@ def seeded() -> dict[str, Operator]:
 
 def has_kernel(name: str, key: str) -> bool:
     return bool(torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{name}", key))
+
+
+def composition(name: str) -> Callable[..., Any] | None:
+    """PyTorch's kernel for every device, if it has one, which is made of other operators."""
+    key = next((key for key in COMPOSED if has_kernel(name, key)), None)
+    return partial(operator(name)._op_dk, torch._C._dispatch_key_parse(key)) if key else None
 
 
 @cache

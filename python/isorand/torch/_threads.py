@@ -5,17 +5,17 @@ same masks again. Stock PyTorch draws from each GPU's own generator, so the thre
 `nn.DataParallel` never meet. Here they would all take their keys from that one.
 """
 
+import itertools
 import os
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
-T = TypeVar("T")
+from isorand.torch import _replay
 
 # It is reentrant, so that a signal's handler may draw.
 lock = threading.RLock()
@@ -25,23 +25,32 @@ _seen = threading.local()
 
 
 def register(undo: ExitStack) -> None:
-    for name, moves in (("get_rng_state", False), ("set_rng_state", True)):
-        undo.callback(setattr, torch, name, getattr(torch, name))
-        setattr(torch, name, watched(getattr(torch, name), moves))
+    get, put = torch.get_rng_state, torch.set_rng_state
 
-
-def watched(function: Callable[..., T], moves: bool) -> Callable[..., T]:
-    @wraps(function)
-    def call(*args: Any, **kwargs: Any) -> T:
+    @wraps(get)
+    def get_rng_state() -> torch.Tensor:
         if torch.compiler.is_compiling():
-            return function(*args, **kwargs)
+            return get()
         with lock:
-            see(moves)
-            return function(*args, **kwargs)
+            see(moves=False)
+            return _replay.marked(get())
 
-    # Pickle looks a function up by this name.
-    call.__module__ = "torch"
-    return call
+    @wraps(put)
+    def set_rng_state(new_state: torch.Tensor) -> None:
+        if torch.compiler.is_compiling():
+            put(new_state)
+            return
+        with lock:
+            see(moves=True)
+            put(new_state)
+            is_backward = torch._C._current_graph_task_id() != -1
+            _replay.resume(new_state, is_backward or is_in_checkpoint())
+
+    for function, module in itertools.product(
+        (get_rng_state, set_rng_state), (torch, torch.random)
+    ):
+        undo.callback(setattr, module, function.__name__, getattr(module, function.__name__))
+        setattr(module, function.__name__, function)
 
 
 def see(moves: bool) -> None:
