@@ -117,6 +117,39 @@ def with_a_model() -> Checks:
             yield name, found.detach().cpu().double(), expected[name].detach().double()
 
 
+def with_examples(device: str = "cuda") -> Checks:
+    """`isorand.torch`: uneven microbatches on the card, beside the whole batch on the CPU."""
+    import torch
+    from torch.utils.checkpoint import checkpoint
+
+    if device == "cuda" and not torch.cuda.is_available():
+        raise Unavailable("PyTorch sees no GPU")
+    isorand.torch.enable()
+    lengths = torch.tensor([9, 4, 7, 2, 8, 5, 3])
+    inputs = torch.arange(7 * 9 * 16.0, dtype=torch.float64).sin().view(7, 9, 16)
+
+    def trained(device: str, microbatches: list[list[int]]) -> Any:
+        torch.manual_seed(0)
+        layer = torch.nn.TransformerEncoderLayer(16, 4, 32, 0.3, batch_first=True, device="meta")
+        isorand.torch.initialize(layer.double().to_empty(device=device))
+        optimiser = torch.optim.SGD(layer.parameters(), 0.01)
+        for step in range(3):
+            for places in microbatches:
+                is_padding = (torch.arange(lengths[places].max()) >= lengths[places, None]).to(
+                    device
+                )
+                x = inputs[places, : is_padding.shape[1]].to(device)
+                with isorand.torch.examples(places, step=step):
+                    y = checkpoint(layer, x, None, is_padding, use_reentrant=False)
+                (y - x)[~is_padding].square().sum().backward()
+            optimiser.step()
+            optimiser.zero_grad()
+        return torch.cat([each.detach().flatten().cpu() for each in layer.parameters()])
+
+    gaps = trained(device, [[4], [0, 6, 2, 5], [3, 1]]) - trained("cpu", [list(range(7))])
+    yield "weights after accumulation, within 1e-10", gaps.abs().max() < 1e-10, True
+
+
 def with_seeds() -> Checks:
     """`isorand.torch`: which generator gives the keys on a card, and how much of its seed."""
     import torch
@@ -271,6 +304,7 @@ def with_numba() -> Checks:
 PEERS: dict[str, Callable[[], Checks]] = {
     "torch": with_torch,
     "model": with_a_model,
+    "examples": with_examples,
     "seeds": with_seeds,
     "dropout": with_dropout,
     "fused": with_fused_kernels,

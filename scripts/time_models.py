@@ -33,10 +33,17 @@ def models() -> Iterator[tuple[str, Ways]]:
         GPT2Config(vocab_size=1000, n_layer=2, bos_token_id=0, eos_token_id=0)
     ).train()
     tokens = torch.randint(1000, (2, 256))
-    yield (
-        "PyTorch: a step of two layers of GPT-2, with dropout",
-        ways(lambda: model(tokens, labels=tokens).loss.backward()),
-    )
+
+    def step() -> None:
+        model(tokens, labels=tokens).loss.backward()
+
+    def named_step() -> None:
+        with isorand.torch.examples([5, 2], step=0):
+            step()
+
+    work, in_examples = "PyTorch: a step of two layers of GPT-2", ways(named_step)["isorand"]
+    yield f"{work}, with dropout", ways(step)
+    yield f"{work}, inside examples", {**ways(step), "isorand": in_examples}
 
 
 def nanoseconds(timers: Ways) -> dict[str, float]:
