@@ -53,7 +53,7 @@ def initialize(model: nn.Module, init: Callable[[Any], object] | None = None) ->
         # `MultiheadAttention` and `Transformer` have only `_reset_parameters`.
         reset = getattr(module, "reset_parameters", getattr(module, "_reset_parameters", None))
         with _scopes.opened((name,), None, batch=None, counts_meta=True), torch.no_grad():
-            # A tied weight keeps what its first owner gave it, as it has in a stage without the other.
+            # A tied weight keeps its first values, which it has in a stage with only that owner.
             tied = [(x, x.clone()) for x in module.parameters(False) if id(x) in owned]
             owned.update(map(id, module.parameters(False)))
             if init is not None:
