@@ -10,6 +10,7 @@ use self::Numbers::{Floats, Integers};
 use crate::dtypes::with_dtype;
 use crate::error::{Error, Result};
 use crate::foreign::Foreign;
+use crate::parameter::Kind;
 use crate::pieces::span;
 
 /// The value of a [`Parameter`](crate::Parameter). Make it with `into`, from a number, a `bool`, a `Vec<f64>`, an [`Array`] or a [`Foreign`].
@@ -169,6 +170,26 @@ impl Foreign {
     pub fn to_array(&self) -> Result<Array> {
         let numbers = self.with_bytes(|bytes| Numbers::of_bytes(self.dtype(), bytes))?;
         Ok(Array { shape: self.shape().into(), numbers })
+    }
+
+    /// Itself as an argument of this `kind`, for a call that writes `out`. It is copied to the host if it may overlap
+    /// that, or if it is on a GPU and the result `is_on_host`. A single number is read at once.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room for the copy, or the GPU fails.
+    pub fn into_argument(
+        self,
+        kind: Kind,
+        out: Option<&Self>,
+        is_on_host: bool,
+    ) -> Result<Argument> {
+        if self.shape().is_empty() && kind.list_rank() == 0 {
+            return self.to_array().map(Array::into_argument);
+        }
+        let is_remote = is_on_host && self.gpu().is_some();
+        let is_copied = is_remote || out.is_some_and(|out| out.may_overlap(&self));
+        if is_copied { self.to_host().map(Into::into) } else { Ok(self.into()) }
     }
 }
 

@@ -65,6 +65,24 @@ pub enum Error {
     },
     /// Untyped memory is not aligned for the dtype, or is not a whole number of values.
     Memory(DType),
+    /// A DLPack tensor describes no array that can be used.
+    Tensor {
+        /// The argument that it was given as.
+        name: String,
+        /// What is wrong with it.
+        fault: String,
+    },
+    /// The elements of a DLPack tensor have none of our dtypes.
+    TensorType {
+        /// The argument that it was given as.
+        name: String,
+        /// DLPack's code for their kind.
+        code: u8,
+        /// Their width.
+        bits: u8,
+        /// The numbers in each.
+        lanes: u16,
+    },
     /// A framework's function makes its values in turn on the CPU, and was asked for them on a GPU.
     Sequential,
     /// What the typed library refused.
@@ -107,6 +125,7 @@ impl Error {
             Self::Typed(Gpu(HostAndDevice | WrongDevice { .. })) => Cause::Value,
             Self::Typed(Gpu(_)) => Cause::Device,
             Self::DType { .. } | Self::Kind { .. } | Self::Indices { .. } => Cause::Type,
+            Self::TensorType { .. } => Cause::Type,
             _ => Cause::Value,
         }
     }
@@ -181,6 +200,12 @@ impl fmt::Display for Error {
                  {whole:?} along another; in the part, write each integer index i as the slice i:i+1"
             ),
             Self::Memory(dtype) => write!(f, "the memory must be whole, aligned values of {dtype}"),
+            Self::Tensor { name, fault } => write!(f, "{name} {fault}"),
+            Self::TensorType { name, code, bits, lanes } => write!(
+                f,
+                "{name} must hold bools, integers or floats of up to 64 bits, got DLPack's code {code} with {bits} bits \
+                 and {lanes} lanes"
+            ),
             Self::Sequential => f.write_str("this function is sequential and cannot run on a GPU"),
             Self::Typed(error) => error.fmt(f),
         }

@@ -24,6 +24,7 @@ mod arguments;
 mod call;
 mod catalogue;
 mod column;
+pub mod dlpack;
 mod dtypes;
 mod error;
 mod family;

@@ -3,12 +3,11 @@
 #![allow(unsafe_code)]
 
 use dlpark::DlpackFlags;
-use dlpark::ffi::DLDeviceType;
 use dlpark::python::{ImportedDlpack, from_dlpack};
 use isorand::DType;
 use isorand::gpu::Gpu;
 use isorand::internal::{collect, keep_open, refuse_capture, reserve};
-use isorand_dynamic::{Array, Foreign, Numbers, numpy_name};
+use isorand_dynamic::{Array, Foreign, Numbers, dlpack, numpy_name};
 use numpy::npyffi::NPY_ARRAY_WRITEABLE;
 use numpy::{IntoPyArray, PyArrayDescr, PyUntypedArray, prelude::*};
 use pyo3::prelude::*;
@@ -154,28 +153,29 @@ impl Borrowed {
         let imported = from_dlpack(capsule.as_borrowed(), None, None)?;
         let refuse = |why| value_error!("{name} is no valid DLPack tensor: {why}");
         let tensor = imported.validate().map_err(refuse)?;
-        let (found, device) = (tensor.dtype(), tensor.device());
-        let dtype = dtype::from_dlpack(found).ok_or_else(|| unknown(name, format!("{found:?}")))?;
-        let is_gpu = matches!(device.device_type, DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED);
-        let is_host = matches!(device.device_type, DLDeviceType::CPU | DLDeviceType::CUDAHOST);
-        let (py, kind) = (capsule.py(), device.device_type.0);
-        let known = "the CPU or an NVIDIA GPU";
-        ensure!(is_gpu || is_host, "{name} must be on {known}, got DLPack's device {kind}");
-        let gpu = is_gpu.then(|| open(py, || Gpu::new(device.device_id as u32))).transpose()?;
-        let first = tensor.data_ptr().expose_provenance() as u64;
-        let address = first.wrapping_add(tensor.byte_offset());
-        let shape: Vec<_> = tensor.shape().iter().map(|&len| len as u64).collect();
-        ensure!(address != 0 || shape.contains(&0), "{name} has no memory");
-        let strides = tensor.strides().map(|all| all.iter().map(|&step| step as isize).collect());
+        let (dtype, device) = (tensor.dtype(), tensor.device());
+        let tensor = dlpack::Tensor {
+            data: tensor.data_ptr(),
+            device: dlpack::Device {
+                device_type: device.device_type.0 as i32,
+                device_id: device.device_id,
+            },
+            ndim: tensor.ndim() as i32,
+            dtype: dlpack::DataType { code: dtype.code.0, bits: dtype.bits, lanes: dtype.lanes },
+            shape: tensor.shape().as_ptr(),
+            strides: tensor.strides().map_or(std::ptr::null(), <[i64]>::as_ptr),
+            byte_offset: tensor.byte_offset(),
+        };
         // A capsule from before version 1 cannot say that it is read-only.
         let is_versioned = matches!(imported, ImportedDlpack::Versioned(_));
         let barred = DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED;
         let is_writable = (is_versioned || is_mutable) && !imported.flags().intersects(barred);
-        let needs_wait = is_gpu && stream.is_none();
+        let open = |ordinal| capsule.py().detach(|| Gpu::new(ordinal));
         // SAFETY: the producer vouches for the stream, and for the tensor until its deleter runs.
-        let array =
-            unsafe { Foreign::new((dtype, on(gpu, stream), address), shape, strides, imported) };
-        Ok(Self { is_writable, needs_wait, ..Self::new(array.map_err(|_| misaligned(name))?) })
+        let array = unsafe { tensor.to_foreign(name, (open, stream.unwrap_or(0)), imported) };
+        let array = array.map_err(raise)?;
+        let needs_wait = array.gpu().is_some() && stream.is_none();
+        Ok(Self { is_writable, needs_wait, ..Self::new(array) })
     }
 
     /// The memory that the `__cuda_array_interface__` of `owner` describes.
@@ -195,8 +195,10 @@ impl Borrowed {
         let gpu = (!is_on_any_gpu).then(|| open(owner.py(), || Gpu::holding(address)));
         let (gpu, owner) = (gpu.transpose()?, owner.clone().unbind());
         // SAFETY: the producer vouches for the stream and the memory, while `owner` lives.
-        let array =
-            unsafe { Foreign::new((dtype, on(gpu, stream), address), shape, strides, owner) };
+        let array = unsafe {
+            let gpu = dlpack::on_stream(gpu, stream.unwrap_or(0));
+            Foreign::new((dtype, gpu, address), shape, strides, owner)
+        };
         let array = array.map_err(|_| misaligned(name))?;
         Ok(Self { array, is_writable: !is_read_only, needs_wait: stream.is_none(), is_on_any_gpu })
     }
@@ -215,19 +217,9 @@ pub fn open(py: Python, find: impl FnOnce() -> isorand::Result<Gpu> + Send) -> P
     py.detach(find).inspect(keep_open).map_err(raise)
 }
 
-/// `gpu` on a CUDA stream as both protocols number them, where 1 is the default one.
-///
-/// # Safety
-///
-/// Any other is a stream of that GPU, which outlives the result.
-unsafe fn on(gpu: Option<Gpu>, stream: Option<usize>) -> Option<Gpu> {
-    let Some(stream @ 2..) = stream else { return gpu };
-    // SAFETY: the caller says that it is a stream of this GPU, which outlives the result.
-    Some(unsafe { gpu?.with_raw_stream(std::ptr::with_exposed_provenance_mut(stream)) })
-}
-
 fn element(name: &str, descr: &Bound<PyArrayDescr>) -> PyResult<DType> {
-    dtype::from_numpy(descr).ok_or_else(|| unknown(name, descr))
+    dtype::from_numpy(descr)
+        .ok_or_else(|| type_error!("{name} must hold {}, got {descr}", dtype::KNOWN))
 }
 
 fn in_elements(name: &str, dtype: DType, shape: &[u64], bytes: &[isize]) -> PyResult<Vec<isize>> {
@@ -235,10 +227,6 @@ fn in_elements(name: &str, dtype: DType, shape: &[u64], bytes: &[isize]) -> PyRe
     let is_whole = bytes.iter().zip(shape).all(|(stride, &len)| len < 2 || stride % size == 0);
     let strides = is_whole.then(|| bytes.iter().map(|stride| stride / size).collect());
     strides.ok_or_else(|| misaligned(name))
-}
-
-fn unknown(name: &str, dtype: impl std::fmt::Display) -> PyErr {
-    type_error!("{name} must hold {}, got {dtype}", dtype::KNOWN)
 }
 
 fn misaligned(name: &str) -> PyErr {

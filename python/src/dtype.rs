@@ -2,6 +2,7 @@
 
 use dlpark::ffi::{DLDataType, DLDataTypeCode};
 use isorand::DType;
+use isorand_dynamic::dlpack::DataType;
 use isorand_dynamic::numpy_name;
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::exceptions::PyTypeError;
@@ -11,14 +12,14 @@ use pyo3::sync::PyOnceLock;
 /// The dtypes that there are.
 pub const KNOWN: &str = "bools, integers or floats of up to 64 bits, in this machine's byte order";
 
-/// NumPy's letter for the kind of `dtype`, and DLPack's code for it.
-fn kind(dtype: DType) -> (u8, DLDataTypeCode) {
+/// NumPy's letter for the kind of `dtype`.
+fn kind(dtype: DType) -> u8 {
     match dtype {
-        DType::Bool => (b'b', DLDataTypeCode::BOOL),
-        DType::Bf16 => (b'V', DLDataTypeCode::BFLOAT),
-        _ if dtype.is_float() => (b'f', DLDataTypeCode::FLOAT),
-        _ if dtype.is_signed() => (b'i', DLDataTypeCode::INT),
-        _ => (b'u', DLDataTypeCode::UINT),
+        DType::Bool => b'b',
+        DType::Bf16 => b'V',
+        _ if dtype.is_float() => b'f',
+        _ if dtype.is_signed() => b'i',
+        _ => b'u',
     }
 }
 
@@ -28,17 +29,14 @@ pub fn usual(offered: &[DType]) -> DType {
 }
 
 pub fn to_dlpack(dtype: DType) -> DLDataType {
-    DLDataType::scalar(kind(dtype).1, 8 * dtype.size() as u8)
-}
-
-pub fn from_dlpack(found: DLDataType) -> Option<DType> {
-    DType::ALL.into_iter().find(|&dtype| to_dlpack(dtype).matches(found))
+    let DataType { code, bits, .. } = dtype.into();
+    DLDataType::scalar(DLDataTypeCode(code), bits)
 }
 
 /// The dtype that `descr` is, in this machine's byte order.
 pub fn from_numpy(descr: &Bound<PyArrayDescr>) -> Option<DType> {
     let found = (descr.kind(), descr.itemsize());
-    let is_it = |&dtype: &DType| (kind(dtype).0, dtype.size()) == found;
+    let is_it = |&dtype: &DType| (kind(dtype), dtype.size()) == found;
     let dtype = DType::ALL.into_iter().find(is_it)?;
     // NumPy has no bf16 of its own, and files every added type under one letter.
     let is_known = dtype != DType::Bf16 || descr.to_string() == "bfloat16";

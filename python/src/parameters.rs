@@ -80,22 +80,18 @@ impl Inputs {
             Lent::Borrowed(memory) => (value.py(), memory),
             Lent::Integers(array) => return integers(&array),
         };
-        let mut array = memory.array;
-        if array.shape().is_empty() && parameter.kind.list_rank() == 0 {
-            let number = run(py, is_long(&array), || array.to_array());
-            return number.map(Array::into_argument).map_err(raise);
-        }
-        let is_remote = request.is_on_host() && array.gpu().is_some();
-        if is_remote || request.out().is_some_and(|out| out.may_overlap(&array)) {
-            array = run(py, is_long(&array), || array.to_host()).map_err(raise)?;
-        }
+        let (array, out, is_on_host) = (memory.array, request.out(), request.is_on_host());
+        let argument =
+            run(py, is_long(&array), || array.into_argument(parameter.kind, out, is_on_host))
+                .map_err(raise)?;
+        let Argument::Foreign(array) = &argument else { return Ok(argument) };
         if self.gpu.is_none() && array.shape().len() > parameter.kind.list_rank() {
             let any = memory.is_on_any_gpu.then(|| open(py, Gpu::current)).transpose()?;
             self.gpu = any.or(array.gpu().cloned());
         }
         self.need_wait |= memory.needs_wait;
-        self.are_long |= is_long(&array);
-        Ok(array.into())
+        self.are_long |= is_long(array);
+        Ok(argument)
     }
 }
 
