@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use isorand::cpu::Cpu;
 use isorand::math::with_ieee_defaults;
 use isorand::native::AnyGenerator;
-use isorand::{DType, Key};
+use isorand::{DType, Device, Key, Number};
 use isorand_core::internal::AnyKey;
 
 use crate::arguments::Argument;
@@ -113,6 +114,35 @@ impl Handle {
     #[inline]
     pub fn dtypes(&self) -> &'static [DType] {
         self.dtypes
+    }
+
+    /// Fills `bytes` on the CPU with the values of `key` from position `start` on. The arguments are these `numbers`, in
+    /// the order of its signature. For a caller that keeps its own position, this has the least overhead.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Family::stream`] and [`AnyStream::fill`].
+    pub fn fill(
+        &self,
+        (generator, key, start): (AnyGenerator, Key, u64),
+        numbers: &[Number],
+        dtype: DType,
+        bytes: &mut [u8],
+    ) -> Result<()> {
+        let (key, cpu) = (AnyKey { key, generator }, &Device::Cpu(Cpu::new()?));
+        let (Make::Scalars(scalars), Some((parameters, all))) =
+            (self.make, &self.signature.complete(numbers))
+        else {
+            let arguments = self.signature.bind(numbers.iter().copied().map(Argument::Number));
+            return self.stream(key, dtype, &arguments)?.fill(cpu, start, bytes);
+        };
+        let scalar = &scalars[dtypes::require(dtype, self.dtypes)?];
+        dtypes::count(dtype, bytes)?;
+        with_ieee_defaults(|| {
+            scalar.with_stream(key, (parameters, all), |stream| {
+                Ok(stream.erased().fill(cpu, start, bytes)?)
+            })
+        })
     }
 
     /// Its stream under `key`. A parameter for each element is left for [`AnyStream::check`] or a fill to refuse.

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use isorand::array::Part;
-use isorand::internal::{RawView, Sampler, blame, broadcast};
+use isorand::internal::{Packed, RawView, Sampler, blame, broadcast};
 use isorand::lanes::Precision;
 use isorand::{DType, Number, ParameterError};
 use isorand_core::internal::AnyKey;
@@ -14,8 +14,9 @@ use isorand_core::internal::degenerate::{Argument as Wide, Degenerate};
 use crate::arguments::{Argument, Array};
 use crate::column::{Column, Convert, double, number, pattern, whole};
 use crate::error::{Error, Result};
+use crate::parameter::Parameter;
 use crate::pieces::count;
-use crate::signature::{Arguments, Given};
+use crate::signature::{Arguments, Given, MAX_ARGUMENTS};
 use crate::stream::{AnyStream, Arrays, Writable};
 
 /// One constructor of the catalogue in one dtype.
@@ -42,20 +43,35 @@ impl Scalar {
         if arguments.values.iter().flatten().any(is_array) {
             return self.each(key, arguments);
         }
-        let (mut numbers, mut patterns) = ([Number::Integer(0); 4], [0; _]);
+        let mut numbers = [Number::Integer(0); _];
+        for (k, own) in numbers.iter_mut().enumerate().take(arguments.parameters.len()) {
+            *own = number(arguments, k)?.1;
+        }
+        self.with_stream(key, (arguments.parameters, &numbers), |own| Ok(AnyStream::packed(*own)))
+    }
+
+    /// Lends `work` the stream whose `parameters` are these `numbers`. A stream is large, so this spares moving it.
+    #[inline(always)]
+    pub fn with_stream<R>(
+        &self,
+        key: AnyKey,
+        (parameters, numbers): (&[Parameter], &[Number; MAX_ARGUMENTS]),
+        work: impl FnOnce(&Packed) -> Result<R>,
+    ) -> Result<R> {
+        let mut patterns = [0; _];
         for (k, &dtype) in self.sampler.dtypes().iter().enumerate() {
-            let name;
-            (name, numbers[k]) = number(arguments, k)?;
             patterns[k] = match (&self.quirk, k) {
                 (Quirk::Excluded(_), 1) => last_below(numbers[k], dtype),
-                _ => pattern(name, numbers[k], dtype),
+                _ => pattern(parameters[k].name, numbers[k], dtype),
             }?;
         }
         if let Quirk::Degenerate(_, allow) = self.quirk {
             allow([numbers[0], numbers[1]])?;
         }
-        let stream = self.sampler.stream(key, patterns);
-        stream.map(AnyStream::packed).map_err(|error| self.restate(error.into()))
+        match &self.sampler.stream(key, patterns) {
+            Ok(stream) => work(stream),
+            &Err(error) => Err(self.restate(error.into())),
+        }
     }
 
     #[inline(never)]

@@ -1,5 +1,6 @@
 //! Names are matched with parameters once. After that a call gives its arguments by their places.
 
+use isorand::Number;
 pub use isorand_core::internal::each::MAX_ARGUMENTS;
 
 use crate::arguments::Argument;
@@ -65,6 +66,18 @@ impl Signature {
             }
         }
         arguments
+    }
+
+    /// The parameters and the given `numbers`, both in the catalogue's order, if there is a number for each.
+    #[inline(always)]
+    pub(crate) fn complete(
+        &self,
+        numbers: &[Number],
+    ) -> Option<(&'static [Parameter], [Number; MAX_ARGUMENTS])> {
+        let mut all = [Number::Integer(0); _];
+        self.given.iter().zip(numbers).for_each(|(&(k, _), &number)| all[k] = number);
+        (numbers.len() == self.len && self.len == self.parameters.len())
+            .then_some((self.parameters, all))
     }
 
     /// The arguments before any is [set](Self::set).

@@ -54,6 +54,8 @@ fn a_call_with_numbers_allocates_nothing() {
         {
             let (rng, mut found, mut expected) =
                 (AnyRng::at(generator, Key::new(5), 0), [0; 30], [0; 30]);
+            let numbers = Vec::from_iter((0..needed.len()).map(|k| value(k).into()));
+            let mut direct = [0; 30];
             let before = ALLOCATIONS.get();
             let arguments =
                 &mut handle.signature.bind((0..needed.len()).map(|k| Argument::from(value(k))));
@@ -61,6 +63,8 @@ fn a_call_with_numbers_allocates_nothing() {
             let out = Output::Whole(&[5, 6], bytes(&mut found, 30 * dtype.size()));
             // SAFETY: the output is a slice of our own.
             unsafe { call.fill(&cpu, out, false) }.unwrap().keep();
+            let out = bytes(&mut direct, 30 * dtype.size());
+            handle.fill((generator, Key::new(5), 0), &numbers, dtype, out).unwrap();
             assert_eq!(ALLOCATIONS.get(), before, "{family:?} in {dtype}");
 
             let named = Vec::from_iter(
@@ -69,7 +73,7 @@ fn a_call_with_numbers_allocates_nothing() {
             assert!(named.is_empty() || ALLOCATIONS.get() > before, "the allocator does not count");
             let stream = family.stream(generator, Key::new(5), dtype, &named).unwrap();
             stream.fill(&cpu, 0, bytes(&mut expected, 30 * dtype.size())).unwrap();
-            assert_eq!(found, expected, "{family:?} in {dtype}");
+            assert_eq!([found, direct], [expected; 2], "{family:?} in {dtype}");
             counted += 1;
         }
     }
