@@ -6,7 +6,7 @@ use std::path::Path;
 
 /// The modules of each crate, from the lowest up. Each may use only itself and those before it. An entry stands for
 /// every file below it that has no longer entry of its own, and `lib` is the crate's root.
-const LAYERS: [(&str, &str); 6] = [
+const LAYERS: [(&str, &str); 7] = [
     (
         "shared",
         "lib catalogue listed fields error lanes math element integer real index batch table kernel stream checkpoint
@@ -14,7 +14,7 @@ const LAYERS: [(&str, &str); 6] = [
     ),
     (
         "gpu-kernels",
-        "lib thread memory routine chunks fill parts arrays sobol native torch numba frameworks alu coordinates logits reduce",
+        "lib thread memory routine blocks chunks fill parts arrays sobol native torch numba frameworks alu coordinates logits reduce",
     ),
     (
         "host",
@@ -27,7 +27,7 @@ const LAYERS: [(&str, &str); 6] = [
     ),
     (
         "dynamic",
-        "lib error place parameter dtypes pieces foreign selection arguments signature column stream scalar family rounding catalogue ahead rng
+        "lib error place parameter dtypes pieces foreign dlpack selection arguments signature column stream scalar family rounding catalogue ahead rng
          call logits like",
     ),
     (
@@ -40,6 +40,7 @@ const LAYERS: [(&str, &str); 6] = [
         "dtype interpreter error convert catalogue array borrow part target request parameters shuffle chances state bit_source logits
          like lib",
     ),
+    ("c", "lib status pointers rng fill catalogue fortran tensors logits partial"),
 ];
 
 /// The types of a simulation are one vocabulary, in which each has methods that give the others.
