@@ -14,11 +14,12 @@ from types import ModuleType
 
 from isorand._bit_generator import BitGenerator
 from isorand._generator import Key
+from isorand._include import get_include
 from isorand._logits import sample_logits
 from isorand._native import VERSION, DeviceArray
 from isorand._rng import Rng
 
-__all__ = ["BitGenerator", "DeviceArray", "Key", "Rng", "sample_logits"]
+__all__ = ["BitGenerator", "DeviceArray", "Key", "Rng", "get_include", "sample_logits"]
 __version__ = VERSION
 
 

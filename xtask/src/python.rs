@@ -52,7 +52,7 @@ fn build() -> Result<PathBuf> {
     let site = target("python/site")?;
     fs::remove_dir_all(&site)?;
     fs::create_dir(&site)?;
-    command("cp").arg("-r").arg(root().join("python/isorand")).arg(&site).run()?;
+    command("cp").arg("-rL").arg(root().join("python/isorand")).arg(&site).run()?;
     fs::copy(target("debug")?.join("libisorand_python.so"), site.join("isorand/_native.abi3.so"))?;
     Ok(site)
 }
