@@ -21,6 +21,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   sim -- COMMAND..            run a command against the simulated driver
   ptx [--check] [MODULE..]    rebuild the PTX, or check that it is fresh
   ptx --clippy                run clippy on the kernels
+  headers [--check]           write the generated C and Fortran, or check that they are fresh
   sass [MODULE..]             assemble the kernels and hold them to their budgets
   quality [BATTERY] [NAME..]  run TestU01 on the generators and their neighbours
   gpu-bundle                  pack tests and benchmarks for a GPU box without Rust";
@@ -38,6 +39,9 @@ fn main() -> Result<ExitCode> {
         ["ptx", "--check", ref modules @ ..] => ptx::check(modules)?,
         ["ptx", "--clippy"] => ptx::clippy()?,
         ["ptx", ref modules @ ..] => ptx::rebuild(modules)?,
+        ["headers", ref rest @ ..] => {
+            cargo("run --quiet --package isorand-c-generate --").args(rest).run()?;
+        }
         ["sass", ref modules @ ..] => sass::check(modules)?,
         ["quality", ref rest @ ..] => {
             cargo("run --quiet --release --package isorand-quality --").args(rest).run()?;
@@ -54,8 +58,17 @@ fn workspace(arguments: &str) -> Result<Command> {
     let features = ["simulated", "cust", "ptxas"][..2 + usize::from(has_ptxas)].iter();
     let mut cargo = cargo(&format!("{arguments} --workspace --exclude isorand-benches"));
     cargo.args(features.map(|feature| format!("--features=isorand-tests/{feature}")));
+    cargo.arg("--features=isorand-c/simulated");
+    cargo.args(has_toolchains().then_some("--features=isorand-c/toolchains"));
     cargo.envs(sim::environment()?);
     Ok(cargo)
+}
+
+/// Whether this machine has what the tests of the C library run.
+fn has_toolchains() -> bool {
+    let programs = "cmake pkg-config c++ gfortran clang-tidy-16 valgrind mpirun mpicxx";
+    programs.split(' ').all(|program| command(program).arg("--version").output().is_ok())
+        && std::path::Path::new("/usr/include/dlpack/dlpack.h").exists()
 }
 
 fn test(arguments: &[&str]) -> Result<()> {
