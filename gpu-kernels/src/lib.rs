@@ -19,6 +19,7 @@ mod alu;
 mod fill;
 
 mod arrays;
+mod blocks;
 mod chunks;
 mod coordinates;
 mod frameworks;

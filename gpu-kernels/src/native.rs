@@ -57,6 +57,7 @@ macro_rules! entries {
             let table = unsafe { parameters::<WithTable<(), u64>>(address) }.table();
             group(&from_table(table), [seed, stream, position])
         });
+        routine!($name, "table_len", |count| [$type::table_len(count as usize) as u64, 0, 0, 0]);
         entries!(@rule $name, [u64], $takes, vectors::$type);
     };
     // One rule makes counts of every dtype.
