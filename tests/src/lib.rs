@@ -9,11 +9,13 @@ pub mod sim;
 
 mod devices;
 mod everywhere;
+mod regimes;
 mod words;
 
 pub use devices::{affordable, cpus, devices, gpu, is_real_gpu, say, with_threads};
 pub use everywhere::{assert_same_bits, assert_same_everywhere, draw_everywhere};
-pub use words::{planted, seeded};
+pub use regimes::regimes;
+pub use words::{planted, planted_in, seeded};
 
 /// The code in the manuals, as doctests.
 #[cfg(doctest)]

@@ -1,6 +1,6 @@
 //! Words for tests: seeded ones, and chosen ones planted in a real stream.
 
-use isorand::native::Native;
+use isorand::native::{Native, Plane};
 use isorand::{Distribution, Key, Philox4x32};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -15,10 +15,16 @@ pub fn seeded(seed: u64) -> impl rand::Rng {
 /// Philox is a bijection, so running it backwards finds the counter that gives any words. That lets
 /// a test reach the rarest inputs of a transform on every device.
 pub fn planted<D: Distribution>(distribution: D, group: [u32; 4]) -> (Native<Philox4x32, D>, u64) {
+    let (key, position) = planted_in(distribution.plane(), D::PER_GROUP as u64, group);
+    (Native::new(key, distribution), position)
+}
+
+/// The same for any `plane`, from whose groups a sampler makes so many values.
+pub fn planted_in(plane: Plane, per_group: u64, group: [u32; 4]) -> (Key, u64) {
     let found = (0u64..).find_map(|seed| {
-        let [number, stream] = invert(group, seed.wrapping_add(distribution.plane().offset(0)));
-        let position = number.checked_mul(D::PER_GROUP as u64).filter(|&at| at < 1 << 63)?;
-        Some((Native::new(Key { seed, stream }, distribution), position))
+        let [number, stream] = invert(group, seed.wrapping_add(plane.offset(0)));
+        let position = number.checked_mul(per_group).filter(|&at| at < 1 << 63)?;
+        Some((Key { seed, stream }, position))
     });
     found.unwrap()
 }
