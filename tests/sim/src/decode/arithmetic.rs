@@ -57,6 +57,25 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
+    /// `bfi`, whose four sources are one more than an op has.
+    pub(super) fn insert_field(&mut self, ty: Type, operands: &[Operand<'a>]) -> Result {
+        let ([target, sources @ ..], Kind::Bits, 32 | 64) = (operands, ty.kind, ty.bits) else {
+            return mismatch();
+        };
+        let sources = self.sources(sources, &[ty, ty, Type::U32, Type::U32])?;
+        // The second slot of the carry holds nothing from one instruction to the next.
+        let [_, mask] = self.registers.carry();
+        let field = |[start, length]: [u64; 2]| {
+            (!u64::MAX.unbounded_shl(length as u32 & 0xff)).unbounded_shl(start as u32 & 0xff)
+        };
+        self.compute(mask, &sources[2..], Formula::new(ty, [Type::U32; 2], field));
+        let target = self.target(target, ty, Width::Exact)?;
+        let insert =
+            |[a, b, mask]: [u64; 3]| a.unbounded_shl(mask.trailing_zeros()) & mask | b & !mask;
+        self.compute(target, &[sources[0], sources[1], mask], Formula::uniform(ty, insert));
+        Ok(())
+    }
+
     pub(super) fn mov(&mut self, ty: Type, operands: &[Operand<'a>]) -> Result {
         if ty.bits == 8 || ty == Type::F16 {
             return unknown();

@@ -183,6 +183,7 @@ impl<'a> Decoder<'a> {
             ("add" | "sub", ["cc"], &[ty]) | ("addc" | "subc", [] | ["cc"], &[ty]) => {
                 self.extended(name, !modifiers.is_empty(), ty, operands)
             }
+            ("bfi", [], &[ty]) => self.insert_field(ty, operands),
             ("mov", [], &[ty]) => self.mov(ty, operands),
             (_, _, []) => self.control(name, modifiers, operands),
             _ => self.arithmetic(instruction),

@@ -19,6 +19,13 @@ fn packing_puts_the_low_part_first() {
 }
 
 #[test]
+fn a_field_is_inserted_up_to_the_width() {
+    assert_eq!(result_of("", "bfi.b64 %d0, 0xabc, 0x1111, 4, 8;"), 0x1bc1);
+    assert_eq!(result_of("", "bfi.b64 %d0, 0xabc, 7, 60, 8;"), 0xc << 60 | 7);
+    assert_eq!(result_of("", "bfi.b64 %d0, 0xabc, 7, 0, 0;"), 7);
+}
+
+#[test]
 fn carries_and_borrows_pass_along_a_chain() {
     let body =
         "mov.b64 %d1, -1; add.cc.s64 %d1, %d1, 1; addc.cc.s64 %d2, -1, 0; addc.u64 %d0, 40, 1;";
