@@ -26,15 +26,26 @@ const OTHERS: [(&str, &str); 6] = [
 /// `ptx` is the folder of the committed modules.
 pub fn files(functions: &[Function], ptx: &Path) -> Result<[File; 3]> {
     Ok([
-        ("include/isorand/draw/distributions.h", header("DISTRIBUTIONS", "compiler.h", &listed(functions))),
-        ("include/isorand/draw/blocks.h", header("BLOCKS", "compiler.h", &arrays_and_blocks(functions))),
-        ("include/isorand/draw/generated.h", header("GENERATED", "instructions.h", &bodies(functions, ptx)?)),
+        (
+            "include/isorand/draw/distributions.h",
+            header("DISTRIBUTIONS", "compiler.h", &listed(functions)),
+        ),
+        (
+            "include/isorand/draw/blocks.h",
+            header("BLOCKS", "compiler.h", &arrays_and_blocks(functions)),
+        ),
+        (
+            "include/isorand/draw/generated.h",
+            header("GENERATED", "instructions.h", &bodies(functions, ptx)?),
+        ),
     ])
 }
 
 fn header(guard: &str, included: &str, text: &str) -> String {
     let guard = format!("ISORAND_DRAW_{guard}_H");
-    format!("/* Written by `cargo xtask headers`. */\n#ifndef {guard}\n#define {guard}\n\n#include \"{included}\"\n{text}\n#endif\n")
+    format!(
+        "/* Written by `cargo xtask headers`. */\n#ifndef {guard}\n#define {guard}\n\n#include \"{included}\"\n{text}\n#endif\n"
+    )
 }
 
 /// The one-call form of each function, under a comment for each constructor.
@@ -42,22 +53,30 @@ fn listed(functions: &[Function]) -> String {
     let mut text = String::new();
     for dtypes in functions.chunk_by(|a, b| a.stem == b.stem) {
         text += &format!("\n/* {}.", dtypes[0].summary);
-        text.extend(dtypes[0].parameters.iter().map(|own| format!("\n *   {}: {}.", own.name, own.summary)));
+        text.extend(
+            dtypes[0].parameters.iter().map(|own| format!("\n *   {}: {}.", own.name, own.summary)),
+        );
         text += " */\n";
         for function in dtypes {
-            let (value, name, len) = (c_type(function.dtype), function.name(), function.sampler.per_group);
+            let (value, name, len) =
+                (c_type(function.dtype), function.name(), function.sampler.per_group);
             let group = if len > 1 { format!(" /* and x{len} */") } else { String::new() };
             let parameters = forms::parameters(function);
-            text += &format!("ISORAND_INLINE {value} isorand_{name}(isorand_key key, uint64_t position{parameters});{group}\n");
+            text += &format!(
+                "ISORAND_INLINE {value} isorand_{name}(isorand_key key, uint64_t position{parameters});{group}\n"
+            );
         }
     }
     text
 }
 
 fn arrays_and_blocks(functions: &[Function]) -> String {
-    let groups = functions.iter().map(|own| (own.dtype, own.sampler.per_group)).filter(|group| group.1 > 1);
+    let groups =
+        functions.iter().map(|own| (own.dtype, own.sampler.per_group)).filter(|group| group.1 > 1);
     let blocks = Block::all().flat_map(|own| [(own.word, own.len), (own.word, own.key_len())]);
-    let arrays = groups.chain(blocks).map(|(dtype, len)| guarded(forms::array_type(dtype, len), dtype == DType::F64));
+    let arrays = groups
+        .chain(blocks)
+        .map(|(dtype, len)| guarded(forms::array_type(dtype, len), dtype == DType::F64));
     let arrays = String::from_iter(BTreeSet::from_iter(arrays));
     let blocks = String::from_iter(Block::all().map(|own| own.declaration() + ";\n"));
     format!(
@@ -83,7 +102,8 @@ impl Bodies<'_> {
     fn add(&mut self, name: String, (module, symbol): &(&str, String)) -> Result<bool> {
         if !self.routines.contains_key(&name) {
             let source = fs::read_to_string(self.ptx.join(format!("{module}.ptx")))?;
-            let text = Routine::parse(&source, symbol).and_then(|own| routine::translate(&own, &name));
+            let text =
+                Routine::parse(&source, symbol).and_then(|own| routine::translate(&own, &name));
             let text = text.with_context(|| format!("in {symbol} of {module}.ptx"))?;
             let has_doubles = text.contains("double") || text.contains("f64(");
             self.text += &guarded(text, has_doubles);

@@ -10,8 +10,12 @@ use crate::registers::{Registers, Type};
 pub fn cast(text: &str, from: Type, to: Type) -> String {
     match (from, to) {
         _ if from == to => text.into(),
-        (Type::Float(bits), _) => cast(&format!("isorand_ptx_b{bits}({text})"), Type::Word(bits), to),
-        (_, Type::Float(bits)) => format!("isorand_ptx_f{bits}({})", cast(text, from, Type::Word(bits))),
+        (Type::Float(bits), _) => {
+            cast(&format!("isorand_ptx_b{bits}({text})"), Type::Word(bits), to)
+        }
+        (_, Type::Float(bits)) => {
+            format!("isorand_ptx_f{bits}({})", cast(text, from, Type::Word(bits)))
+        }
         _ => format!("({}){text}", to.c()),
     }
 }
@@ -33,7 +37,9 @@ pub fn operand(text: &str, wanted: Type, registers: &Registers) -> Result<String
         // Rust prints the shortest decimal that is read back as the same float.
         Type::Float(32) if single.is_normal() || single == 0.0 => format!("{single:?}f"),
         Type::Float(64) if double.is_normal() || double == 0.0 => format!("{double:?}"),
-        Type::Float(width) => cast(&operand(text, Type::Word(width), registers)?, Type::Word(width), wanted),
+        Type::Float(width) => {
+            cast(&operand(text, Type::Word(width), registers)?, Type::Word(width), wanted)
+        }
     })
 }
 
@@ -44,7 +50,10 @@ pub fn of(instruction: &Instruction, registers: &Registers) -> Result<(String, T
     let read = |k: usize, wanted| operand(&instruction.operands[k], wanted, registers);
     let op: Vec<&str> = instruction.op.iter().map(String::as_str).collect();
     if op[0] == "selp" {
-        return Ok((call("selp", op[1], &[&read(0, to)?, &read(1, to)?, &read(2, Type::Bool)?]), to));
+        return Ok((
+            call("selp", op[1], &[&read(0, to)?, &read(1, to)?, &read(2, Type::Bool)?]),
+            to,
+        ));
     }
     let is_count = |k| k > 0 && ["shl", "shr", "bfe"].contains(&op[0]);
     let operands = (0..instruction.operands.len())
@@ -54,12 +63,18 @@ pub fn of(instruction: &Instruction, registers: &Registers) -> Result<(String, T
     let (text, to) = match (&op[..], from) {
         (["mov" | "cvta", ..], _) if operands.len() == 1 => (operands[0].into(), to),
         (["cvt", ..], _) => (conversion(&op, operands[0])?, to),
-        (["mul", "wide", "u16"], _) => (format!("(uint32_t){} * {}", operands[0], operands[1]), Type::Word(32)),
-        (["mul", "wide", of], Type::Word(bits)) => (call("mul_wide", of, &operands), Type::Word(2 * bits)),
+        (["mul", "wide", "u16"], _) => {
+            (format!("(uint32_t){} * {}", operands[0], operands[1]), Type::Word(32))
+        }
+        (["mul", "wide", of], Type::Word(bits)) => {
+            (call("mul_wide", of, &operands), Type::Word(2 * bits))
+        }
         (["clz" | "popc", "b64"], _) => (call(op[0], "b64", &operands), Type::Word(32)),
         (_, Type::Float(_)) => (float(&op, &operands)?, to),
         (_, Type::Bool) => (logic(&op, &operands)?, to),
-        (_, Type::Word(16)) if op[0] != "setp" => (format!("(uint16_t)({})", integer(&op, 16, &operands)?), to),
+        (_, Type::Word(16)) if op[0] != "setp" => {
+            (format!("(uint16_t)({})", integer(&op, 16, &operands)?), to)
+        }
         (_, Type::Word(bits)) => (integer(&op, bits, &operands)?, to),
     };
     Ok((text, to))
@@ -80,8 +95,17 @@ fn float(op: &[&str], operands: &[&str]) -> Result<String> {
         (["setp", "ge", _], [a, b]) => call("le", of, &[b, a]),
         // A comparison that is true of NaN is the opposite of one that is false of it.
         (["setp", unordered, _], _) => {
-            let opposites = [("ltu", "ge"), ("leu", "gt"), ("gtu", "le"), ("geu", "lt"), ("equ", "ne"), ("neu", "eq"), ("nan", "num")];
-            let (_, opposite) = opposites.iter().find(|pair| pair.0 == *unordered).context("it is unknown")?;
+            let opposites = [
+                ("ltu", "ge"),
+                ("leu", "gt"),
+                ("gtu", "le"),
+                ("geu", "lt"),
+                ("equ", "ne"),
+                ("neu", "eq"),
+                ("nan", "num"),
+            ];
+            let (_, opposite) =
+                opposites.iter().find(|pair| pair.0 == *unordered).context("it is unknown")?;
             format!("!{}", float(&["setp", opposite, of], operands)?)
         }
         _ => bail!("it is unknown"),
@@ -103,7 +127,8 @@ fn integer(op: &[&str], bits: u32, operands: &[&str]) -> Result<String> {
     let (of, op) = op.split_last().context("it has no name")?;
     let is_signed = of.starts_with('s');
     let signed = |x: &str| if is_signed { format!("(int{bits}_t){x}") } else { x.into() };
-    let count = |x: &str| x.strip_suffix('u').and_then(|x| x.parse().ok()).filter(|&n: &u32| n < bits);
+    let count =
+        |x: &str| x.strip_suffix('u').and_then(|x| x.parse().ok()).filter(|&n: &u32| n < bits);
     let shr = |x: &str, n: u32| match is_signed {
         true => format!("(uint{bits}_t)({} >> {n})", signed(x)),
         false => format!("{x} >> {n}"),
@@ -130,10 +155,13 @@ fn integer(op: &[&str], bits: u32, operands: &[&str]) -> Result<String> {
         (["bfe"], [a, at, len]) if let (Some(at), Some(len @ 1..)) = (count(at), count(len)) => {
             shr(&format!("({a} << {})", bits - at - len), bits - len)
         }
-        ([name @ ("add" | "sub"), "cc"], [a, b]) => call(&format!("{name}c"), of, &[a, b, "false", "&carry"]),
+        ([name @ ("add" | "sub"), "cc"], [a, b]) => {
+            call(&format!("{name}c"), of, &[a, b, "false", "&carry"])
+        }
         ([name @ ("addc" | "subc"), "cc"], [a, b]) => call(name, of, &[a, b, "carry", "&carry"]),
         (["setp", name], [a, b]) => {
-            let signs = [("eq", "=="), ("ne", "!="), ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">=")];
+            let signs =
+                [("eq", "=="), ("ne", "!="), ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">=")];
             let (_, sign) = signs.iter().find(|pair| pair.0 == *name).context("it is unknown")?;
             format!("{} {sign} {}", signed(a), signed(b))
         }
@@ -142,13 +170,17 @@ fn integer(op: &[&str], bits: u32, operands: &[&str]) -> Result<String> {
 }
 
 fn conversion(op: &[&str], x: &str) -> Result<String> {
-    let integer = |of: &str, x: &str| format!("({}int{}_t){x}", if of.starts_with('s') { "" } else { "u" }, &of[1..]);
+    let integer = |of: &str, x: &str| {
+        format!("({}int{}_t){x}", if of.starts_with('s') { "" } else { "u" }, &of[1..])
+    };
     let [to, from] = [op[op.len() - 2], op[op.len() - 1]];
     let result = Type::named(to).c();
     Ok(match op {
         _ if from.starts_with('f') => call(&op[..op.len() - 1].join("_"), from, &[x]),
         ["cvt", "rn", "f32" | "f64", _] => format!("({result}){}", integer(from, x)),
-        ["cvt", _, _] if to.starts_with('u') && from.starts_with('u') && from != "u8" && to != "u8" => {
+        ["cvt", _, _]
+            if to.starts_with('u') && from.starts_with('u') && from != "u8" && to != "u8" =>
+        {
             format!("({result}){x}")
         }
         ["cvt", _, _] => format!("({result}){}", integer(to, &integer(from, x))),

@@ -32,7 +32,9 @@ pub fn array_type(dtype: DType, len: usize) -> String {
     let (name, values) = (format!("isorand_{dtype}x{len}"), format!("{} v[{len}];", c_type(dtype)));
     match dtype {
         // On x86-64 a struct of floats is returned in pairs, and Clang then cannot vectorise the caller's loop.
-        DType::F32 => format!("typedef union {name} {{ {values} uint32_t bits[{len}]; }} {name};\n"),
+        DType::F32 => {
+            format!("typedef union {name} {{ {values} uint32_t bits[{len}]; }} {name};\n")
+        }
         _ => format!("typedef struct {name} {{ {values} }} {name};\n"),
     }
 }
@@ -41,7 +43,8 @@ pub fn array_type(dtype: DType, len: usize) -> String {
 pub fn all(function: &Function) -> String {
     let (name, dtype, len) = (function.name(), function.dtype, function.sampler.per_group);
     let (value, group, bits) = (c_type(dtype), format!("isorand_{dtype}x{len}"), 8 * dtype.size());
-    let (sampler, routine) = (format!("isorand_{name}_sampler"), routine_name(&function.sampler_routine()));
+    let (sampler, routine) =
+        (format!("isorand_{name}_sampler"), routine_name(&function.sampler_routine()));
     let (declared, words) = (parameters(function), function.sampler.words.max(1));
     let passed: String = function.parameters.iter().map(|own| format!(", {}", own.name)).collect();
     let call = |position: &str| match function.parameters[..] {
@@ -51,9 +54,12 @@ pub fn all(function: &Function) -> String {
     let unpacked = |j: &str| from_bits(dtype, &format!("isorand_ptx_unpack(results, {j}, {bits})"));
     let (refusal, refused) = match nan(dtype) {
         Some(nan) => (String::new(), from_bits(dtype, &format!("{nan:#x}u"))),
-        None => (format!("ISORAND_REFUSE(\"isorand_{name} refuses its parameters\"); "), "0".into()),
+        None => {
+            (format!("ISORAND_REFUSE(\"isorand_{name} refuses its parameters\"); "), "0".into())
+        }
     };
-    let (init, first, own) = (init(function), call("position"), unpacked(&format!("(uint32_t)(position % {len})")));
+    let (init, first, own) =
+        (init(function), call("position"), unpacked(&format!("(uint32_t)(position % {len})")));
     let single = format!(
         "typedef struct {sampler} {{ uint32_t words[{words}]; }} {sampler};
 ISORAND_MUST_USE ISORAND_INLINE bool isorand_{name}_init({sampler} *sampler{declared}) {{
@@ -117,7 +123,9 @@ fn conditions(&Parameter { name, given, taken, is_excluded, .. }: &Parameter) ->
 /// none of ours with one of theirs.
 fn to_bits(&Parameter { name, given, is_excluded, .. }: &Parameter) -> String {
     match (given, 8 * given.size()) {
-        (DType::F32 | DType::F64, bits) => format!("isorand_ptx_opaque_b{bits}(isorand_ptx_b{bits}({name}))"),
+        (DType::F32 | DType::F64, bits) => {
+            format!("isorand_ptx_opaque_b{bits}(isorand_ptx_b{bits}({name}))")
+        }
         _ => format!("(uint64_t){name}{}", if is_excluded { " - 1" } else { "" }),
     }
 }
@@ -153,7 +161,9 @@ pub struct Block {
 impl Block {
     pub fn all() -> impl Iterator<Item = Self> {
         let shapes = [(2, DType::U32), (4, DType::U32), (2, DType::U64), (4, DType::U64)];
-        ["philox", "threefry"].into_iter().flat_map(move |generator| shapes.map(|(len, word)| Self { generator, len, word }))
+        ["philox", "threefry"]
+            .into_iter()
+            .flat_map(move |generator| shapes.map(|(len, word)| Self { generator, len, word }))
     }
 
     pub fn key_len(&self) -> usize {
@@ -167,11 +177,14 @@ impl Block {
     pub fn declaration(&self) -> String {
         let (word, len, keys) = (self.word, self.len, self.key_len());
         let name = self.routine().1;
-        format!("ISORAND_INLINE isorand_{word}x{len} isorand_{name}(isorand_{word}x{len} counter, isorand_{word}x{keys} key)")
+        format!(
+            "ISORAND_INLINE isorand_{word}x{len} isorand_{name}(isorand_{word}x{len} counter, isorand_{word}x{keys} key)"
+        )
     }
 
     pub fn definition(&self) -> String {
-        let list = |stem: &str, len| Vec::from_iter((0..len).map(|k| format!("{stem}.v[{k}]"))).join(", ");
+        let list =
+            |stem: &str, len| Vec::from_iter((0..len).map(|k| format!("{stem}.v[{k}]"))).join(", ");
         format!(
             "{} {{
 const isorand_ptx_results results = {}({}, {});

@@ -1,10 +1,10 @@
 //! Writes the generated files of `c/`, or with `--check` fails if one is stale.
 
 mod catalogue;
-mod library;
 mod draw;
 mod expression;
 mod forms;
+mod library;
 mod ptx;
 mod registers;
 mod routine;

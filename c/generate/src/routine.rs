@@ -31,18 +31,30 @@ pub fn translate(routine: &Routine, name: &str) -> Result<String> {
     let used = drop_unused(&mut statements);
 
     let has = |name| routine.body.iter().any(|instruction| instruction.name() == name);
-    let words = if has("set") { Some("uint32_t *words") } else { has("get").then_some("const uint32_t *words") };
+    let words = if has("set") {
+        Some("uint32_t *words")
+    } else {
+        has("get").then_some("const uint32_t *words")
+    };
     // The last operand of a routine that gets words is their address.
     let operands = (0..routine.arity - usize::from(has("get"))).map(|k| format!("a{k}"));
-    let parameters = words.map(String::from).into_iter().chain(operands.clone().map(|a| format!("uint64_t {a}")));
+    let parameters = words
+        .map(String::from)
+        .into_iter()
+        .chain(operands.clone().map(|a| format!("uint64_t {a}")));
     let qualifier = if statements.len() <= SHORT { "ISORAND_INLINE" } else { "ISORAND_FUNCTION" };
-    let mut lines = vec![format!("{qualifier} isorand_ptx_results {name}({}) {{", Vec::from_iter(parameters).join(", "))];
+    let mut lines = vec![format!(
+        "{qualifier} isorand_ptx_results {name}({}) {{",
+        Vec::from_iter(parameters).join(", ")
+    )];
 
     // C++ lets no `goto` pass a declaration, so they all come first.
     let mut by_type = BTreeMap::<Type, Vec<String>>::new();
     for name in used.iter().filter(|name| !name.starts_with('a')) {
         let own = if registers.is_set_once(name) { name.clone() } else { format!("{name} = 0") };
-        registers.type_of(name).map(|of| by_type.entry(of).or_default().push(own));
+        if let Some(of) = registers.type_of(name) {
+            by_type.entry(of).or_default().push(own);
+        }
     }
     lines.extend(by_type.iter().map(|(of, names)| format!("{} {};", of.c(), names.join(", "))));
     let memory = Vec::from_iter(routine.memory.iter().map(|word| format!("{word}u"))).join(", ");
@@ -61,7 +73,9 @@ pub fn translate(routine: &Routine, name: &str) -> Result<String> {
 /// Drops what a compiler would warn is unused, and returns the names that the rest reads.
 fn drop_unused(statements: &mut Vec<Statement>) -> BTreeSet<String> {
     loop {
-        let words = statements.iter().flat_map(|own| own.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let words = statements
+            .iter()
+            .flat_map(|own| own.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
         let used: HashSet<String> = words.map(String::from).collect();
         let count = statements.len();
         statements.retain(|own| own.defines.as_ref().is_none_or(|name| used.contains(name)));
@@ -87,23 +101,28 @@ impl Translator<'_> {
         Ok(match self.instruction.name() {
             "label" => vec![Statement { defines: Some(label(&operands[0])), text: ":;".into() }],
             "bra" => {
-                let condition = guard.as_ref().map(|guard| format!("if ({guard}) ")).unwrap_or_default();
+                let condition =
+                    guard.as_ref().map(|guard| format!("if ({guard}) ")).unwrap_or_default();
                 effect(format!("{condition}goto {};", label(&operands[0])))
             }
             "ret" => effect("return results;".into()),
-            "trap" => effect("ISORAND_TRAP();".into()),
+            "trap" => effect("ISORAND_TRAP(); return results;".into()),
             "get" => vec![self.assign(0, &format!("words[{}]", operands[0]), Type::Word(32))],
             "set" => effect(format!("words[{}] = {};", operands[0], self.read(1, Type::Word(32))?)),
             "call" => {
-                let arguments = (1..operands.len()).map(|k| self.read(k, WORD)).collect::<Result<Vec<_>>>()?;
+                let arguments =
+                    (1..operands.len()).map(|k| self.read(k, WORD)).collect::<Result<Vec<_>>>()?;
                 let call = format!("block = isorand_routine_generator({});", arguments.join(", "));
-                let taken = (0..results.len()).map(|k| self.assign(k, &format!("block.v[{k}]"), WORD));
+                let taken =
+                    (0..results.len()).map(|k| self.assign(k, &format!("block.v[{k}]"), WORD));
                 effect(call).into_iter().chain(taken).collect()
             }
             "ld" if is_param => vec![self.assign(0, &operands[0], WORD)],
-            "st" if is_param => {
-                effect(format!("results.v[{}] = {};", operands[1].parse::<u32>()? / 8, self.read(2, WORD)?))
-            }
+            "st" if is_param => effect(format!(
+                "results.v[{}] = {};",
+                operands[1].parse::<u32>()? / 8,
+                self.read(2, WORD)?
+            )),
             "ld" => {
                 ensure!(operands.len() == 2, "it loads a vector");
                 vec![self.assign(0, &self.load(of[1..].parse()?)?, WORD)]
@@ -114,7 +133,10 @@ impl Translator<'_> {
             }
             "mov" if results.len() == 2 => {
                 let whole = self.read(0, WORD)?;
-                let halves = [self.assign(0, &whole, WORD), self.assign(1, &format!("({whole} >> 32)"), WORD)];
+                let halves = [
+                    self.assign(0, &whole, WORD),
+                    self.assign(1, &format!("({whole} >> 32)"), WORD),
+                ];
                 halves.into_iter().filter(|half| half.defines.as_deref() != Some("_")).collect()
             }
             "mov" if operands.len() == 2 => {
@@ -134,7 +156,10 @@ impl Translator<'_> {
                 }
                 // A later instruction may read only the carry, so this must stay even if its result is dropped.
                 match op.iter().any(|modifier| modifier == "cc") {
-                    true => effect(format!("sum = {text};")).into_iter().chain([self.assign(0, "sum", own)]).collect(),
+                    true => effect(format!("sum = {text};"))
+                        .into_iter()
+                        .chain([self.assign(0, "sum", own)])
+                        .collect(),
                     false => vec![self.assign(0, &text, own)],
                 }
             }
@@ -162,7 +187,9 @@ impl Translator<'_> {
     fn load(&self, bits: usize) -> Result<String> {
         let address = self.address(0)?;
         let words = (0..self.routine.memory.len()).map(|k| (k, format!("memory[{k}]")));
-        let own = words.reduce(|(_, others), (k, word)| (k, format!("{address} / 8 == {k} ? {word} : {others}")));
+        let own = words.reduce(|(_, others), (k, word)| {
+            (k, format!("{address} / 8 == {k} ? {word} : {others}"))
+        });
         let word = own.map_or(format!("*isorand_ptx_word{address}"), |own| own.1);
         Ok(format!("isorand_ptx_load({word}, {address}, {bits})"))
     }
@@ -173,7 +200,10 @@ impl Translator<'_> {
         let stored = |word: &str| format!("isorand_ptx_store({word}, {address}, {bits}, {value})");
         let own = (0..self.routine.memory.len()).map(|k| {
             let word = format!("memory[{k}]");
-            format!("{word} = isorand_ptx_selp_b64({}, {word}, {address} / 8 == {k});", stored(&word))
+            format!(
+                "{word} = isorand_ptx_selp_b64({}, {word}, {address} / 8 == {k});",
+                stored(&word)
+            )
         });
         let callers = format!("*isorand_ptx_word{address}");
         Ok(own.reduce(|a, b| a + "\n" + &b).unwrap_or(format!("{callers} = {};", stored(&callers))))

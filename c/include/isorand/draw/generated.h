@@ -1982,11 +1982,11 @@ results.v[2] = (uint64_t)0u;
 results.v[1] = (uint64_t)0u;
 return results;
 L95:;
-ISORAND_TRAP();
+ISORAND_TRAP(); return results;
 L23:;
-ISORAND_TRAP();
+ISORAND_TRAP(); return results;
 L96:;
-ISORAND_TRAP();
+ISORAND_TRAP(); return results;
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_categorical_categorical_u32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
@@ -25514,11 +25514,15 @@ const isorand_key key = {zero, zero};
 uint64_t digest = 0;
 for (uint64_t i = digest = 0; i < 32; i++) digest = 31 * digest + isorand_ptx_b32(isorand_normal_f32(key, i, isorand_ptx_f32(0x116c2u + zero), isorand_ptx_f32(0x116c2u + zero)));
 if (digest != 15178013683959314726u) return false;
+for (uint64_t i = digest = 0; i < 32; i++) digest = 31 * digest + isorand_ptx_b32(isorand_cauchy_f32(key, i, isorand_ptx_f32(0x3e99999au + zero), isorand_ptx_f32(0x3fd9999au + zero)));
+if (digest != 16752492968562684941u) return false;
+#if defined(ISORAND_HAS_DOUBLE)
 for (uint64_t i = digest = 0; i < 32; i++) digest = 31 * digest + isorand_ptx_b32(isorand_gamma_f32(key, i, isorand_ptx_f32(0x3e99999au + zero), isorand_ptx_f32(0x3fd9999au + zero)));
 if (digest != 16015895635946664622u) return false;
-#if defined(ISORAND_HAS_DOUBLE)
 for (uint64_t i = digest = 0; i < 32; i++) digest = 31 * digest + isorand_ptx_b64(isorand_normal_f64(key, i, isorand_ptx_f64(0x12688b70e62bu + zero), isorand_ptx_f64(0x12688b70e62bu + zero)));
 if (digest != 8793353499148786591u) return false;
+for (uint64_t i = digest = 0; i < 32; i++) digest = 31 * digest + isorand_ptx_b64(isorand_cauchy_f64(key, i, isorand_ptx_f64(0x3fd3333333333333u + zero), isorand_ptx_f64(0x3ffb333333333333u + zero)));
+if (digest != 4010849069130111282u) return false;
 for (uint64_t i = digest = 0; i < 32; i++) digest = 31 * digest + isorand_ptx_b64(isorand_gamma_f64(key, i, isorand_ptx_f64(0x3fd3333333333333u + zero), isorand_ptx_f64(0x3ffb333333333333u + zero)));
 if (digest != 9066478406983905137u) return false;
 #endif

@@ -249,7 +249,7 @@ ISORAND_INLINE uint64_t isorand_ptx_cvt_rzi_u64_f64(double a) {
 /* The floor, without the C library. From 2^52 up every double is whole. */
 ISORAND_INLINE double isorand_ptx_cvt_rmi_f64_f64(double a) {
     const double whole = isorand_ptx_abs_f64(a) < 4503599627370496.0 ? (double)(int64_t)a : a;
-    return whole == a ? a : whole > a ? whole - 1 : whole;
+    return whole == a ? a : whole > a ? isorand_ptx_sub_f64(whole, 1) : whole;
 }
 #endif
 
