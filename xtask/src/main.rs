@@ -9,7 +9,7 @@ mod sim;
 
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crate::shell::{Run, cargo, command};
 
@@ -25,6 +25,12 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   sass [MODULE..]             assemble the kernels and hold them to their budgets
   quality [BATTERY] [NAME..]  run TestU01 on the generators and their neighbours
   gpu-bundle                  pack tests and benchmarks for a GPU box without Rust";
+
+/// What the tests of `draw.h` need, and what those of the C library need.
+const COMPILERS: &str = "g++ clang clang++ clang-tidy-16 aarch64-linux-gnu-gcc qemu-aarch64
+    /etc/OpenCL/vendors/pocl.icd /usr/include/CL/cl.h /usr/include/hip/hip_runtime.h";
+const TOOLCHAINS: &str = "cmake pkg-config c++ gfortran clang-tidy-16 valgrind mpirun mpicxx
+    /usr/include/dlpack/dlpack.h";
 
 fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -54,21 +60,34 @@ fn main() -> Result<ExitCode> {
 
 /// A Cargo command for the whole workspace, with the features that this machine can test.
 fn workspace(arguments: &str) -> Result<Command> {
-    let has_ptxas = command("ptxas").arg("--version").output().is_ok();
-    let features = ["simulated", "cust", "ptxas"][..2 + usize::from(has_ptxas)].iter();
+    let features = [
+        ("isorand-tests/simulated", true),
+        ("isorand-tests/cust", true),
+        ("isorand-tests/ptxas", has("ptxas")),
+        ("isorand-tests/nvcc", has("nvcc")),
+        ("isorand-tests/compilers", has(COMPILERS)),
+        ("isorand-c/simulated", true),
+        ("isorand-c/toolchains", has(TOOLCHAINS)),
+    ];
     let mut cargo = cargo(&format!("{arguments} --workspace --exclude isorand-benches"));
-    cargo.args(features.map(|feature| format!("--features=isorand-tests/{feature}")));
-    cargo.arg("--features=isorand-c/simulated");
-    cargo.args(has_toolchains().then_some("--features=isorand-c/toolchains"));
+    for (feature, _) in features.iter().filter(|own| !own.1) {
+        // In CI a missing tool must not turn tests into ignored ones.
+        ensure!(
+            std::env::var_os("ISORAND_TEST_ALL").is_none(),
+            "this machine lacks what {feature} needs"
+        );
+    }
+    cargo.args(features.iter().filter(|own| own.1).map(|own| format!("--features={}", own.0)));
     cargo.envs(sim::environment()?);
     Ok(cargo)
 }
 
-/// Whether this machine has what the tests of the C library run.
-fn has_toolchains() -> bool {
-    let programs = "cmake pkg-config c++ gfortran clang-tidy-16 valgrind mpirun mpicxx";
-    programs.split(' ').all(|program| command(program).arg("--version").output().is_ok())
-        && std::path::Path::new("/usr/include/dlpack/dlpack.h").exists()
+/// Whether this machine has all of these programs and files.
+fn has(names: &str) -> bool {
+    names.split_whitespace().all(|name| {
+        std::path::Path::new("/").join(name).is_file()
+            || command(name).arg("--version").output().is_ok()
+    })
 }
 
 fn test(arguments: &[&str]) -> Result<()> {
