@@ -25,8 +25,12 @@ pub fn pack() -> Result<()> {
         --features isorand-benches/gpu";
     build(&format!("build {release} --bins"), "bin", &folder)?;
     build(&format!("build {release} --bench=*"), "bench", &folder.join("benches"))?;
+    // That suite needs compilers, and here the example in CUDA stands for it.
+    fs::remove_file(folder.join("tests/draw"))?;
     python::wheel(&folder)?;
     copy(&["xtask/bundle/run", "xtask/bundle/steps.sh", "scripts"], &folder)?;
+    let nvcc = "-O2 -arch=sm_75 -I c/include examples/cuda/main.cu -o";
+    command("nvcc").args(nvcc.split(' ')).arg(folder.join("kicks")).current_dir(root()).run()?;
     // The recorders repeat these cases on the real peers.
     copy(&["tests/vectors/curand.jsonl", "tests/vectors/torch.jsonl"], &folder.join("vectors"))?;
 
