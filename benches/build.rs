@@ -4,12 +4,19 @@ use std::path::Path;
 
 fn main() {
     println!("cargo::rerun-if-changed=random123.cpp");
+    println!("cargo::rerun-if-changed=draw.cpp");
+    println!("cargo::rerun-if-changed=../c/include");
     println!("cargo::rerun-if-changed=mkl.cpp");
     println!("cargo::rerun-if-env-changed=MKLROOT");
     println!("cargo::rustc-check-cfg=cfg(random123, mkl)");
     let mut build = cc::Build::new();
     build.cpp(true).opt_level(3).flag("-march=native");
-    match build.clone().file("random123.cpp").try_compile("random123") {
+    match build
+        .clone()
+        .include("../c/include")
+        .files(["random123.cpp", "draw.cpp"])
+        .try_compile("random123")
+    {
         Ok(()) => println!("cargo::rustc-cfg=random123"),
         Err(_) => println!("cargo::warning=Random123 will not be timed: install librandom123-dev"),
     }

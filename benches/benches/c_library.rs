@@ -1,4 +1,4 @@
-//! Fills through the C library's exported functions, beside the same fills in Rust.
+//! Fills through the C library's exported functions, beside the same fills in Rust, and `draw.h` beside Random123.
 
 #![allow(unsafe_code)]
 
@@ -20,7 +20,34 @@ fn main() {
     }
     race(c, ("uniform f32", 1 << 16), [0.0, 1.0], Uniform::<f32>::new, isorand_fill_uniform_f32);
     race(c, ("gamma f64", 1 << 16), [2.5, 1.5], Gamma::<f64>::new, isorand_fill_gamma_f64);
+    #[cfg(random123)]
+    kicks(c);
     c.final_summary();
+}
+
+#[cfg(random123)]
+fn kicks(c: &mut Criterion) {
+    type Kicks = unsafe extern "C" fn(u64, *const u32, *mut [f32; 4], usize);
+    unsafe extern "C" {
+        fn kicks_in_turn(seed: u64, tags: *const u32, out: *mut [f32; 4], count: usize);
+        fn kicks_in_a_loop(seed: u64, tags: *const u32, out: *mut [f32; 4], count: usize);
+        fn random123_kicks_in_turn(seed: u64, tags: *const u32, out: *mut [f32; 4], count: usize);
+        fn random123_kicks_in_a_loop(seed: u64, tags: *const u32, out: *mut [f32; 4], count: usize);
+    }
+    let tags = Rng::new(0).draw_vec(isorand::distributions::Bits::<u32>::new(), 1000).unwrap();
+    // SAFETY: there are as many tags as outputs.
+    let run = |kicks: Kicks, out: &mut [[f32; 4]]| unsafe {
+        kicks(black_box(1), tags.as_ptr(), out.as_mut_ptr(), out.len())
+    };
+    let loops: [(_, Kicks, Kicks); 2] = [
+        ("in turn", kicks_in_turn, random123_kicks_in_turn),
+        ("in a loop that may be vectorised", kicks_in_a_loop, random123_kicks_in_a_loop),
+    ];
+    for (how, ours, theirs) in loops {
+        Fills::of_len(c, &format!("draw.h: four normals for 1000 tags, {how}"), tags.len())
+            .time("isorand", |out| run(ours, out))
+            .time("Random123", |out| run(theirs, out));
+    }
 }
 
 /// C gives the parameters in each call, so Rust does too. A Rust `Rng` computes a loop of short fills ahead, for which C's
