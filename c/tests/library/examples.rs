@@ -29,7 +29,9 @@ fn langevin_prints_the_same_bits_in_both_languages_on_any_number_of_ranks() {
 #[test]
 #[cfg_attr(not(feature = "toolchains"), ignore = "needs the toolchains")]
 fn each_program_in_the_manual_prints_the_text_that_follows_it() {
-    let manual = fs::read_to_string(source("docs/c-library.md")).unwrap();
+    let manual = ["docs/c.md", "docs/c-library.md"]
+        .map(|page| fs::read_to_string(source(page)).unwrap())
+        .concat();
     let blocks =
         manual.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
     let (blocks, mut programs) = (Vec::from_iter(blocks), 0);
