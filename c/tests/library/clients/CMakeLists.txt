@@ -18,7 +18,8 @@ function(client source library)
     target_link_libraries(${name} PRIVATE isorand::${library} ${ARGN})
 endfunction()
 
-client(values.c static)
+# When the whole workspace is tested, the static library also has cust, whose unused functions name the driver's.
+client(values.c static -Wl,--gc-sections)
 client(refusals.c shared pthread)
 client(gpu.c shared ${CMAKE_DL_LIBS})
 client(classes.cpp shared)
