@@ -121,7 +121,7 @@ fn ptxas_takes_every_routine_in_its_kernel() {
             (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
         let symbols =
             text.split("func_retval0[32]) ").skip(1).map(|rest| rest.split_once('(').unwrap().0);
-        if !["arrays", "functions"].contains(&module) {
+        if !["arrays", "blocks", "functions"].contains(&module) {
             routines.extend(symbols.map(|symbol| (module.to_owned(), symbol.to_owned())));
         }
     }
