@@ -32,7 +32,8 @@ pub fn operand(text: &str, wanted: Type, registers: &Registers) -> Result<String
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
     Ok(match wanted {
         Type::Bool => (bits != 0).to_string(),
-        Type::Word(64) => format!("(uint64_t){bits}u"),
+        Type::Word(64) if bits >> 32 == 0 => format!("(uint64_t){bits}u"),
+        Type::Word(64) => format!("{bits}u"),
         Type::Word(width) => format!("{}u", bits & ((1 << width) - 1)),
         // Rust prints the shortest decimal that is read back as the same float.
         Type::Float(32) if single.is_normal() || single == 0.0 => format!("{single:?}f"),

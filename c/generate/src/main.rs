@@ -9,6 +9,7 @@ mod ptx;
 mod registers;
 mod routine;
 mod self_test;
+mod statements;
 
 use std::fs;
 use std::path::Path;

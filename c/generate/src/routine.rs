@@ -1,24 +1,18 @@
-//! Translates a routine of PTX into a function of C, with one statement for each instruction.
+//! Translates a routine of PTX into a function of C, an instruction at a time.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::expression::{self, cast, operand};
 use crate::ptx::{Instruction, Routine};
 use crate::registers::{Registers, Type};
+use crate::statements::{Statement, drop_unused, nest};
 
 /// A routine of no more statements than this is always inlined, so that a loop around it can be vectorised.
 const SHORT: usize = 300;
 
 const WORD: Type = Type::Word(64);
-
-struct Statement {
-    /// The register or label that it defines. It is dropped unless another statement names that.
-    defines: Option<String>,
-    /// The rest of its text.
-    text: String,
-}
 
 /// The function `name`. If the routine gets or sets words, those are its first parameter.
 pub fn translate(routine: &Routine, name: &str) -> Result<String> {
@@ -28,6 +22,9 @@ pub fn translate(routine: &Routine, name: &str) -> Result<String> {
         let own = Translator { routine, registers: &registers, instruction }.statements();
         statements.extend(own.with_context(|| format!("cannot translate {instruction:?}"))?);
     }
+    drop_unused(&mut statements);
+    let qualifier = if statements.len() <= SHORT { "ISORAND_INLINE" } else { "ISORAND_FUNCTION" };
+    nest(&mut statements, &registers);
     let used = drop_unused(&mut statements);
 
     let has = |name| routine.body.iter().any(|instruction| instruction.name() == name);
@@ -42,7 +39,6 @@ pub fn translate(routine: &Routine, name: &str) -> Result<String> {
         .map(String::from)
         .into_iter()
         .chain(operands.clone().map(|a| format!("uint64_t {a}")));
-    let qualifier = if statements.len() <= SHORT { "ISORAND_INLINE" } else { "ISORAND_FUNCTION" };
     let mut lines = vec![format!(
         "{qualifier} isorand_ptx_results {name}({}) {{",
         Vec::from_iter(parameters).join(", ")
@@ -68,21 +64,6 @@ pub fn translate(routine: &Routine, name: &str) -> Result<String> {
     lines.extend(operands.filter(|a| !used.contains(a)).map(|a| format!("(void){a};")));
     lines.extend(statements.into_iter().map(|own| own.defines.unwrap_or_default() + &own.text));
     Ok(lines.join("\n") + "\n}\n")
-}
-
-/// Drops what a compiler would warn is unused, and returns the names that the rest reads.
-fn drop_unused(statements: &mut Vec<Statement>) -> BTreeSet<String> {
-    loop {
-        let words = statements
-            .iter()
-            .flat_map(|own| own.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        let used: HashSet<String> = words.map(String::from).collect();
-        let count = statements.len();
-        statements.retain(|own| own.defines.as_ref().is_none_or(|name| used.contains(name)));
-        if statements.len() == count {
-            return used.into_iter().collect();
-        }
-    }
 }
 
 struct Translator<'a> {
