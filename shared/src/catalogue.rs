@@ -196,6 +196,67 @@ macro_rules! __catalogue {
                     right with left: Real,
                 );
             }
+            /// Rayleigh
+            plain "rayleigh": Rayleigh<T: Ieee> in [f32, f64] {
+                (
+                    /// The scale, which is the mode
+                    scale: Real = 1.0,
+                );
+            }
+            /// Power, on [0, 1]
+            plain "power": Power<T: Ieee> in [f32, f64] {
+                (
+                    /// The shape
+                    shape or a: Real,
+                );
+            }
+            /// Wald, or inverse Gaussian
+            plain "wald": Wald<T: Ieee> in [f32, f64] {
+                (
+                    /// The mean
+                    mean: Real,
+                    /// The scale, which is the cube of the mean over the variance
+                    scale: Real,
+                );
+            }
+            /// Von Mises, of angles in [-pi, pi]
+            plain "von_mises": VonMises<T: Ieee> in [f32, f64] {
+                (
+                    /// The mean, in radians
+                    mean or mu: Real,
+                    /// The concentration, which is 0 for a uniform angle
+                    concentration or kappa: Real,
+                );
+            }
+            /// Fisher and Snedecor's F
+            plain "fisher_f": FisherF<T: Ieee> in [f32, f64] {
+                (
+                    /// The degrees of freedom of the numerator
+                    dfnum: Real,
+                    /// Those of the denominator
+                    dfden: Real,
+                );
+            }
+            /// Noncentral chi-square
+            plain "noncentral_chi_square": NoncentralChiSquare<T: Ieee> in [f32, f64] {
+                (
+                    /// The degrees of freedom
+                    df: Real,
+                    /// The sum of the squares of the normals' means
+                    noncentrality or nonc: Real,
+                );
+            }
+            /// Noncentral F
+            plain "noncentral_f": NoncentralF<T: Ieee> in [f32, f64] {
+                (
+                    /// The degrees of freedom of the numerator
+                    dfnum: Real,
+                    /// Those of the denominator
+                    dfden: Real,
+                    /// The noncentrality of the numerator
+                    noncentrality or nonc: Real,
+                );
+            }
             /// 1 with chance p, and otherwise 0
             hot "bernoulli": Bernoulli in [bool] {
                 (
@@ -242,6 +303,31 @@ macro_rules! __catalogue {
                     p: Real,
                 );
             }
+            /// The number of good items in a sample without replacement
+            counts "hypergeometric": Hypergeometric in [u64, i64, u32, i32] {
+                (
+                    /// The number of good items, up to 4e15
+                    good or ngood: Integer,
+                    /// The number of bad ones, up to 4e15
+                    bad or nbad: Integer,
+                    /// The number of items in the sample
+                    sample or nsample with good with bad: Integer,
+                );
+            }
+            /// Zipf, from 1 to 2^63 - 1
+            counts "zipf": Zipf in [u64, i64, u32, i32] {
+                (
+                    /// The exponent, above 1
+                    exponent or a: Real,
+                );
+            }
+            /// Logarithmic series, from 1 up
+            counts "log_series": LogSeries in [u64, i64, u32, i32] {
+                (
+                    /// The number whose powers are the series, below 1
+                    p: Real,
+                );
+            }
             /// An index, with chance in proportion to its weight
             table "categorical": Categorical in [u32, i64, u64, i32] {
                 (
@@ -264,6 +350,22 @@ macro_rules! __catalogue {
                     /// The weights, which need not add up to 1
                     weights or pvals: Reals,
                 ) => Multinomial::new(trials, weights);
+            }
+            /// Vectors of the number of items of each color in a sample without replacement
+            vector "multivariate_hypergeometric": MultivariateHypergeometric<T> in [u64, i64, u32, i32] {
+                (
+                    /// The number of items of each color
+                    colors: Reals,
+                    /// The number of items in the sample
+                    sample or nsample with colors: Integers,
+                ) => MultivariateHypergeometric::new(colors, sample);
+            }
+            /// Vectors that each have the numbers below length, in an order of their own
+            vector "permuted": Permuted<T> in [u64, i64, u32, i32] {
+                (
+                    /// The number of entries in a vector
+                    length: Integer,
+                ) => Permuted::new(length);
             }
             /// Vectors of correlated normals
             vector "multivariate_normal": MultivariateNormal<T> in [f32, f64] {

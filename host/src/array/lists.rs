@@ -30,6 +30,15 @@ pub(crate) struct ErasedTable<'a> {
 }
 
 impl<E: Element> Table<E> {
+    /// The first entry of the row at element `n` of an array of `shape`, to which its batch is broadcast.
+    pub fn first_at(&self, shape: &[u64], mut n: u64) -> E {
+        let (mut row, mut stride) = (0, 1);
+        for (&own, &len) in self.batch.iter().rev().zip(shape.iter().rev()) {
+            (row, stride, n) = (row + n % own * stride, stride * own, n / len);
+        }
+        self.entries[row as usize * self.width]
+    }
+
     pub fn erased(&self) -> ErasedTable<'_> {
         // SAFETY: an element has no padding, so all its bytes can be read.
         let bytes = unsafe { self.entries.align_to() }.1;

@@ -20,9 +20,6 @@ use crate::cpu::{Cpu, Vectorized};
 use crate::walk::Walk;
 use crate::{Element, Generator, Key, Result};
 
-/// From this length on the lanes share each vector, since one for each would not stay in the cache.
-const LONG: usize = 1 << 15;
-
 /// A distribution that is made from lists of parameters, such as a [`Dirichlet`](crate::distributions::Dirichlet).
 ///
 /// Fill an array with it by [`Rng::fill_array`](crate::Rng::fill_array) or `fill_part`. A vector lies along
@@ -195,7 +192,7 @@ impl<'a, R: Rule> Piece<'a, R> {
         let rounds = |turn: usize| whole.div_ceil(turn * L::COUNT);
         // A round of turns may take a few times as long as a step of as many vectors.
         let pays = |&turn: &usize| {
-            whole >= LONG || vectors.saturating_mul(3 * rounds(turn)) < whole / turn
+            whole >= R::SHARED_FROM || vectors.saturating_mul(3 * rounds(turn)) < whole / turn
         };
         let turn = R::TURN.filter(|turn| L::COUNT > 1 && pays(turn));
         let (len, shared) = turn.map_or((whole, None), |turn| (rounds(turn) * turn, Some(whole)));

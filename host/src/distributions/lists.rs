@@ -3,8 +3,10 @@
 use isorand_core::internal::vectors::{self as rules, Options, require_each};
 
 use super::{Vectors, WordSized};
-use crate::array::lists::Lists;
+use crate::array::lists::{Lists, Table};
+use crate::array::part::{broadcast, count};
 use crate::array::{ArrayError, View};
+use crate::error::blame;
 use crate::num_traits::Float;
 use crate::{Ieee, ParameterError, Result};
 
@@ -14,6 +16,21 @@ pub(super) const LIST: (u64, &str) =
 
 /// The same for the mean of a multivariate normal, whose covariance has the square of that.
 const MEAN: (u64, &str) = (1 << 14, "be a list of 1 to 2^14 numbers, or an array of such lists");
+
+/// The length of a vector, which is the parameter `name`.
+#[inline]
+fn components(name: &'static str, len: u64) -> Result<usize> {
+    ParameterError::require((1..=LIST.0).contains(&len), name, len, "from 1 to 2^28")?;
+    Ok(len as usize)
+}
+
+/// The table of the parameter `name`, which is the sum of each vector's counts.
+fn counts<T: WordSized>(name: &'static str, sums: View<u64>) -> Result<Table<u64>> {
+    Lists::new(name, sums, 0, LIST)?.table(1, |sums, row| {
+        row.copy_from_slice(sums);
+        require_each(sums, name, "within the dtype's range", |n| T::try_from(n.into()).is_ok())
+    })
+}
 
 /// The Dirichlet distribution, for shares that add up to 1.
 ///
@@ -75,15 +92,81 @@ impl<T: WordSized> Multinomial<T> {
         trials: impl Into<View<'a, u64>>,
         weights: impl Into<View<'a, f64>>,
     ) -> Result<Self> {
-        let trials = Lists::new("trials", trials.into(), 0, LIST)?.table(1, |trials, row| {
-            row.copy_from_slice(trials);
-            require_each(trials, "trials", "within the dtype's range", |n| {
-                T::try_from(n.into()).is_ok()
-            })
-        })?;
+        let trials = counts::<T>("trials", trials.into())?;
         let weights = Lists::new("weights", weights.into(), 1, LIST)?;
         let chances = weights.set_up::<rules::Multinomial>(Options::DEFAULT)?;
         Self::from_tables(Some(weights.len()), vec![trials, chances])
+    }
+}
+
+/// The multivariate hypergeometric distribution, for the items of each color in a sample that is taken without replacement.
+///
+/// `P(k) = ∏ C(colors[j], k[j]) / C(the sum of the colors, sample)` for counts k whose sum is `sample`.
+///
+/// ```
+/// use isorand::{Rng, distributions::MultivariateHypergeometric};
+///
+/// let mut suits = [0u32; 4];
+/// Rng::new(1).fill_array(MultivariateHypergeometric::new(&[13.0; 4], 5)?, &mut suits)?;
+/// assert_eq!(suits.iter().sum::<u32>(), 5);
+/// # Ok::<(), isorand::Error>(())
+/// ```
+///
+/// Each count is a [`Hypergeometric`](super::Hypergeometric) of what the colors before it have left of the sample. So the
+/// time does not grow with the number of items.
+pub type MultivariateHypergeometric<T = u64> = Vectors<rules::MultivariateHypergeometric, T>;
+
+impl<T: WordSized> MultivariateHypergeometric<T> {
+    /// A `sample` of items that have so many of each of the `colors`.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are 1 to 2^28 colors, each is a whole number, their sum is from `sample` to 4e15, and `T` holds `sample`.
+    pub fn new<'a>(
+        colors: impl Into<View<'a, f64>>,
+        sample: impl Into<View<'a, u64>>,
+    ) -> Result<Self> {
+        let colors = Lists::new("colors", colors.into(), 1, LIST)?;
+        let totals = colors.set_up::<rules::MultivariateHypergeometric>(Options::DEFAULT)?;
+        let made = Self::from_tables(
+            Some(colors.len()),
+            vec![counts::<T>("sample", sample.into())?, totals],
+        )?;
+        let (sample, totals) = (&made.tables[0], &made.tables[1]);
+        let batch = broadcast([("sample", &sample.batch[..]), ("colors", &totals.batch[..])])?;
+        for n in 0..count(&batch)? {
+            let (size, total) = (sample.first_at(&batch, n), totals.first_at(&batch, n));
+            ParameterError::require(size <= total, "sample", size, "at most the number of items")
+                .map_err(|error| blame(&batch, n, error))?;
+        }
+        Ok(made)
+    }
+}
+
+/// Vectors that each have the numbers below some length, in a random order of their own. They shuffle the rows of an
+/// array apart, as a permutation test does.
+///
+/// ```
+/// use isorand::{Rng, distributions::Permuted};
+///
+/// let mut hands = [[0u32; 3]; 1000];
+/// Rng::new(1).fill_array(Permuted::new(3)?, hands.as_flattened_mut())?;
+/// assert!(hands.iter().all(|hand| hand.iter().sum::<u32>() == 3));
+/// # Ok::<(), isorand::Error>(())
+/// ```
+///
+/// Each is a shuffle by Fisher and Yates's method (Durstenfeld, "Algorithm 235: Random permutation", 1964), so it is made
+/// whole and by one thread. For one long order, [`Rng::permutation`](crate::Rng::permutation) is faster.
+pub type Permuted<T = u64> = Vectors<rules::Permuted, T>;
+
+impl<T: WordSized> Permuted<T> {
+    /// Orders of the numbers below `length`.
+    ///
+    /// # Errors
+    ///
+    /// Unless `length` is from 1 to 2^28.
+    pub fn new(length: u64) -> Result<Self> {
+        Self::from_tables(Some(components("length", length)?), Vec::new())
     }
 }
 
@@ -185,13 +268,7 @@ impl<F: Ieee> Sphere<F> {
     ///
     /// Unless `dimensions` is from 1 to 2^28.
     pub fn new(dimensions: u64) -> Result<Self> {
-        ParameterError::require(
-            (1..=LIST.0).contains(&dimensions),
-            "dimensions",
-            dimensions,
-            "from 1 to 2^28",
-        )?;
-        Self::from_tables(Some(dimensions as usize), Vec::new())
+        Self::from_tables(Some(components("dimensions", dimensions)?), Vec::new())
     }
 }
 

@@ -9,7 +9,10 @@ mod lists;
 
 pub use choice::Choice;
 pub use isorand_core::distributions::*;
-pub use lists::{Categoricals, Dirichlet, Multinomial, MultivariateNormal, Sphere};
+pub use lists::{
+    Categoricals, Dirichlet, Multinomial, MultivariateHypergeometric, MultivariateNormal, Permuted,
+    Sphere,
+};
 
 pub use crate::array::rounding::StochasticRound;
 pub use crate::array::sobol::{Sobol, SobolNormal, SobolPoints};

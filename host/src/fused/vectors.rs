@@ -6,7 +6,8 @@ use super::draws::KeyFor;
 use super::{Draw, Expr, Given, Item, Operand};
 use crate::array::ArrayError;
 use crate::distributions::{
-    Categoricals, Dirichlet, Multinomial, MultivariateNormal, Vectors, WordSized,
+    Categoricals, Dirichlet, Multinomial, MultivariateHypergeometric, MultivariateNormal, Vectors,
+    WordSized,
 };
 use crate::uops::{Function, Node};
 use crate::{Element, Ieee, ParameterError};
@@ -69,6 +70,8 @@ pub trait OfVectors: Rule {}
 
 impl<F: Ieee> OfVectors for rules::Dirichlet<F> {}
 impl OfVectors for rules::Multinomial {}
+impl OfVectors for rules::MultivariateHypergeometric {}
+impl OfVectors for rules::Permuted {}
 impl<F: Ieee> OfVectors for rules::MultivariateNormal<F> {}
 impl<F: Ieee> OfVectors for rules::Sphere<F> {}
 
@@ -152,6 +155,38 @@ impl<'a, N: Operand<'a, u64>, W: IntoIterator<Item: Operand<'a, f64>>> Draw<'a>
         let (trials, weights) =
             (self.parameters.0.expr(index.item), listed(index.item, "weights", self.parameters.1));
         from_list::<rules::Multinomial, u64>((key, index), [weights.len(); 2], &[trials], &weights)
+    }
+}
+
+impl MultivariateHypergeometric {
+    /// For a [simulation](crate::fused), the sample whose size and up to 1024 colors are expressions.
+    pub fn given<'a, C: IntoIterator<Item: Operand<'a, f64>>, N: Operand<'a, u64>>(
+        colors: C,
+        sample: N,
+    ) -> Given<Self, (C, N)> {
+        Given::new((colors, sample))
+    }
+}
+
+impl<'a, C: IntoIterator<Item: Operand<'a, f64>>, N: Operand<'a, u64>> Draw<'a>
+    for Given<MultivariateHypergeometric, (C, N)>
+{
+    type Output = Vec<Expr<'a, u64>>;
+
+    fn draw_at(self, key: KeyFor<'_, 'a>, index: Expr<'a, u64>) -> Self::Output {
+        let (item, (colors, sample)) = (index.item, self.parameters);
+        let (colors, sample) = (listed(item, "colors", colors), sample.expr(item));
+        let total = colors.iter().fold(item.constant(0.0), |total, &items| total + items);
+        item.require(
+            sample.cast::<f64>().le(total),
+            "a draw was given a sample that is larger than its items",
+        );
+        from_list::<rules::MultivariateHypergeometric, u64>(
+            (key, index),
+            [colors.len(); 2],
+            &[sample],
+            &colors,
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! The beta distribution.
 
-use super::marsaglia_tsang::{GammaSampler, Shape, Shapes, planes, root_of_decay};
+use super::marsaglia_tsang::{GammaSampler, Shape, Shapes, both, planes, root_of_decay};
 use super::{moderate, positive};
 use crate::each::{Arguments, Parametric, Value, pad, splat};
 use crate::kernel::{Kernel, plain};
@@ -84,20 +84,8 @@ fn draw<F: Ieee, L: Lanes, const PERSIST: bool>(
     more: &Source<impl Generator, L>,
     out: &mut [Values<F, L>],
 ) -> u32 {
-    let none = [Floats::<F, L>::zero(); 4];
-    let ([mut first, mut second], mut unfinished) = ([(none, none); 2], 0);
-    // With a loop, a GPU kernel holds one copy of the sampler's code. It has too few registers
-    // for two.
-    for turn in 0..2 {
-        let sampler = if turn == 0 { x } else { y };
-        let group = if turn == 0 { group } else { more.group(sampler.plane(), 0) };
-        let (values, lanes) = sampler.unboosted::<PERSIST>(group, more);
-        unfinished |= lanes;
-        let boosts = sampler.boosts(more);
-        (first, second) = (second, (values, boosts));
-    }
     let is_boosted = x.is_boosted() || y.is_boosted();
-    let ((x, x_boosts), (y, y_boosts)) = (first, second);
+    let ([(x, x_boosts), (y, y_boosts)], unfinished) = both::<F, L, PERSIST>([x, y], group, more);
     unroll!(i < F::PER_GROUP => {
         let one = Floats::<F, L>::constant(1.0);
         let (mut x_factor, mut y_factor) = (one, one);

@@ -72,6 +72,8 @@ impl<L: Lanes> Rarer<L> {
 }
 
 impl<L: Lanes> Law<L> for Rarer<L> {
+    type Terms = Search<L::F64>;
+
     #[inline(always)]
     fn mean(&self) -> L::F64 {
         self.n * self.p

@@ -4,7 +4,7 @@ use super::marsaglia_tsang::{GammaSampler, Shape, Shapes, planes};
 use super::{moderate, positive, tails_fit};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
-use crate::lanes::{Float, Lanes, Vector};
+use crate::lanes::{Float, Lanes};
 use crate::listed::Listed;
 use crate::math::with_ieee_defaults;
 use crate::native::{Distribution, Generator, Plane, Source};
@@ -118,8 +118,6 @@ impl<F: Ieee> Parametric for ChiSquare<F> {
         more: &Source<impl Generator, L>,
         out: &mut [Values<Value<Self>, L>],
     ) {
-        let mut shapes = [Vector::zero(); 4];
-        unroll!(i < F::PER_GROUP => { shapes[i] = arguments.floats::<1>(i)[0] * Float::constant(0.5) });
-        draw::<F, L, true>(GammaSampler::new(Self::PLANES, shapes), group, more, out);
+        draw::<F, L, true>(GammaSampler::of_halves(Self::PLANES, arguments, 0), group, more, out);
     }
 }

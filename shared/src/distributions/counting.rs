@@ -1,4 +1,4 @@
-//! The two methods that the Poisson and the binomial share. Both work in `f64`.
+//! The two methods that the Poisson, the binomial and the hypergeometric share. Both work in `f64`.
 //!
 //! For a small mean, a *search* adds up the probabilities of 0, 1, 2 and so on until they pass a
 //! uniform fraction. For a large mean, *rejection* draws a candidate from a *hat*, a curve that
@@ -21,6 +21,9 @@ const LONGEST_SEARCH: f64 = 160.0;
 
 /// A distribution of counts in each lane.
 pub trait Law<L: Lanes>: Copy {
+    /// What its search adds up.
+    type Terms: Terms<L::F64>;
+
     /// The mean, rounded.
     fn mean(&self) -> L::F64;
 
@@ -28,14 +31,29 @@ pub trait Law<L: Lanes>: Copy {
     fn last(&self) -> L::F64;
 
     /// The terms of its search.
-    fn search(&self) -> Search<L::F64>;
+    fn search(&self) -> Self::Terms;
 
     /// The mean less its own floor, with less rounding than the mean has, and the chance of one trial.
     fn part_and_chance(&self) -> [L::F64; 2];
 
+    /// The variance, given the mean and the chance of one trial.
+    #[inline(always)]
+    fn variance(&self, mean: L::F64, p: L::F64) -> L::F64 {
+        mean * (L::F64::constant(1.0) - p)
+    }
+
     /// The probability of the count `center` + `offset`, up to a constant factor. `center` is the floor
     /// of the mean. The sum may be too large for a float to hold exactly.
     fn weight(&self, center: L::F64, offset: L::F64) -> L::F64;
+}
+
+/// The probabilities of 0, 1, 2 and so on.
+pub trait Terms<V>: Copy {
+    /// P(0).
+    fn first(&self) -> V;
+
+    /// The numerator and the denominator of P(k + 1) / P(k).
+    fn step(&self, k: f64) -> [V; 2];
 }
 
 /// The [class](crate::each::Parametric::CLASS) of a mean: searches of like length, or else rejection.
@@ -75,6 +93,18 @@ pub struct Search<V> {
 
 plain!(Search<V: Ieee> { first, ratio, decline });
 
+impl<V: Float<Scalar = f64>> Terms<V> for Search<V> {
+    #[inline(always)]
+    fn first(&self) -> V {
+        self.first
+    }
+
+    #[inline(always)]
+    fn step(&self, k: f64) -> [V; 2] {
+        [V::splat(k).fma(-self.decline, self.ratio), V::splat(k + 1.0)]
+    }
+}
+
 /// The hat that rejection draws its candidates from.
 ///
 /// For u uniform on [-½, ½), a candidate is floor((2a / (½ - |u|) + b) u + c), where c is the mean
@@ -112,7 +142,7 @@ fn hat<L: Lanes>(law: &impl Law<L>) -> Hat<L::F64> {
 fn unscaled_hat<L: Lanes>(law: &impl Law<L>) -> Hat<L::F64> {
     let (center, [part, p], constant) =
         (law.mean().floor(), law.part_and_chance(), L::F64::constant);
-    let std = ((center + part) * (constant(1.0) - p)).sqrt();
+    let std = law.variance(center + part, p).sqrt();
     let b = std.fma(constant(2.53), constant(1.15));
     Hat {
         a: p.fma(constant(0.01), b.fma(constant(0.0248), constant(-0.0873))),
@@ -131,7 +161,7 @@ pub const fn planes(name: &str) -> [Plane; 2] {
 
 impl Method {
     #[inline(always)]
-    pub fn new(law: &impl Law<Scalar>) -> Self {
+    pub fn new(law: &impl Law<Scalar, Terms = Search<f64>>) -> Self {
         if law.mean() < REJECTION_FROM {
             return Self { center: 0, search: law.search(), hat: Hat::default() };
         }
@@ -170,7 +200,7 @@ impl Method {
                         ratio: splat(ratio),
                         decline: splat(decline),
                     };
-                    try_search::<L, false>(search, last.min(LONGEST_SEARCH), group)
+                    try_search::<L, false>(search.first, search, last.min(LONGEST_SEARCH), group)
                 } else {
                     let Hat { a, b, center, shift, squeeze, area } = self.hat;
                     let [a, b, center, shift, squeeze, area] =
@@ -203,18 +233,15 @@ pub fn count_each<L: Lanes>(
             let searches = law.mean().below(Float::constant(REJECTION_FROM));
             if searches.any() {
                 // With all of their probability at 0, the other lanes do not hold the search up.
-                let Search { first, ratio, decline } = law.search();
-                let search = Search {
-                    first: Vector::select(searches, first, Float::constant(2.0)),
-                    ratio,
-                    decline,
-                };
+                let terms = law.search();
+                let first = Vector::select(searches, terms.first(), Float::constant(2.0));
                 count = offset_to_word(persist::<L>(
                     planes[0],
                     more,
                     #[inline(always)]
                     |group, _| {
-                        let (count, found) = try_search::<L, true>(search, LONGEST_SEARCH, group);
+                        let (count, found) =
+                            try_search::<L, true>(first, terms, LONGEST_SEARCH, group);
                         (count, found & count.at_most(law.last()))
                     },
                 ));
@@ -292,17 +319,31 @@ pub fn to_word<V: Float<Scalar = f64>>(x: V) -> V::Bits {
     offset_to_word(high) << 32 | offset_to_word(high.fma(V::constant(-two_to(32)), x))
 }
 
+/// The mask of the low bits that number the counts in a run. Its length is the largest power of two up to `longest`, or 1.
+#[inline(always)]
+pub fn bits_of_run<V: Float<Scalar = f64>>(longest: V) -> V::Bits {
+    let run = longest.greater(V::constant(1.0));
+    to_word(V::from_bits(run.to_bits() >> 52 << 52)).wrapping_sub(Word::constant(1))
+}
+
+/// `count`, with the bits of `mask` taken from a random `word`, since a float leaves those of a huge count uneven.
+#[inline(always)]
+pub fn with_low_bits<W: Word>(count: W, mask: W, word: impl FnOnce() -> W) -> W {
+    if mask.has(!0).any() { count ^ (count ^ word()) & mask } else { count }
+}
+
 /// The least count k whose cumulative probability is above u, a uniform fraction from `group`,
 /// and whether there is one up to `last`. Rounding can leave the total at or below u, and the attempt
 /// then fails. If `OVERRUNS`, some lanes have no probability as far as `last`.
 #[inline(always)]
 fn try_search<L: Lanes, const OVERRUNS: bool>(
-    Search { first, ratio, decline }: Search<L::F64>,
+    first: L::F64,
+    terms: impl Terms<L::F64>,
     last: f64,
     group: [L::U32; 4],
 ) -> (L::F64, Mask64<L>) {
     let splat = L::F64::splat;
-    // `term` is P(k), and `excess` is u - (P(0) + .. + P(k)). Both are kept multiplied by k!,
+    // `term` is P(k), and `excess` is u - (P(0) + .. + P(k)). Both are kept multiplied by the denominators so far,
     // which spares a division at each step.
     let (mut k, mut term, mut count) = (0.0, first, splat(0.0));
     let mut excess = fraction::<L::F64>(f64::word::<L>(group, 0)) - term;
@@ -311,10 +352,11 @@ fn try_search<L: Lanes, const OVERRUNS: bool>(
         // Asking every lane costs as much as a step, so vectors take a few steps between asks.
         for step in 0..if L::COUNT > 1 { 4 } else { 1 } {
             if step == 0 || k < last {
-                term = term * splat(k).fma(-decline, ratio);
+                let [numerator, denominator] = terms.step(k);
+                term = term * numerator;
                 k += 1.0;
                 count = Vector::select(beyond, splat(k), count);
-                excess = excess.fma(splat(k), -term);
+                excess = excess.fma(denominator, -term);
                 // Past a lane's last count its terms may be negative, and must not revive it.
                 beyond =
                     splat(0.0).at_most(excess) & if OVERRUNS { beyond } else { Mask::splat(true) };
@@ -346,4 +388,37 @@ fn try_hat<L: Lanes>(
         accepted = accepted | possible & (v * area).at_most(law.weight(center, offset) * slope);
     }
     (offset, accepted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::hypergeometric::Overlap;
+    use super::*;
+
+    /// Hörmann proves this only for the binomial.
+    #[test]
+    fn the_hat_lies_above_a_hypergeometric_and_the_squeeze_below() {
+        let shares = [0.5, 0.45, 0.3, 0.1, 0.01, 1e-6];
+        let means = (0..200).map(|i| 64.0 + f64::from(i).powi(2) / 17.0);
+        for (mean, k) in means.flat_map(|mean| (0..36).map(move |k| (mean, k))) {
+            let total = mean / shares[k / 6] / shares[k % 6];
+            let [good, sample] = [k / 6, k % 6].map(|k| (total * shares[k]).ceil() as u64);
+            let Some(bad) = (total as u64).checked_sub(good).filter(|&bad| bad < 1 << 52) else {
+                continue;
+            };
+            let law = Overlap::<Scalar>::new([good, bad, sample]);
+            let Hat { a, b, center, shift, squeeze, area } = hat(&law);
+            for u in (-995..=995).map(|i| f64::from(i) / 2000.0) {
+                let stretch = 1.0 / (0.5 - u.abs());
+                let offset = ((2.0 * a * stretch + b) * u + shift).floor();
+                if (0.0..=law.last()).contains(&(center + offset)) {
+                    let chance = law.weight(center, offset) * (a * stretch * stretch + b) / area;
+                    assert!(
+                        chance <= 1.0 && (u.abs() > 0.43 || chance >= squeeze),
+                        "{good} {bad} {sample} at {u}"
+                    );
+                }
+            }
+        }
+    }
 }

@@ -16,6 +16,10 @@ use crate::{Element, ParameterError, Values, unroll};
 
 /// A distribution of counts, which [`Counts`] can give in another type.
 pub trait Count: Distribution<Value: Integer> {
+    /// Whether all counts fit an `i32` where its arguments pass the quick test. If not, they fit an `i64`.
+    #[doc(hidden)]
+    const ORDINARY_FITS_I32: bool = true;
+
     /// No value is above this.
     #[doc(hidden)]
     fn most(&self) -> u64;
@@ -132,7 +136,6 @@ impl<D: Listed, T: WordSized> Listed for Counts<D, T> {
     const NAMES: &[&str] = D::NAMES;
 }
 
-/// The quick test of each distribution of counts passes only arguments whose counts fit an `i32`.
 impl<D: Count + Parametric<Made = D> + crate::kernel::Plain, T: WordSized> Parametric
     for Counts<D, T>
 {
@@ -148,7 +151,7 @@ impl<D: Count + Parametric<Made = D> + crate::kernel::Plain, T: WordSized> Param
 
     #[inline(always)]
     fn is_ordinary(arguments: [D::Argument; MAX_ARGUMENTS]) -> bool {
-        D::is_ordinary(arguments)
+        (D::ORDINARY_FITS_I32 || size_of::<T>() == 8) && D::is_ordinary(arguments)
     }
 
     #[inline(always)]

@@ -1,11 +1,11 @@
 //! The geometric distribution.
 
-use super::counting::to_word;
+use super::counting::{bits_of_run, to_word, with_low_bits};
 use super::{Count, exponential};
 use crate::each::{Arguments, Parametric, Value, pad};
 use crate::kernel::{Kernel, plain};
 use crate::lanes::{Float, Lanes, Vector, Word};
-use crate::math::{ln_1p, two_to, with_ieee_defaults};
+use crate::math::{ln_1p, neg_ln_fraction, two_to, with_ieee_defaults};
 use crate::native::{Distribution, Generator, Plane, Source};
 use crate::{Element, Ieee, ParameterError, Values};
 
@@ -45,24 +45,43 @@ impl Geometric {
 }
 
 #[inline(always)]
-fn scale<V: Float>(p: V) -> V {
+pub(super) fn scale<V: Float>(p: V) -> V {
     V::constant(-1.0) / ln_1p(-p)
 }
 
-/// The low bits of a count that the second word gives: there are 2^b of them where 2^b is the largest
+/// The low bits of a count that a second word gives: there are 2^b of them where 2^b is the largest
 /// power of two up to `scale` / 2^26. Across so few counts the probabilities differ by less than 2^-26,
 /// and rounding shifts the probability of each such run by about as little.
 #[inline(always)]
 fn low_bits<V: Float<Scalar = f64>>(scale: V) -> V::Bits {
-    let run = (scale * V::constant(two_to(-26))).greater(V::constant(1.0));
-    to_word(V::from_bits(run.to_bits() >> 52 << 52)).wrapping_sub(Word::constant(1))
+    bits_of_run(scale * V::constant(two_to(-26)))
+}
+
+/// The geometric of this `scale` that a `word` makes. `second` is asked for a word only if one is needed.
+#[inline(always)]
+pub(super) fn trials<V: Float<Scalar = f64>>(
+    scale: V,
+    word: V::Bits,
+    second: impl FnOnce() -> V::Bits,
+) -> V::Bits {
+    let failures = to_word((neg_ln_fraction::<V>(word) * scale).floor());
+    with_low_bits(failures, low_bits(scale), second).wrapping_add(Word::constant(1))
+}
+
+/// No geometric of this `scale` is above the result.
+#[inline(always)]
+pub(super) fn most(scale: f64) -> u64 {
+    ((exponential::reach::<f64>() * scale) as u64 | low_bits(scale)) + 1
 }
 
 #[inline(always)]
 fn value<L: Lanes>(scale: L::F64, group: [L::U32; 4]) -> L::U64 {
-    let failures = to_word((exponential::standard::<f64, L>(group, 0) * scale).floor());
-    let changes = (failures ^ f64::word::<L>(group, 1)) & low_bits(scale);
-    (failures ^ changes).wrapping_add(Word::constant(1))
+    trials(
+        scale,
+        f64::word::<L>(group, 0),
+        #[inline(always)]
+        || f64::word::<L>(group, 1),
+    )
 }
 
 impl Distribution for Geometric {
@@ -90,7 +109,7 @@ impl Distribution for Geometric {
 impl Count for Geometric {
     #[inline(always)]
     fn most(&self) -> u64 {
-        ((exponential::reach::<f64>() * self.scale) as u64 | low_bits(self.scale)) + 1
+        most(self.scale)
     }
 }
 

@@ -5,12 +5,13 @@
 //! e^(-E / shape), for a standard exponential E. For any other shape the second factor is 1.
 
 use super::rejection::Slots;
-use super::{exponential, normal, on_one_lane};
+use super::{exponential, normal, on_one_lane, positive};
+use crate::each::Arguments;
 use crate::kernel::plain;
 use crate::lanes::{Float, Lanes, Mask, Scalar, Vector, Word};
 use crate::math::{exp, fraction, ln_1p_minus_x, neg_ln_fraction};
 use crate::native::{Generator, Plane, Source};
-use crate::{DType, Floats, Ieee, unroll};
+use crate::{DType, Floats, Ieee, ParameterError, unroll};
 
 /// The planes of a [`GammaSampler`]: for its normals, for the words that test them, and for its boosts.
 pub const fn planes(name: &str, dtype: DType) -> [Plane; 3] {
@@ -50,6 +51,15 @@ impl<F: Ieee> Shape<F> {
     pub fn one(shape: F) -> Self {
         let Shape { d, c, .. } = Self::new::<Scalar>(Vector::splat(shape));
         Self { shape, d: d.to_array()[0], c: c.to_array()[0] }
+    }
+
+    /// The shape of a chi-square whose degrees of freedom are the parameter `name`.
+    #[inline(always)]
+    pub fn of_half(name: &'static str, df: F) -> Result<Self, ParameterError> {
+        let half = df * F::from_f64(0.5);
+        positive(name, df)?;
+        ParameterError::require(half > F::zero(), name, df, "so large that its half is above 0")?;
+        Ok(Self::one(half))
     }
 
     /// No value is above this.
@@ -112,7 +122,17 @@ impl<F: Ieee, L: Lanes> GammaSampler<F, L> {
         Self::of(planes, all)
     }
 
-    /// The same, from their constants.
+    /// The sampler of chi-squares, whose degrees of freedom are argument `k`.
+    #[inline(always)]
+    pub fn of_halves(planes: [Plane; 3], arguments: &Arguments<F, L>, k: usize) -> Self {
+        let mut shapes = [Vector::zero(); 4];
+        unroll!(i < F::PER_GROUP => {
+            shapes[i] = F::widen_lanes::<L>(arguments.slots[i][k]) * Float::constant(0.5);
+        });
+        Self::new(planes, shapes)
+    }
+
+    /// The sampler of shapes whose constants are known.
     #[inline(always)]
     pub fn of(planes: [Plane; 3], shapes: [Shape<Floats<F, L>>; 4]) -> Self {
         let mut boosted = Mask::splat(false);
@@ -126,6 +146,12 @@ impl<F: Ieee, L: Lanes, S: Shapes<F, L>> GammaSampler<F, L, S> {
     #[inline(always)]
     pub fn is_boosted(&self) -> bool {
         self.is_boosted
+    }
+
+    /// The shape of slot `i`.
+    #[inline(always)]
+    pub fn shape(&self, i: usize) -> Floats<F, L> {
+        self.shapes.get(i).shape
     }
 
     /// The plane of the normals.
@@ -213,6 +239,31 @@ impl<F: Ieee, L: Lanes, S: Shapes<F, L>> GammaSampler<F, L, S> {
         }
         values
     }
+}
+
+/// The first factors and the boosts of a group's gammas.
+type Factors<F, L> = ([Floats<F, L>; 4], [Floats<F, L>; 4]);
+
+/// Those of two samplers, and the lanes that either gave up on. `group` is of the first one's plane.
+#[inline(always)]
+pub fn both<F: Ieee, L: Lanes, const PERSIST: bool>(
+    [x, y]: [GammaSampler<F, L, impl Shapes<F, L>>; 2],
+    group: [L::U32; 4],
+    more: &Source<impl Generator, L>,
+) -> ([Factors<F, L>; 2], u32) {
+    let none = [Floats::<F, L>::zero(); 4];
+    let ([mut first, mut second], mut unfinished) = ([(none, none); 2], 0);
+    // With a loop, a GPU kernel holds one copy of the sampler's code. It has too few registers
+    // for two.
+    for turn in 0..2 {
+        let sampler = if turn == 0 { x } else { y };
+        let group = if turn == 0 { group } else { more.group(sampler.plane(), 0) };
+        let (values, lanes) = sampler.unboosted::<PERSIST>(group, more);
+        unfinished |= lanes;
+        let boosts = sampler.boosts(more);
+        (first, second) = (second, (values, boosts));
+    }
+    ([first, second], unfinished)
 }
 
 /// The square root of e^-`x`. Callers multiply a value by it twice, because e^-`x` itself might

@@ -57,6 +57,8 @@ impl Poisson {
 pub(super) struct Rate<L: Lanes>(pub L::F64);
 
 impl<L: Lanes> Law<L> for Rate<L> {
+    type Terms = Search<L::F64>;
+
     #[inline(always)]
     fn mean(&self) -> L::F64 {
         self.0

@@ -25,7 +25,8 @@ pub use log::{ln, ln_1p, log2, neg_ln_fraction};
 pub(crate) use log::{ln_1p_minus_x, ln_of_normal};
 pub use normal::{normal_cdf, normal_quantile};
 pub use pow::pow;
-pub(crate) use stirling::saddle_point;
+pub(crate) use stirling::{saddle_point, stirling_error};
+pub(crate) use trig::sin_of_octant;
 pub use trig::{SIN_COS_LIMIT, sin_cos, sin_cos_turns};
 
 use crate::lanes::{Float, Precision, Word};

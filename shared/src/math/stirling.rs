@@ -33,3 +33,10 @@ pub(crate) fn saddle_point<F: Float<Scalar = f64>>(n: F, gap: F) -> F {
     let inverse = F::constant(1.0) / n;
     n.fma(ln_1p_minus_x(gap * inverse), STIRLING_ERROR.at(inverse * inverse) * -inverse)
 }
+
+/// ln(n!) - ln(√(2πn) (n / e)^n), for an integer `n` of at least 1.
+#[inline(always)]
+pub(crate) fn stirling_error<F: Float<Scalar = f64>>(n: F) -> F {
+    let inverse = F::constant(1.0) / n;
+    STIRLING_ERROR.at(inverse * inverse) * inverse
+}

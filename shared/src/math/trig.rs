@@ -23,6 +23,12 @@ pub fn sin_cos<F: Float>(x: F) -> [F; 2] {
     [sin.flip_sign(x.to_bits()), cos]
 }
 
+/// The sine of `x` radians, for |`x`| up to π/4.
+#[inline(always)]
+pub(crate) fn sin_of_octant<F: Float>(x: F) -> F {
+    (x * x * x).fma(SIN.at(x * x), x)
+}
+
 /// The sine and cosine of (`word` + ½) / 2^width of a full turn, for a word of `width` bits.
 /// Neither is ever zero.
 ///

@@ -10,7 +10,10 @@ mod rules;
 mod set_up;
 
 pub use fault::{Fault, Options, require_each};
-pub use rules::{Categorical, Dirichlet, Multinomial, MultivariateNormal, Sphere};
+pub use rules::{
+    Categorical, Dirichlet, Multinomial, MultivariateHypergeometric, MultivariateNormal, Permuted,
+    Sphere,
+};
 pub use set_up::{SetUp, largest};
 
 use crate::kernel::Kernel;
@@ -35,6 +38,9 @@ pub trait Rule: Sized + 'static {
 
     /// If the lanes can [share](Draft::shared) a vector, the components that each makes in its turn.
     const TURN: Option<usize> = None;
+
+    /// From this length on they always do, since a vector for each would not stay in the cache.
+    const SHARED_FROM: usize = 1 << 15;
 
     /// Its routine on a GPU.
     const KERNEL: Option<Kernel<Self>>;

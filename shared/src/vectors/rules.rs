@@ -2,9 +2,9 @@
 
 use core::marker::PhantomData;
 
-use super::{Draft, Rule};
+use super::{Draft, Rule, shared_slot};
 use crate::distributions::marsaglia_tsang::{self, GammaSampler, Shape, root_of_decay};
-use crate::distributions::{binomial, categorical, counting, normal};
+use crate::distributions::{binomial, categorical, counting, hypergeometric, normal};
 use crate::kernel::Kernel;
 use crate::lanes::{Float, Lanes, Mask, Vector, Word};
 use crate::math::{fraction, sin_cos_turns, two_to};
@@ -129,40 +129,19 @@ impl<F: Ieee> Rule for Dirichlet<F> {
     }
 }
 
-/// A binomial for each category in turn, of the trials that are left.
-///
-/// Its first table has the trials. Its second has, for each category but the last, the bits of the
-/// chance of the rarer outcome among the categories from that one on, negated if that is to go on.
-pub struct Multinomial;
-
-impl Rule for Multinomial {
-    type Value = u64;
-    type Entry = u64;
-    const TURN: Option<usize> = Some(1);
-    const KERNEL: Option<Kernel<Self>> = Kernel::new("multinomial", "vector", DType::U64);
-
+impl<R: Rule<Value = u64, Entry = u64>, L: Lanes, G: Generator> Draft<'_, R, L, G> {
+    /// Deals the items that the first table has out to the components in turn. `take` draws the count of slot j, from
+    /// those that are left.
+    ///
     /// Lanes that share a vector do not know what those before them leave. So they guess, and draw again until every
-    /// guess was right. That takes few tries, since a count seldom depends on a few trials more or less.
+    /// guess was right. That takes few tries, since a count seldom depends on a few items more or less.
     #[inline(always)]
-    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
-        let (mut left, whole) = (draft.tables[0].get::<L>(0), draft.shared_len());
-        for j in 0..draft.len - usize::from(whole.is_none()) {
-            let mut bits = draft.entry(1, [j, 0], [0, 1]);
-            if let Some(whole) = whole {
-                // The last category is certain to take all that is left.
-                let category = L::U64::from_fn(|lane| (j * L::COUNT + lane) as u64);
-                let has_chance = category.below(Word::constant(whole as u64 - 1));
-                bits = Vector::select(has_chance, bits, Word::constant(1 << 63));
-            }
-            let chance = (L::F64::from_bits(bits).abs(), bits.has(1 << 63));
-            let planes = const { counting::planes("multinomial") };
+    fn deal(&mut self, take: impl Fn(&Self, usize, L::U64) -> L::U64) {
+        let (mut left, whole) = (self.tables[0].get::<L>(0), self.shared_len());
+        for j in 0..self.len - usize::from(whole.is_none()) {
             left = loop {
-                let count = if left.has(!0).any() {
-                    binomial::successes::<L>(left, chance, planes, &draft.words(j))
-                } else {
-                    left
-                };
-                draft.set(j, count);
+                let count = if left.has(!0).any() { take(self, j, left) } else { left };
+                self.set(j, count);
                 if whole.is_none() {
                     break left.wrapping_sub(count);
                 }
@@ -178,9 +157,128 @@ impl Rule for Multinomial {
             };
         }
         if whole.is_none() {
-            draft.set(draft.len - 1, left);
+            self.set(self.len - 1, left);
         }
     }
+}
+
+/// A binomial for each category in turn, of the trials that are left.
+///
+/// Its first table has the trials. Its second has, for each category but the last, the bits of the
+/// chance of the rarer outcome among the categories from that one on, negated if that is to go on.
+pub struct Multinomial;
+
+impl Rule for Multinomial {
+    type Value = u64;
+    type Entry = u64;
+    const TURN: Option<usize> = Some(1);
+    const KERNEL: Option<Kernel<Self>> = Kernel::new("multinomial", "vector", DType::U64);
+
+    #[inline(always)]
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
+        draft.deal(
+            #[inline(always)]
+            |draft, j, left| {
+                let mut bits = draft.entry(1, [j, 0], [0, 1]);
+                if let Some(whole) = draft.shared_len() {
+                    // The last category is certain to take all that is left.
+                    let category = L::U64::from_fn(|lane| (j * L::COUNT + lane) as u64);
+                    let has_chance = category.below(Word::constant(whole as u64 - 1));
+                    bits = Vector::select(has_chance, bits, Word::constant(1 << 63));
+                }
+                let chance = (L::F64::from_bits(bits).abs(), bits.has(1 << 63));
+                binomial::successes::<L>(
+                    left,
+                    chance,
+                    const { counting::planes("multinomial") },
+                    &draft.words(j),
+                )
+            },
+        );
+    }
+}
+
+/// A hypergeometric for each color in turn, against all the later ones.
+///
+/// Its first table has the size of the sample. Its second has, for each color, the items from that one on.
+pub struct MultivariateHypergeometric;
+
+impl Rule for MultivariateHypergeometric {
+    type Value = u64;
+    type Entry = u64;
+    const TURN: Option<usize> = Some(1);
+    const KERNEL: Option<Kernel<Self>> =
+        Kernel::new("multivariate_hypergeometric", "vector", DType::U64);
+
+    #[inline(always)]
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
+        draft.deal(
+            #[inline(always)]
+            |draft, j, left| {
+                let (total, later) =
+                    (draft.entry(1, [j, 0], [0, 1]), draft.entry(1, [j, 0], [1, 1]));
+                // A guess may be too large, and so may a simulation's sample before it is refused.
+                let items = [total.wrapping_sub(later), later, left.lesser(total)];
+                hypergeometric::good_items(
+                    items,
+                    const { counting::planes("multivariate-hypergeometric") },
+                    &draft.words(j),
+                )
+            },
+        );
+    }
+}
+
+/// Fisher and Yates's shuffle of the numbers below the length, from the inside out. It has no table.
+pub struct Permuted;
+
+impl Rule for Permuted {
+    type Value = u64;
+    type Entry = u64;
+    const TURN: Option<usize> = Some(2);
+    const SHARED_FROM: usize = 128;
+    const KERNEL: Option<Kernel<Self>> = Kernel::new("permuted", "vector", DType::U64);
+
+    /// The lanes draw the places, and the entries are then moved one at a time.
+    #[inline(always)]
+    fn sample<L: Lanes>(draft: &mut Draft<Self, L, impl Generator>) {
+        let whole = draft.shared_len();
+        for first in (0..draft.len).step_by(2) {
+            let [a, b, c, d] =
+                draft.words(first).group(const { Plane::of("permuted", DType::U64) }, 0);
+            let entry =
+                |lane: usize| if whole.is_some() { first * L::COUNT + 2 * lane } else { first };
+            let count = L::U32::from_fn(|lane| entry(lane) as u32 + 1);
+            let places = [
+                share_of(count, [a, b]).to_array(),
+                share_of(count.wrapping_add(Word::constant(1)), [c, d]).to_array(),
+            ];
+            let slots = &mut *draft.slots;
+            for lane in 0..L::COUNT {
+                let slot = |j| {
+                    if whole.is_some() {
+                        shared_slot::<Self>(j, L::COUNT)
+                    } else {
+                        j * L::COUNT + lane
+                    }
+                };
+                unroll!(i < 2 => {
+                    let (j, other) = (entry(lane) + i, slot(places[i][lane] as usize));
+                    if j < whole.unwrap_or(draft.len) {
+                        slots[slot(j)] = slots[other];
+                        slots[other] = j as u64;
+                    }
+                });
+            }
+        }
+    }
+}
+
+/// ⌊`count` w / 2^64⌋, for the word w that has these halves.
+#[inline(always)]
+fn share_of<W: Word>(count: W, [low, high]: [W; 2]) -> W {
+    let ([_, carried], [middle, top]) = (low.mul_wide(count), high.mul_wide(count));
+    W::select(middle.wrapping_add(carried).below(middle), top.wrapping_add(W::constant(1)), top)
 }
 
 /// The mean plus a lower triangle times standard normals. Its first table has the mean, and its second

@@ -1,9 +1,10 @@
 //! How a list of parameters is checked, and becomes the row of a table that a [`Rule`] reads.
 
 use super::{
-    Categorical, Dirichlet, Fault, Multinomial, MultivariateNormal, Options, Rule, cholesky,
-    require_each,
+    Categorical, Dirichlet, Fault, Multinomial, MultivariateHypergeometric, MultivariateNormal,
+    Options, Rule, cholesky, require_each,
 };
+use crate::distributions::hypergeometric::MAX_ITEMS;
 use crate::lanes::Lanes;
 use crate::{Ieee, ParameterError, distributions};
 
@@ -106,6 +107,36 @@ impl SetUp for Multinomial {
             *entry = rarer.to_bits() & !(1 << 63) | u64::from(own > rest) << 63;
         }
         Ok(())
+    }
+}
+
+impl SetUp for MultivariateHypergeometric {
+    type Input = f64;
+    const NAME: &str = "colors";
+
+    #[inline(always)]
+    fn width(len: usize) -> usize {
+        len
+    }
+
+    #[inline(always)]
+    fn set_up<L: Lanes>(
+        _: usize,
+        colors: &[f64],
+        row: &mut [u64],
+        _: &mut [f64],
+        _: Options,
+    ) -> Result<(), Fault> {
+        require_each(colors, Self::NAME, "whole and from 0 to 4e15", |x| {
+            (0.0..=MAX_ITEMS as f64).contains(&x) & (x == x as u64 as f64)
+        })?;
+        let mut total = 0u64;
+        for (entry, &items) in row.iter_mut().zip(colors).rev() {
+            total = total.saturating_add(items as u64);
+            *entry = total;
+        }
+        ParameterError::require(total <= MAX_ITEMS, Self::NAME, total, "at most 4e15 in all")
+            .map_err(|error| (None, error))
     }
 }
 
