@@ -237,6 +237,83 @@ interface isorand_triangular
     module procedure isorand_triangular_f32, isorand_triangular_f64
 end interface
 
+! Rayleigh.
+public :: isorand_fill_rayleigh
+interface isorand_fill_rayleigh
+    module procedure fill_rayleigh_f32, fill_rayleigh_f64
+end interface
+public :: isorand_rayleigh_f32, isorand_rayleigh_f64
+public :: isorand_rayleigh
+interface isorand_rayleigh
+    module procedure isorand_rayleigh_f32, isorand_rayleigh_f64
+end interface
+
+! Power, on [0, 1].
+public :: isorand_fill_power
+interface isorand_fill_power
+    module procedure fill_power_f32, fill_power_f64
+end interface
+public :: isorand_power_f32, isorand_power_f64
+public :: isorand_power
+interface isorand_power
+    module procedure isorand_power_f32, isorand_power_f64
+end interface
+
+! Wald, or inverse Gaussian.
+public :: isorand_fill_wald
+interface isorand_fill_wald
+    module procedure fill_wald_f32, fill_wald_f64
+end interface
+public :: isorand_wald_f32, isorand_wald_f64
+public :: isorand_wald
+interface isorand_wald
+    module procedure isorand_wald_f32, isorand_wald_f64
+end interface
+
+! Von Mises, of angles in [-pi, pi].
+public :: isorand_fill_von_mises
+interface isorand_fill_von_mises
+    module procedure fill_von_mises_f32, fill_von_mises_f64
+end interface
+public :: isorand_von_mises_f32, isorand_von_mises_f64
+public :: isorand_von_mises
+interface isorand_von_mises
+    module procedure isorand_von_mises_f32, isorand_von_mises_f64
+end interface
+
+! Fisher and Snedecor's F.
+public :: isorand_fill_fisher_f
+interface isorand_fill_fisher_f
+    module procedure fill_fisher_f_f32, fill_fisher_f_f64
+end interface
+public :: isorand_fisher_f_f32, isorand_fisher_f_f64
+public :: isorand_fisher_f
+interface isorand_fisher_f
+    module procedure isorand_fisher_f_f32, isorand_fisher_f_f64
+end interface
+
+! Noncentral chi-square.
+public :: isorand_fill_noncentral_chi_square
+interface isorand_fill_noncentral_chi_square
+    module procedure fill_noncentral_chi_square_f32, fill_noncentral_chi_square_f64
+end interface
+public :: isorand_noncentral_chi_square_f32, isorand_noncentral_chi_square_f64
+public :: isorand_noncentral_chi_square
+interface isorand_noncentral_chi_square
+    module procedure isorand_noncentral_chi_square_f32, isorand_noncentral_chi_square_f64
+end interface
+
+! Noncentral F.
+public :: isorand_fill_noncentral_f
+interface isorand_fill_noncentral_f
+    module procedure fill_noncentral_f_f32, fill_noncentral_f_f64
+end interface
+public :: isorand_noncentral_f_f32, isorand_noncentral_f_f64
+public :: isorand_noncentral_f
+interface isorand_noncentral_f
+    module procedure isorand_noncentral_f_f32, isorand_noncentral_f_f64
+end interface
+
 ! 1 with chance p, and otherwise 0.
 public :: isorand_fill_bernoulli
 interface isorand_fill_bernoulli
@@ -303,6 +380,39 @@ interface isorand_negative_binomial
     module procedure isorand_negative_binomial_i64
 end interface
 
+! The number of good items in a sample without replacement.
+public :: isorand_fill_hypergeometric
+interface isorand_fill_hypergeometric
+    module procedure fill_hypergeometric_i64, fill_hypergeometric_i32
+end interface
+public :: isorand_hypergeometric_i64, isorand_hypergeometric_i32
+public :: isorand_hypergeometric
+interface isorand_hypergeometric
+    module procedure isorand_hypergeometric_i64
+end interface
+
+! Zipf, from 1 to 2^63 - 1.
+public :: isorand_fill_zipf
+interface isorand_fill_zipf
+    module procedure fill_zipf_i64, fill_zipf_i32
+end interface
+public :: isorand_zipf_i64, isorand_zipf_i32
+public :: isorand_zipf
+interface isorand_zipf
+    module procedure isorand_zipf_i64
+end interface
+
+! Logarithmic series, from 1 up.
+public :: isorand_fill_log_series
+interface isorand_fill_log_series
+    module procedure fill_log_series_i64, fill_log_series_i32
+end interface
+public :: isorand_log_series_i64, isorand_log_series_i32
+public :: isorand_log_series
+interface isorand_log_series
+    module procedure isorand_log_series_i64
+end interface
+
 ! An index, with chance in proportion to its weight.
 public :: isorand_fill_categorical
 interface isorand_fill_categorical
@@ -319,6 +429,18 @@ end interface
 public :: isorand_fill_multinomial
 interface isorand_fill_multinomial
     module procedure fill_multinomial_i64, fill_multinomial_i32
+end interface
+
+! Vectors of the number of items of each color in a sample without replacement.
+public :: isorand_fill_multivariate_hypergeometric
+interface isorand_fill_multivariate_hypergeometric
+    module procedure fill_multivariate_hypergeometric_i64, fill_multivariate_hypergeometric_i32
+end interface
+
+! Vectors that each have the numbers below length, in an order of their own.
+public :: isorand_fill_permuted
+interface isorand_fill_permuted
+    module procedure fill_permuted_i64, fill_permuted_i32
 end interface
 
 ! Vectors of correlated normals.
@@ -1182,6 +1304,268 @@ interface
         real(c_double), intent(inout) :: out
         integer(c_int), intent(inout) :: status
     end subroutine
+    function c_fill_rayleigh_f32(rng, out, count, scale) bind(c, name='isorand_fill_rayleigh_f32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_float), value :: scale
+        integer(c_int) :: c_fill_rayleigh_f32
+    end function
+    pure subroutine c_fortran_rayleigh_f32(key, position, scale, out, status) bind(c, &
+        name='isorand_fortran_rayleigh_f32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_float), value :: scale
+        real(c_float), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_rayleigh_f64(rng, out, count, scale) bind(c, name='isorand_fill_rayleigh_f64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: scale
+        integer(c_int) :: c_fill_rayleigh_f64
+    end function
+    pure subroutine c_fortran_rayleigh_f64(key, position, scale, out, status) bind(c, &
+        name='isorand_fortran_rayleigh_f64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: scale
+        real(c_double), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_power_f32(rng, out, count, shape) bind(c, name='isorand_fill_power_f32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_float), value :: shape
+        integer(c_int) :: c_fill_power_f32
+    end function
+    pure subroutine c_fortran_power_f32(key, position, shape, out, status) bind(c, name='isorand_fortran_power_f32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_float), value :: shape
+        real(c_float), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_power_f64(rng, out, count, shape) bind(c, name='isorand_fill_power_f64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: shape
+        integer(c_int) :: c_fill_power_f64
+    end function
+    pure subroutine c_fortran_power_f64(key, position, shape, out, status) bind(c, name='isorand_fortran_power_f64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: shape
+        real(c_double), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_wald_f32(rng, out, count, mean, scale) bind(c, name='isorand_fill_wald_f32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_float), value :: mean
+        real(c_float), value :: scale
+        integer(c_int) :: c_fill_wald_f32
+    end function
+    pure subroutine c_fortran_wald_f32(key, position, mean, scale, out, status) bind(c, name='isorand_fortran_wald_f32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_float), value :: mean
+        real(c_float), value :: scale
+        real(c_float), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_wald_f64(rng, out, count, mean, scale) bind(c, name='isorand_fill_wald_f64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: mean
+        real(c_double), value :: scale
+        integer(c_int) :: c_fill_wald_f64
+    end function
+    pure subroutine c_fortran_wald_f64(key, position, mean, scale, out, status) bind(c, name='isorand_fortran_wald_f64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: mean
+        real(c_double), value :: scale
+        real(c_double), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_von_mises_f32(rng, out, count, mean, concentration) bind(c, name='isorand_fill_von_mises_f32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_float), value :: mean
+        real(c_float), value :: concentration
+        integer(c_int) :: c_fill_von_mises_f32
+    end function
+    pure subroutine c_fortran_von_mises_f32(key, position, mean, concentration, out, status) bind(c, &
+        name='isorand_fortran_von_mises_f32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_float), value :: mean
+        real(c_float), value :: concentration
+        real(c_float), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_von_mises_f64(rng, out, count, mean, concentration) bind(c, name='isorand_fill_von_mises_f64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: mean
+        real(c_double), value :: concentration
+        integer(c_int) :: c_fill_von_mises_f64
+    end function
+    pure subroutine c_fortran_von_mises_f64(key, position, mean, concentration, out, status) bind(c, &
+        name='isorand_fortran_von_mises_f64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: mean
+        real(c_double), value :: concentration
+        real(c_double), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_fisher_f_f32(rng, out, count, dfnum, dfden) bind(c, name='isorand_fill_fisher_f_f32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_float), value :: dfnum
+        real(c_float), value :: dfden
+        integer(c_int) :: c_fill_fisher_f_f32
+    end function
+    pure subroutine c_fortran_fisher_f_f32(key, position, dfnum, dfden, out, status) bind(c, &
+        name='isorand_fortran_fisher_f_f32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_float), value :: dfnum
+        real(c_float), value :: dfden
+        real(c_float), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_fisher_f_f64(rng, out, count, dfnum, dfden) bind(c, name='isorand_fill_fisher_f_f64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: dfnum
+        real(c_double), value :: dfden
+        integer(c_int) :: c_fill_fisher_f_f64
+    end function
+    pure subroutine c_fortran_fisher_f_f64(key, position, dfnum, dfden, out, status) bind(c, &
+        name='isorand_fortran_fisher_f_f64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: dfnum
+        real(c_double), value :: dfden
+        real(c_double), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_noncentral_chi_square_f32(rng, out, count, df, noncentrality) bind(c, &
+        name='isorand_fill_noncentral_chi_square_f32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_float), value :: df
+        real(c_float), value :: noncentrality
+        integer(c_int) :: c_fill_noncentral_chi_square_f32
+    end function
+    pure subroutine c_fortran_noncentral_chi_square_f32(key, position, df, noncentrality, out, status) bind(c, &
+        name='isorand_fortran_noncentral_chi_square_f32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_float), value :: df
+        real(c_float), value :: noncentrality
+        real(c_float), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_noncentral_chi_square_f64(rng, out, count, df, noncentrality) bind(c, &
+        name='isorand_fill_noncentral_chi_square_f64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: df
+        real(c_double), value :: noncentrality
+        integer(c_int) :: c_fill_noncentral_chi_square_f64
+    end function
+    pure subroutine c_fortran_noncentral_chi_square_f64(key, position, df, noncentrality, out, status) bind(c, &
+        name='isorand_fortran_noncentral_chi_square_f64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: df
+        real(c_double), value :: noncentrality
+        real(c_double), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_noncentral_f_f32(rng, out, count, dfnum, dfden, noncentrality) bind(c, &
+        name='isorand_fill_noncentral_f_f32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_float), value :: dfnum
+        real(c_float), value :: dfden
+        real(c_float), value :: noncentrality
+        integer(c_int) :: c_fill_noncentral_f_f32
+    end function
+    pure subroutine c_fortran_noncentral_f_f32(key, position, dfnum, dfden, noncentrality, out, status) bind(c, &
+        name='isorand_fortran_noncentral_f_f32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_float), value :: dfnum
+        real(c_float), value :: dfden
+        real(c_float), value :: noncentrality
+        real(c_float), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_noncentral_f_f64(rng, out, count, dfnum, dfden, noncentrality) bind(c, &
+        name='isorand_fill_noncentral_f_f64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: dfnum
+        real(c_double), value :: dfden
+        real(c_double), value :: noncentrality
+        integer(c_int) :: c_fill_noncentral_f_f64
+    end function
+    pure subroutine c_fortran_noncentral_f_f64(key, position, dfnum, dfden, noncentrality, out, status) bind(c, &
+        name='isorand_fortran_noncentral_f_f64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: dfnum
+        real(c_double), value :: dfden
+        real(c_double), value :: noncentrality
+        real(c_double), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
     function c_fill_bernoulli_bool(rng, out, count, p) bind(c, name='isorand_fill_bernoulli_bool')
         import
         type(isorand_rng), intent(inout) :: rng
@@ -1358,6 +1742,116 @@ interface
         integer(c_int32_t), intent(inout) :: out
         integer(c_int), intent(inout) :: status
     end subroutine
+    function c_fill_hypergeometric_i64(rng, out, count, good, bad, sample) bind(c, &
+        name='isorand_fill_hypergeometric_i64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        integer(c_int64_t), value :: good
+        integer(c_int64_t), value :: bad
+        integer(c_int64_t), value :: sample
+        integer(c_int) :: c_fill_hypergeometric_i64
+    end function
+    pure subroutine c_fortran_hypergeometric_i64(key, position, good, bad, sample, out, status) bind(c, &
+        name='isorand_fortran_hypergeometric_i64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        integer(c_int64_t), value :: good
+        integer(c_int64_t), value :: bad
+        integer(c_int64_t), value :: sample
+        integer(c_int64_t), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_hypergeometric_i32(rng, out, count, good, bad, sample) bind(c, &
+        name='isorand_fill_hypergeometric_i32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        integer(c_int64_t), value :: good
+        integer(c_int64_t), value :: bad
+        integer(c_int64_t), value :: sample
+        integer(c_int) :: c_fill_hypergeometric_i32
+    end function
+    pure subroutine c_fortran_hypergeometric_i32(key, position, good, bad, sample, out, status) bind(c, &
+        name='isorand_fortran_hypergeometric_i32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        integer(c_int64_t), value :: good
+        integer(c_int64_t), value :: bad
+        integer(c_int64_t), value :: sample
+        integer(c_int32_t), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_zipf_i64(rng, out, count, exponent) bind(c, name='isorand_fill_zipf_i64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: exponent
+        integer(c_int) :: c_fill_zipf_i64
+    end function
+    pure subroutine c_fortran_zipf_i64(key, position, exponent, out, status) bind(c, name='isorand_fortran_zipf_i64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: exponent
+        integer(c_int64_t), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_zipf_i32(rng, out, count, exponent) bind(c, name='isorand_fill_zipf_i32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: exponent
+        integer(c_int) :: c_fill_zipf_i32
+    end function
+    pure subroutine c_fortran_zipf_i32(key, position, exponent, out, status) bind(c, name='isorand_fortran_zipf_i32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: exponent
+        integer(c_int32_t), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_log_series_i64(rng, out, count, p) bind(c, name='isorand_fill_log_series_i64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: p
+        integer(c_int) :: c_fill_log_series_i64
+    end function
+    pure subroutine c_fortran_log_series_i64(key, position, p, out, status) bind(c, &
+        name='isorand_fortran_log_series_i64')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: p
+        integer(c_int64_t), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
+    function c_fill_log_series_i32(rng, out, count, p) bind(c, name='isorand_fill_log_series_i32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        real(c_double), value :: p
+        integer(c_int) :: c_fill_log_series_i32
+    end function
+    pure subroutine c_fortran_log_series_i32(key, position, p, out, status) bind(c, &
+        name='isorand_fortran_log_series_i32')
+        import
+        type(isorand_key), value :: key
+        integer(c_int64_t), value :: position
+        real(c_double), value :: p
+        integer(c_int32_t), intent(inout) :: out
+        integer(c_int), intent(inout) :: status
+    end subroutine
     function c_fill_categorical_i64(rng, out, count, weights, weights_count) bind(c, name='isorand_fill_categorical_i64')
         import
         type(isorand_rng), intent(inout) :: rng
@@ -1415,6 +1909,44 @@ interface
         type(c_ptr), value :: weights
         integer(c_size_t), value :: weights_count
         integer(c_int) :: c_fill_multinomial_i32
+    end function
+    function c_fill_multivariate_hypergeometric_i64(rng, out, count, colors, colors_count, sample) bind(c, &
+        name='isorand_fill_multivariate_hypergeometric_i64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        type(c_ptr), value :: colors
+        integer(c_size_t), value :: colors_count
+        integer(c_int64_t), value :: sample
+        integer(c_int) :: c_fill_multivariate_hypergeometric_i64
+    end function
+    function c_fill_multivariate_hypergeometric_i32(rng, out, count, colors, colors_count, sample) bind(c, &
+        name='isorand_fill_multivariate_hypergeometric_i32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        type(c_ptr), value :: colors
+        integer(c_size_t), value :: colors_count
+        integer(c_int64_t), value :: sample
+        integer(c_int) :: c_fill_multivariate_hypergeometric_i32
+    end function
+    function c_fill_permuted_i64(rng, out, count, length) bind(c, name='isorand_fill_permuted_i64')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        integer(c_int64_t), value :: length
+        integer(c_int) :: c_fill_permuted_i64
+    end function
+    function c_fill_permuted_i32(rng, out, count, length) bind(c, name='isorand_fill_permuted_i32')
+        import
+        type(isorand_rng), intent(inout) :: rng
+        type(c_ptr), value :: out
+        integer(c_size_t), value :: count
+        integer(c_int64_t), value :: length
+        integer(c_int) :: c_fill_permuted_i32
     end function
     function c_fill_multivariate_normal_f32(rng, out, count, mean, mean_count, covariance, covariance_count, &
         tolerance) bind(c, name='isorand_fill_multivariate_normal_f32')

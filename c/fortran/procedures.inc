@@ -868,6 +868,310 @@ elemental function isorand_triangular_f64(key, position, left, mode, right) resu
     if (status /= isorand_ok) call report(status)
 end function
 
+subroutine fill_rayleigh_f32(rng, out, scale, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_float), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_float), intent(in) :: scale
+    integer, optional, intent(out) :: stat
+    call report(c_fill_rayleigh_f32(rng, address(out), length(out), scale), stat)
+end subroutine
+
+elemental function isorand_rayleigh_f32(key, position, scale) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_float), intent(in) :: scale
+    real(c_float) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_rayleigh_f32(key, position, scale, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_rayleigh_f64(rng, out, scale, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_double), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: scale
+    integer, optional, intent(out) :: stat
+    call report(c_fill_rayleigh_f64(rng, address(out), length(out), scale), stat)
+end subroutine
+
+elemental function isorand_rayleigh_f64(key, position, scale) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: scale
+    real(c_double) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_rayleigh_f64(key, position, scale, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_power_f32(rng, out, shape, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_float), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_float), intent(in) :: shape
+    integer, optional, intent(out) :: stat
+    call report(c_fill_power_f32(rng, address(out), length(out), shape), stat)
+end subroutine
+
+elemental function isorand_power_f32(key, position, shape) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_float), intent(in) :: shape
+    real(c_float) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_power_f32(key, position, shape, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_power_f64(rng, out, shape, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_double), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: shape
+    integer, optional, intent(out) :: stat
+    call report(c_fill_power_f64(rng, address(out), length(out), shape), stat)
+end subroutine
+
+elemental function isorand_power_f64(key, position, shape) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: shape
+    real(c_double) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_power_f64(key, position, shape, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_wald_f32(rng, out, mean, scale, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_float), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_float), intent(in) :: mean
+    real(c_float), intent(in) :: scale
+    integer, optional, intent(out) :: stat
+    call report(c_fill_wald_f32(rng, address(out), length(out), mean, scale), stat)
+end subroutine
+
+elemental function isorand_wald_f32(key, position, mean, scale) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_float), intent(in) :: mean
+    real(c_float), intent(in) :: scale
+    real(c_float) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_wald_f32(key, position, mean, scale, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_wald_f64(rng, out, mean, scale, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_double), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: mean
+    real(c_double), intent(in) :: scale
+    integer, optional, intent(out) :: stat
+    call report(c_fill_wald_f64(rng, address(out), length(out), mean, scale), stat)
+end subroutine
+
+elemental function isorand_wald_f64(key, position, mean, scale) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: mean
+    real(c_double), intent(in) :: scale
+    real(c_double) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_wald_f64(key, position, mean, scale, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_von_mises_f32(rng, out, mean, concentration, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_float), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_float), intent(in) :: mean
+    real(c_float), intent(in) :: concentration
+    integer, optional, intent(out) :: stat
+    call report(c_fill_von_mises_f32(rng, address(out), length(out), mean, concentration), stat)
+end subroutine
+
+elemental function isorand_von_mises_f32(key, position, mean, concentration) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_float), intent(in) :: mean
+    real(c_float), intent(in) :: concentration
+    real(c_float) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_von_mises_f32(key, position, mean, concentration, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_von_mises_f64(rng, out, mean, concentration, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_double), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: mean
+    real(c_double), intent(in) :: concentration
+    integer, optional, intent(out) :: stat
+    call report(c_fill_von_mises_f64(rng, address(out), length(out), mean, concentration), stat)
+end subroutine
+
+elemental function isorand_von_mises_f64(key, position, mean, concentration) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: mean
+    real(c_double), intent(in) :: concentration
+    real(c_double) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_von_mises_f64(key, position, mean, concentration, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_fisher_f_f32(rng, out, dfnum, dfden, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_float), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_float), intent(in) :: dfnum
+    real(c_float), intent(in) :: dfden
+    integer, optional, intent(out) :: stat
+    call report(c_fill_fisher_f_f32(rng, address(out), length(out), dfnum, dfden), stat)
+end subroutine
+
+elemental function isorand_fisher_f_f32(key, position, dfnum, dfden) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_float), intent(in) :: dfnum
+    real(c_float), intent(in) :: dfden
+    real(c_float) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_fisher_f_f32(key, position, dfnum, dfden, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_fisher_f_f64(rng, out, dfnum, dfden, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_double), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: dfnum
+    real(c_double), intent(in) :: dfden
+    integer, optional, intent(out) :: stat
+    call report(c_fill_fisher_f_f64(rng, address(out), length(out), dfnum, dfden), stat)
+end subroutine
+
+elemental function isorand_fisher_f_f64(key, position, dfnum, dfden) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: dfnum
+    real(c_double), intent(in) :: dfden
+    real(c_double) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_fisher_f_f64(key, position, dfnum, dfden, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_noncentral_chi_square_f32(rng, out, df, noncentrality, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_float), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_float), intent(in) :: df
+    real(c_float), intent(in) :: noncentrality
+    integer, optional, intent(out) :: stat
+    call report(c_fill_noncentral_chi_square_f32(rng, address(out), length(out), df, noncentrality), stat)
+end subroutine
+
+elemental function isorand_noncentral_chi_square_f32(key, position, df, noncentrality) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_float), intent(in) :: df
+    real(c_float), intent(in) :: noncentrality
+    real(c_float) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_noncentral_chi_square_f32(key, position, df, noncentrality, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_noncentral_chi_square_f64(rng, out, df, noncentrality, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_double), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: df
+    real(c_double), intent(in) :: noncentrality
+    integer, optional, intent(out) :: stat
+    call report(c_fill_noncentral_chi_square_f64(rng, address(out), length(out), df, noncentrality), stat)
+end subroutine
+
+elemental function isorand_noncentral_chi_square_f64(key, position, df, noncentrality) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: df
+    real(c_double), intent(in) :: noncentrality
+    real(c_double) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_noncentral_chi_square_f64(key, position, df, noncentrality, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_noncentral_f_f32(rng, out, dfnum, dfden, noncentrality, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_float), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_float), intent(in) :: dfnum
+    real(c_float), intent(in) :: dfden
+    real(c_float), intent(in) :: noncentrality
+    integer, optional, intent(out) :: stat
+    call report(c_fill_noncentral_f_f32(rng, address(out), length(out), dfnum, dfden, noncentrality), stat)
+end subroutine
+
+elemental function isorand_noncentral_f_f32(key, position, dfnum, dfden, noncentrality) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_float), intent(in) :: dfnum
+    real(c_float), intent(in) :: dfden
+    real(c_float), intent(in) :: noncentrality
+    real(c_float) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_noncentral_f_f32(key, position, dfnum, dfden, noncentrality, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_noncentral_f_f64(rng, out, dfnum, dfden, noncentrality, stat)
+    type(isorand_rng), intent(inout) :: rng
+    real(c_double), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: dfnum
+    real(c_double), intent(in) :: dfden
+    real(c_double), intent(in) :: noncentrality
+    integer, optional, intent(out) :: stat
+    call report(c_fill_noncentral_f_f64(rng, address(out), length(out), dfnum, dfden, noncentrality), stat)
+end subroutine
+
+elemental function isorand_noncentral_f_f64(key, position, dfnum, dfden, noncentrality) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: dfnum
+    real(c_double), intent(in) :: dfden
+    real(c_double), intent(in) :: noncentrality
+    real(c_double) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_noncentral_f_f64(key, position, dfnum, dfden, noncentrality, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
 subroutine fill_bernoulli_bool(rng, out, p, stat)
     type(isorand_rng), intent(inout) :: rng
     logical(c_bool), dimension(..), contiguous, target, intent(inout) :: out
@@ -1076,6 +1380,134 @@ elemental function isorand_negative_binomial_i32(key, position, successes, p) re
     if (status /= isorand_ok) call report(status)
 end function
 
+subroutine fill_hypergeometric_i64(rng, out, good, bad, sample, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
+    integer(c_int64_t), intent(in) :: good
+    integer(c_int64_t), intent(in) :: bad
+    integer(c_int64_t), intent(in) :: sample
+    integer, optional, intent(out) :: stat
+    call report(c_fill_hypergeometric_i64(rng, address(out), length(out), good, bad, sample), stat)
+end subroutine
+
+elemental function isorand_hypergeometric_i64(key, position, good, bad, sample) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    integer(c_int64_t), intent(in) :: good
+    integer(c_int64_t), intent(in) :: bad
+    integer(c_int64_t), intent(in) :: sample
+    integer(c_int64_t) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_hypergeometric_i64(key, position, good, bad, sample, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_hypergeometric_i32(rng, out, good, bad, sample, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
+    integer(c_int64_t), intent(in) :: good
+    integer(c_int64_t), intent(in) :: bad
+    integer(c_int64_t), intent(in) :: sample
+    integer, optional, intent(out) :: stat
+    call report(c_fill_hypergeometric_i32(rng, address(out), length(out), good, bad, sample), stat)
+end subroutine
+
+elemental function isorand_hypergeometric_i32(key, position, good, bad, sample) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    integer(c_int64_t), intent(in) :: good
+    integer(c_int64_t), intent(in) :: bad
+    integer(c_int64_t), intent(in) :: sample
+    integer(c_int32_t) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_hypergeometric_i32(key, position, good, bad, sample, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_zipf_i64(rng, out, exponent, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: exponent
+    integer, optional, intent(out) :: stat
+    call report(c_fill_zipf_i64(rng, address(out), length(out), exponent), stat)
+end subroutine
+
+elemental function isorand_zipf_i64(key, position, exponent) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: exponent
+    integer(c_int64_t) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_zipf_i64(key, position, exponent, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_zipf_i32(rng, out, exponent, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: exponent
+    integer, optional, intent(out) :: stat
+    call report(c_fill_zipf_i32(rng, address(out), length(out), exponent), stat)
+end subroutine
+
+elemental function isorand_zipf_i32(key, position, exponent) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: exponent
+    integer(c_int32_t) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_zipf_i32(key, position, exponent, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_log_series_i64(rng, out, p, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: p
+    integer, optional, intent(out) :: stat
+    call report(c_fill_log_series_i64(rng, address(out), length(out), p), stat)
+end subroutine
+
+elemental function isorand_log_series_i64(key, position, p) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: p
+    integer(c_int64_t) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_log_series_i64(key, position, p, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
+subroutine fill_log_series_i32(rng, out, p, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), intent(in) :: p
+    integer, optional, intent(out) :: stat
+    call report(c_fill_log_series_i32(rng, address(out), length(out), p), stat)
+end subroutine
+
+elemental function isorand_log_series_i32(key, position, p) result(drawn)
+    type(isorand_key), intent(in) :: key
+    integer(c_int64_t), intent(in) :: position
+    real(c_double), intent(in) :: p
+    integer(c_int32_t) :: drawn
+    integer(c_int) :: status
+    drawn = 0
+    status = isorand_ok
+    call c_fortran_log_series_i32(key, position, p, drawn, status)
+    if (status /= isorand_ok) call report(status)
+end function
+
 subroutine fill_categorical_i64(rng, out, weights, stat)
     type(isorand_rng), intent(inout) :: rng
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
@@ -1124,6 +1556,42 @@ subroutine fill_multinomial_i32(rng, out, trials, weights, stat)
     real(c_double), dimension(..), contiguous, target, intent(in) :: weights
     integer, optional, intent(out) :: stat
     call report(c_fill_multinomial_i32(rng, address(out), length(out), trials, address(weights), length(weights)), stat)
+end subroutine
+
+subroutine fill_multivariate_hypergeometric_i64(rng, out, colors, sample, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), dimension(..), contiguous, target, intent(in) :: colors
+    integer(c_int64_t), intent(in) :: sample
+    integer, optional, intent(out) :: stat
+    call report(c_fill_multivariate_hypergeometric_i64(rng, address(out), length(out), address(colors), length(colors), &
+        sample), stat)
+end subroutine
+
+subroutine fill_multivariate_hypergeometric_i32(rng, out, colors, sample, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
+    real(c_double), dimension(..), contiguous, target, intent(in) :: colors
+    integer(c_int64_t), intent(in) :: sample
+    integer, optional, intent(out) :: stat
+    call report(c_fill_multivariate_hypergeometric_i32(rng, address(out), length(out), address(colors), length(colors), &
+        sample), stat)
+end subroutine
+
+subroutine fill_permuted_i64(rng, out, length, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
+    integer(c_int64_t), intent(in) :: length
+    integer, optional, intent(out) :: stat
+    call report(c_fill_permuted_i64(rng, address(out), length(out), length), stat)
+end subroutine
+
+subroutine fill_permuted_i32(rng, out, length, stat)
+    type(isorand_rng), intent(inout) :: rng
+    integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
+    integer(c_int64_t), intent(in) :: length
+    integer, optional, intent(out) :: stat
+    call report(c_fill_permuted_i32(rng, address(out), length(out), length), stat)
 end subroutine
 
 subroutine fill_multivariate_normal_f32(rng, out, mean, covariance, tolerance, stat)

@@ -782,6 +782,242 @@ pub unsafe extern "C" fn isorand_fortran_triangular_f64(key: Key, position: u64,
     status.write(unsafe { TRIANGULAR.draw((key, position), out, &[left.into(), mode.into(), right.into()]) });
 }
 
+static RAYLEIGH: Constructor = Constructor::new("rayleigh", &["scale"]);
+
+/// Rayleigh.
+/// - `scale`: The scale, which is the mode.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_rayleigh_f32(rng: *mut Rng, out: *mut f32, count: usize, scale: f32) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { RAYLEIGH.fill(rng, (out, count), &[scale.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_rayleigh_f32(key: Key, position: u64, scale: f32, out: *mut f32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { RAYLEIGH.draw((key, position), out, &[scale.into()]) });
+}
+
+/// Rayleigh.
+/// - `scale`: The scale, which is the mode.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_rayleigh_f64(rng: *mut Rng, out: *mut f64, count: usize, scale: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { RAYLEIGH.fill(rng, (out, count), &[scale.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_rayleigh_f64(key: Key, position: u64, scale: f64, out: *mut f64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { RAYLEIGH.draw((key, position), out, &[scale.into()]) });
+}
+
+static POWER: Constructor = Constructor::new("power", &["shape"]);
+
+/// Power, on [0, 1].
+/// - `shape`: The shape.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_power_f32(rng: *mut Rng, out: *mut f32, count: usize, shape: f32) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { POWER.fill(rng, (out, count), &[shape.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_power_f32(key: Key, position: u64, shape: f32, out: *mut f32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { POWER.draw((key, position), out, &[shape.into()]) });
+}
+
+/// Power, on [0, 1].
+/// - `shape`: The shape.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_power_f64(rng: *mut Rng, out: *mut f64, count: usize, shape: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { POWER.fill(rng, (out, count), &[shape.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_power_f64(key: Key, position: u64, shape: f64, out: *mut f64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { POWER.draw((key, position), out, &[shape.into()]) });
+}
+
+static WALD: Constructor = Constructor::new("wald", &["mean", "scale"]);
+
+/// Wald, or inverse Gaussian.
+/// - `mean`: The mean.
+/// - `scale`: The scale, which is the cube of the mean over the variance.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_wald_f32(rng: *mut Rng, out: *mut f32, count: usize, mean: f32, scale: f32) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { WALD.fill(rng, (out, count), &[mean.into(), scale.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_wald_f32(key: Key, position: u64, mean: f32, scale: f32, out: *mut f32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { WALD.draw((key, position), out, &[mean.into(), scale.into()]) });
+}
+
+/// Wald, or inverse Gaussian.
+/// - `mean`: The mean.
+/// - `scale`: The scale, which is the cube of the mean over the variance.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_wald_f64(rng: *mut Rng, out: *mut f64, count: usize, mean: f64, scale: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { WALD.fill(rng, (out, count), &[mean.into(), scale.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_wald_f64(key: Key, position: u64, mean: f64, scale: f64, out: *mut f64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { WALD.draw((key, position), out, &[mean.into(), scale.into()]) });
+}
+
+static VON_MISES: Constructor = Constructor::new("von_mises", &["mean", "concentration"]);
+
+/// Von Mises, of angles in [-pi, pi].
+/// - `mean`: The mean, in radians.
+/// - `concentration`: The concentration, which is 0 for a uniform angle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_von_mises_f32(rng: *mut Rng, out: *mut f32, count: usize, mean: f32, concentration: f32) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { VON_MISES.fill(rng, (out, count), &[mean.into(), concentration.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_von_mises_f32(key: Key, position: u64, mean: f32, concentration: f32, out: *mut f32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { VON_MISES.draw((key, position), out, &[mean.into(), concentration.into()]) });
+}
+
+/// Von Mises, of angles in [-pi, pi].
+/// - `mean`: The mean, in radians.
+/// - `concentration`: The concentration, which is 0 for a uniform angle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_von_mises_f64(rng: *mut Rng, out: *mut f64, count: usize, mean: f64, concentration: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { VON_MISES.fill(rng, (out, count), &[mean.into(), concentration.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_von_mises_f64(key: Key, position: u64, mean: f64, concentration: f64, out: *mut f64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { VON_MISES.draw((key, position), out, &[mean.into(), concentration.into()]) });
+}
+
+static FISHER_F: Constructor = Constructor::new("fisher_f", &["dfnum", "dfden"]);
+
+/// Fisher and Snedecor's F.
+/// - `dfnum`: The degrees of freedom of the numerator.
+/// - `dfden`: Those of the denominator.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_fisher_f_f32(rng: *mut Rng, out: *mut f32, count: usize, dfnum: f32, dfden: f32) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { FISHER_F.fill(rng, (out, count), &[dfnum.into(), dfden.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_fisher_f_f32(key: Key, position: u64, dfnum: f32, dfden: f32, out: *mut f32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { FISHER_F.draw((key, position), out, &[dfnum.into(), dfden.into()]) });
+}
+
+/// Fisher and Snedecor's F.
+/// - `dfnum`: The degrees of freedom of the numerator.
+/// - `dfden`: Those of the denominator.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_fisher_f_f64(rng: *mut Rng, out: *mut f64, count: usize, dfnum: f64, dfden: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { FISHER_F.fill(rng, (out, count), &[dfnum.into(), dfden.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_fisher_f_f64(key: Key, position: u64, dfnum: f64, dfden: f64, out: *mut f64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { FISHER_F.draw((key, position), out, &[dfnum.into(), dfden.into()]) });
+}
+
+static NONCENTRAL_CHI_SQUARE: Constructor = Constructor::new("noncentral_chi_square", &["df", "noncentrality"]);
+
+/// Noncentral chi-square.
+/// - `df`: The degrees of freedom.
+/// - `noncentrality`: The sum of the squares of the normals' means.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_noncentral_chi_square_f32(rng: *mut Rng, out: *mut f32, count: usize, df: f32, noncentrality: f32) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { NONCENTRAL_CHI_SQUARE.fill(rng, (out, count), &[df.into(), noncentrality.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_noncentral_chi_square_f32(key: Key, position: u64, df: f32, noncentrality: f32, out: *mut f32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { NONCENTRAL_CHI_SQUARE.draw((key, position), out, &[df.into(), noncentrality.into()]) });
+}
+
+/// Noncentral chi-square.
+/// - `df`: The degrees of freedom.
+/// - `noncentrality`: The sum of the squares of the normals' means.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_noncentral_chi_square_f64(rng: *mut Rng, out: *mut f64, count: usize, df: f64, noncentrality: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { NONCENTRAL_CHI_SQUARE.fill(rng, (out, count), &[df.into(), noncentrality.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_noncentral_chi_square_f64(key: Key, position: u64, df: f64, noncentrality: f64, out: *mut f64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { NONCENTRAL_CHI_SQUARE.draw((key, position), out, &[df.into(), noncentrality.into()]) });
+}
+
+static NONCENTRAL_F: Constructor = Constructor::new("noncentral_f", &["dfnum", "dfden", "noncentrality"]);
+
+/// Noncentral F.
+/// - `dfnum`: The degrees of freedom of the numerator.
+/// - `dfden`: Those of the denominator.
+/// - `noncentrality`: The noncentrality of the numerator.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_noncentral_f_f32(rng: *mut Rng, out: *mut f32, count: usize, dfnum: f32, dfden: f32, noncentrality: f32) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { NONCENTRAL_F.fill(rng, (out, count), &[dfnum.into(), dfden.into(), noncentrality.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_noncentral_f_f32(key: Key, position: u64, dfnum: f32, dfden: f32, noncentrality: f32, out: *mut f32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { NONCENTRAL_F.draw((key, position), out, &[dfnum.into(), dfden.into(), noncentrality.into()]) });
+}
+
+/// Noncentral F.
+/// - `dfnum`: The degrees of freedom of the numerator.
+/// - `dfden`: Those of the denominator.
+/// - `noncentrality`: The noncentrality of the numerator.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_noncentral_f_f64(rng: *mut Rng, out: *mut f64, count: usize, dfnum: f64, dfden: f64, noncentrality: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { NONCENTRAL_F.fill(rng, (out, count), &[dfnum.into(), dfden.into(), noncentrality.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_noncentral_f_f64(key: Key, position: u64, dfnum: f64, dfden: f64, noncentrality: f64, out: *mut f64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { NONCENTRAL_F.draw((key, position), out, &[dfnum.into(), dfden.into(), noncentrality.into()]) });
+}
+
 static BERNOULLI: Constructor = Constructor::new("bernoulli", &["p"]);
 
 /// 1 with chance p, and otherwise 0.
@@ -1016,6 +1252,158 @@ pub unsafe extern "C" fn isorand_fortran_negative_binomial_i32(key: Key, positio
     status.write(unsafe { NEGATIVE_BINOMIAL.draw((key, position), out, &[successes.into(), p.into()]) });
 }
 
+static HYPERGEOMETRIC: Constructor = Constructor::new("hypergeometric", &["good", "bad", "sample"]);
+
+/// The number of good items in a sample without replacement.
+/// - `good`: The number of good items, up to 4e15.
+/// - `bad`: The number of bad ones, up to 4e15.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_hypergeometric_u64(rng: *mut Rng, out: *mut u64, count: usize, good: i64, bad: i64, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { HYPERGEOMETRIC.fill(rng, (out, count), &[good.into(), bad.into(), sample.into()]) }
+}
+
+/// The number of good items in a sample without replacement.
+/// - `good`: The number of good items, up to 4e15.
+/// - `bad`: The number of bad ones, up to 4e15.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_hypergeometric_i64(rng: *mut Rng, out: *mut i64, count: usize, good: i64, bad: i64, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { HYPERGEOMETRIC.fill(rng, (out, count), &[good.into(), bad.into(), sample.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_hypergeometric_i64(key: Key, position: u64, good: i64, bad: i64, sample: i64, out: *mut i64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { HYPERGEOMETRIC.draw((key, position), out, &[good.into(), bad.into(), sample.into()]) });
+}
+
+/// The number of good items in a sample without replacement.
+/// - `good`: The number of good items, up to 4e15.
+/// - `bad`: The number of bad ones, up to 4e15.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_hypergeometric_u32(rng: *mut Rng, out: *mut u32, count: usize, good: i64, bad: i64, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { HYPERGEOMETRIC.fill(rng, (out, count), &[good.into(), bad.into(), sample.into()]) }
+}
+
+/// The number of good items in a sample without replacement.
+/// - `good`: The number of good items, up to 4e15.
+/// - `bad`: The number of bad ones, up to 4e15.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_hypergeometric_i32(rng: *mut Rng, out: *mut i32, count: usize, good: i64, bad: i64, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { HYPERGEOMETRIC.fill(rng, (out, count), &[good.into(), bad.into(), sample.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_hypergeometric_i32(key: Key, position: u64, good: i64, bad: i64, sample: i64, out: *mut i32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { HYPERGEOMETRIC.draw((key, position), out, &[good.into(), bad.into(), sample.into()]) });
+}
+
+static ZIPF: Constructor = Constructor::new("zipf", &["exponent"]);
+
+/// Zipf, from 1 to 2^63 - 1.
+/// - `exponent`: The exponent, above 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_zipf_u64(rng: *mut Rng, out: *mut u64, count: usize, exponent: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { ZIPF.fill(rng, (out, count), &[exponent.into()]) }
+}
+
+/// Zipf, from 1 to 2^63 - 1.
+/// - `exponent`: The exponent, above 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_zipf_i64(rng: *mut Rng, out: *mut i64, count: usize, exponent: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { ZIPF.fill(rng, (out, count), &[exponent.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_zipf_i64(key: Key, position: u64, exponent: f64, out: *mut i64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { ZIPF.draw((key, position), out, &[exponent.into()]) });
+}
+
+/// Zipf, from 1 to 2^63 - 1.
+/// - `exponent`: The exponent, above 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_zipf_u32(rng: *mut Rng, out: *mut u32, count: usize, exponent: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { ZIPF.fill(rng, (out, count), &[exponent.into()]) }
+}
+
+/// Zipf, from 1 to 2^63 - 1.
+/// - `exponent`: The exponent, above 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_zipf_i32(rng: *mut Rng, out: *mut i32, count: usize, exponent: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { ZIPF.fill(rng, (out, count), &[exponent.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_zipf_i32(key: Key, position: u64, exponent: f64, out: *mut i32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { ZIPF.draw((key, position), out, &[exponent.into()]) });
+}
+
+static LOG_SERIES: Constructor = Constructor::new("log_series", &["p"]);
+
+/// Logarithmic series, from 1 up.
+/// - `p`: The number whose powers are the series, below 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_log_series_u64(rng: *mut Rng, out: *mut u64, count: usize, p: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { LOG_SERIES.fill(rng, (out, count), &[p.into()]) }
+}
+
+/// Logarithmic series, from 1 up.
+/// - `p`: The number whose powers are the series, below 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_log_series_i64(rng: *mut Rng, out: *mut i64, count: usize, p: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { LOG_SERIES.fill(rng, (out, count), &[p.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_log_series_i64(key: Key, position: u64, p: f64, out: *mut i64, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { LOG_SERIES.draw((key, position), out, &[p.into()]) });
+}
+
+/// Logarithmic series, from 1 up.
+/// - `p`: The number whose powers are the series, below 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_log_series_u32(rng: *mut Rng, out: *mut u32, count: usize, p: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { LOG_SERIES.fill(rng, (out, count), &[p.into()]) }
+}
+
+/// Logarithmic series, from 1 up.
+/// - `p`: The number whose powers are the series, below 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_log_series_i32(rng: *mut Rng, out: *mut i32, count: usize, p: f64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { LOG_SERIES.fill(rng, (out, count), &[p.into()]) }
+}
+
+/// The value of that fill at one position.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fortran_log_series_i32(key: Key, position: u64, p: f64, out: *mut i32, status: &mut MaybeUninit<Status>) {
+    // SAFETY: the caller lends the value.
+    status.write(unsafe { LOG_SERIES.draw((key, position), out, &[p.into()]) });
+}
+
 static CATEGORICAL: Constructor = Constructor::new("categorical", &["weights"]);
 
 /// An index, with chance in proportion to its weight.
@@ -1104,6 +1492,78 @@ pub unsafe extern "C" fn isorand_fill_multinomial_u32(rng: *mut Rng, out: *mut u
 pub unsafe extern "C" fn isorand_fill_multinomial_i32(rng: *mut Rng, out: *mut i32, count: usize, trials: i64, weights: *const f64, weights_count: usize) -> Status {
     // SAFETY: the caller lends the generator, `count` values and any lists.
     unsafe { MULTINOMIAL.fill_array(rng, (out, count), &[Given::Number(trials.into()), Given::List(weights, weights_count)]) }
+}
+
+static MULTIVARIATE_HYPERGEOMETRIC: Constructor = Constructor::new("multivariate_hypergeometric", &["colors", "sample"]);
+
+/// Vectors of the number of items of each color in a sample without replacement.
+/// - `colors`: The number of items of each color.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_multivariate_hypergeometric_u64(rng: *mut Rng, out: *mut u64, count: usize, colors: *const f64, colors_count: usize, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { MULTIVARIATE_HYPERGEOMETRIC.fill_array(rng, (out, count), &[Given::List(colors, colors_count), Given::Number(sample.into())]) }
+}
+
+/// Vectors of the number of items of each color in a sample without replacement.
+/// - `colors`: The number of items of each color.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_multivariate_hypergeometric_i64(rng: *mut Rng, out: *mut i64, count: usize, colors: *const f64, colors_count: usize, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { MULTIVARIATE_HYPERGEOMETRIC.fill_array(rng, (out, count), &[Given::List(colors, colors_count), Given::Number(sample.into())]) }
+}
+
+/// Vectors of the number of items of each color in a sample without replacement.
+/// - `colors`: The number of items of each color.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_multivariate_hypergeometric_u32(rng: *mut Rng, out: *mut u32, count: usize, colors: *const f64, colors_count: usize, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { MULTIVARIATE_HYPERGEOMETRIC.fill_array(rng, (out, count), &[Given::List(colors, colors_count), Given::Number(sample.into())]) }
+}
+
+/// Vectors of the number of items of each color in a sample without replacement.
+/// - `colors`: The number of items of each color.
+/// - `sample`: The number of items in the sample.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_multivariate_hypergeometric_i32(rng: *mut Rng, out: *mut i32, count: usize, colors: *const f64, colors_count: usize, sample: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { MULTIVARIATE_HYPERGEOMETRIC.fill_array(rng, (out, count), &[Given::List(colors, colors_count), Given::Number(sample.into())]) }
+}
+
+static PERMUTED: Constructor = Constructor::new("permuted", &["length"]);
+
+/// Vectors that each have the numbers below length, in an order of their own.
+/// - `length`: The number of entries in a vector.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_permuted_u64(rng: *mut Rng, out: *mut u64, count: usize, length: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { PERMUTED.fill_array(rng, (out, count), &[Given::Number(length.into())]) }
+}
+
+/// Vectors that each have the numbers below length, in an order of their own.
+/// - `length`: The number of entries in a vector.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_permuted_i64(rng: *mut Rng, out: *mut i64, count: usize, length: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { PERMUTED.fill_array(rng, (out, count), &[Given::Number(length.into())]) }
+}
+
+/// Vectors that each have the numbers below length, in an order of their own.
+/// - `length`: The number of entries in a vector.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_permuted_u32(rng: *mut Rng, out: *mut u32, count: usize, length: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { PERMUTED.fill_array(rng, (out, count), &[Given::Number(length.into())]) }
+}
+
+/// Vectors that each have the numbers below length, in an order of their own.
+/// - `length`: The number of entries in a vector.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn isorand_fill_permuted_i32(rng: *mut Rng, out: *mut i32, count: usize, length: i64) -> Status {
+    // SAFETY: the caller lends the generator, `count` values and any lists.
+    unsafe { PERMUTED.fill_array(rng, (out, count), &[Given::Number(length.into())]) }
 }
 
 static MULTIVARIATE_NORMAL: Constructor = Constructor::new("multivariate_normal", &["mean", "covariance", "tolerance"]);

@@ -135,6 +135,52 @@ isorand_status isorand_fill_triangular_f32(isorand_rng *rng, float *out, size_t 
 isorand_status isorand_fill_triangular_f64(isorand_rng *rng, double *out, size_t count, double left, double mode,
                                            double right);
 
+/* Rayleigh.
+ * - `scale`: The scale, which is the mode. */
+isorand_status isorand_fill_rayleigh_f32(isorand_rng *rng, float *out, size_t count, float scale);
+isorand_status isorand_fill_rayleigh_f64(isorand_rng *rng, double *out, size_t count, double scale);
+
+/* Power, on [0, 1].
+ * - `shape`: The shape. */
+isorand_status isorand_fill_power_f32(isorand_rng *rng, float *out, size_t count, float shape);
+isorand_status isorand_fill_power_f64(isorand_rng *rng, double *out, size_t count, double shape);
+
+/* Wald, or inverse Gaussian.
+ * - `mean`: The mean.
+ * - `scale`: The scale, which is the cube of the mean over the variance. */
+isorand_status isorand_fill_wald_f32(isorand_rng *rng, float *out, size_t count, float mean, float scale);
+isorand_status isorand_fill_wald_f64(isorand_rng *rng, double *out, size_t count, double mean, double scale);
+
+/* Von Mises, of angles in [-pi, pi].
+ * - `mean`: The mean, in radians.
+ * - `concentration`: The concentration, which is 0 for a uniform angle. */
+isorand_status isorand_fill_von_mises_f32(isorand_rng *rng, float *out, size_t count, float mean, float concentration);
+isorand_status isorand_fill_von_mises_f64(isorand_rng *rng, double *out, size_t count, double mean,
+                                          double concentration);
+
+/* Fisher and Snedecor's F.
+ * - `dfnum`: The degrees of freedom of the numerator.
+ * - `dfden`: Those of the denominator. */
+isorand_status isorand_fill_fisher_f_f32(isorand_rng *rng, float *out, size_t count, float dfnum, float dfden);
+isorand_status isorand_fill_fisher_f_f64(isorand_rng *rng, double *out, size_t count, double dfnum, double dfden);
+
+/* Noncentral chi-square.
+ * - `df`: The degrees of freedom.
+ * - `noncentrality`: The sum of the squares of the normals' means. */
+isorand_status isorand_fill_noncentral_chi_square_f32(isorand_rng *rng, float *out, size_t count, float df,
+                                                      float noncentrality);
+isorand_status isorand_fill_noncentral_chi_square_f64(isorand_rng *rng, double *out, size_t count, double df,
+                                                      double noncentrality);
+
+/* Noncentral F.
+ * - `dfnum`: The degrees of freedom of the numerator.
+ * - `dfden`: Those of the denominator.
+ * - `noncentrality`: The noncentrality of the numerator. */
+isorand_status isorand_fill_noncentral_f_f32(isorand_rng *rng, float *out, size_t count, float dfnum, float dfden,
+                                             float noncentrality);
+isorand_status isorand_fill_noncentral_f_f64(isorand_rng *rng, double *out, size_t count, double dfnum, double dfden,
+                                             double noncentrality);
+
 /* 1 with chance p, and otherwise 0.
  * - `p`: The chance of a 1. */
 isorand_status isorand_fill_bernoulli_bool(isorand_rng *rng, bool *out, size_t count, double p);
@@ -177,6 +223,33 @@ isorand_status isorand_fill_negative_binomial_u32(isorand_rng *rng, uint32_t *ou
 isorand_status isorand_fill_negative_binomial_i32(isorand_rng *rng, int32_t *out, size_t count, double successes,
                                                   double p);
 
+/* The number of good items in a sample without replacement.
+ * - `good`: The number of good items, up to 4e15.
+ * - `bad`: The number of bad ones, up to 4e15.
+ * - `sample`: The number of items in the sample. */
+isorand_status isorand_fill_hypergeometric_u64(isorand_rng *rng, uint64_t *out, size_t count, int64_t good,
+                                               int64_t bad, int64_t sample);
+isorand_status isorand_fill_hypergeometric_i64(isorand_rng *rng, int64_t *out, size_t count, int64_t good, int64_t bad,
+                                               int64_t sample);
+isorand_status isorand_fill_hypergeometric_u32(isorand_rng *rng, uint32_t *out, size_t count, int64_t good,
+                                               int64_t bad, int64_t sample);
+isorand_status isorand_fill_hypergeometric_i32(isorand_rng *rng, int32_t *out, size_t count, int64_t good, int64_t bad,
+                                               int64_t sample);
+
+/* Zipf, from 1 to 2^63 - 1.
+ * - `exponent`: The exponent, above 1. */
+isorand_status isorand_fill_zipf_u64(isorand_rng *rng, uint64_t *out, size_t count, double exponent);
+isorand_status isorand_fill_zipf_i64(isorand_rng *rng, int64_t *out, size_t count, double exponent);
+isorand_status isorand_fill_zipf_u32(isorand_rng *rng, uint32_t *out, size_t count, double exponent);
+isorand_status isorand_fill_zipf_i32(isorand_rng *rng, int32_t *out, size_t count, double exponent);
+
+/* Logarithmic series, from 1 up.
+ * - `p`: The number whose powers are the series, below 1. */
+isorand_status isorand_fill_log_series_u64(isorand_rng *rng, uint64_t *out, size_t count, double p);
+isorand_status isorand_fill_log_series_i64(isorand_rng *rng, int64_t *out, size_t count, double p);
+isorand_status isorand_fill_log_series_u32(isorand_rng *rng, uint32_t *out, size_t count, double p);
+isorand_status isorand_fill_log_series_i32(isorand_rng *rng, int32_t *out, size_t count, double p);
+
 /* An index, with chance in proportion to its weight.
  * - `weights`: The weights, which need not add up to 1. */
 isorand_status isorand_fill_categorical_u32(isorand_rng *rng, uint32_t *out, size_t count, const double *weights,
@@ -206,6 +279,25 @@ isorand_status isorand_fill_multinomial_u32(isorand_rng *rng, uint32_t *out, siz
                                             const double *weights, size_t weights_count);
 isorand_status isorand_fill_multinomial_i32(isorand_rng *rng, int32_t *out, size_t count, int64_t trials,
                                             const double *weights, size_t weights_count);
+
+/* Vectors of the number of items of each color in a sample without replacement.
+ * - `colors`: The number of items of each color.
+ * - `sample`: The number of items in the sample. */
+isorand_status isorand_fill_multivariate_hypergeometric_u64(isorand_rng *rng, uint64_t *out, size_t count,
+                                                            const double *colors, size_t colors_count, int64_t sample);
+isorand_status isorand_fill_multivariate_hypergeometric_i64(isorand_rng *rng, int64_t *out, size_t count,
+                                                            const double *colors, size_t colors_count, int64_t sample);
+isorand_status isorand_fill_multivariate_hypergeometric_u32(isorand_rng *rng, uint32_t *out, size_t count,
+                                                            const double *colors, size_t colors_count, int64_t sample);
+isorand_status isorand_fill_multivariate_hypergeometric_i32(isorand_rng *rng, int32_t *out, size_t count,
+                                                            const double *colors, size_t colors_count, int64_t sample);
+
+/* Vectors that each have the numbers below length, in an order of their own.
+ * - `length`: The number of entries in a vector. */
+isorand_status isorand_fill_permuted_u64(isorand_rng *rng, uint64_t *out, size_t count, int64_t length);
+isorand_status isorand_fill_permuted_i64(isorand_rng *rng, int64_t *out, size_t count, int64_t length);
+isorand_status isorand_fill_permuted_u32(isorand_rng *rng, uint32_t *out, size_t count, int64_t length);
+isorand_status isorand_fill_permuted_i32(isorand_rng *rng, int32_t *out, size_t count, int64_t length);
 
 /* Vectors of correlated normals.
  * - `mean`: The mean of each component.

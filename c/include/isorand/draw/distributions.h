@@ -127,6 +127,47 @@ ISORAND_INLINE double isorand_pareto_f64(isorand_key key, uint64_t position, dou
 ISORAND_INLINE float isorand_triangular_f32(isorand_key key, uint64_t position, float left, float mode, float right); /* and x4 */
 ISORAND_INLINE double isorand_triangular_f64(isorand_key key, uint64_t position, double left, double mode, double right); /* and x2 */
 
+/* Rayleigh.
+ *   scale: The scale, which is the mode. */
+ISORAND_INLINE float isorand_rayleigh_f32(isorand_key key, uint64_t position, float scale); /* and x4 */
+ISORAND_INLINE double isorand_rayleigh_f64(isorand_key key, uint64_t position, double scale); /* and x2 */
+
+/* Power, on [0, 1].
+ *   shape: The shape. */
+ISORAND_INLINE float isorand_power_f32(isorand_key key, uint64_t position, float shape); /* and x4 */
+ISORAND_INLINE double isorand_power_f64(isorand_key key, uint64_t position, double shape); /* and x2 */
+
+/* Wald, or inverse Gaussian.
+ *   mean: The mean.
+ *   scale: The scale, which is the cube of the mean over the variance. */
+ISORAND_INLINE float isorand_wald_f32(isorand_key key, uint64_t position, float mean, float scale); /* and x4 */
+ISORAND_INLINE double isorand_wald_f64(isorand_key key, uint64_t position, double mean, double scale); /* and x2 */
+
+/* Von Mises, of angles in [-pi, pi].
+ *   mean: The mean, in radians.
+ *   concentration: The concentration, which is 0 for a uniform angle. */
+ISORAND_INLINE float isorand_von_mises_f32(isorand_key key, uint64_t position, float mean, float concentration); /* and x4 */
+ISORAND_INLINE double isorand_von_mises_f64(isorand_key key, uint64_t position, double mean, double concentration); /* and x2 */
+
+/* Fisher and Snedecor's F.
+ *   dfnum: The degrees of freedom of the numerator.
+ *   dfden: Those of the denominator. */
+ISORAND_INLINE float isorand_fisher_f_f32(isorand_key key, uint64_t position, float dfnum, float dfden); /* and x4 */
+ISORAND_INLINE double isorand_fisher_f_f64(isorand_key key, uint64_t position, double dfnum, double dfden); /* and x2 */
+
+/* Noncentral chi-square.
+ *   df: The degrees of freedom.
+ *   noncentrality: The sum of the squares of the normals' means. */
+ISORAND_INLINE float isorand_noncentral_chi_square_f32(isorand_key key, uint64_t position, float df, float noncentrality); /* and x4 */
+ISORAND_INLINE double isorand_noncentral_chi_square_f64(isorand_key key, uint64_t position, double df, double noncentrality); /* and x2 */
+
+/* Noncentral F.
+ *   dfnum: The degrees of freedom of the numerator.
+ *   dfden: Those of the denominator.
+ *   noncentrality: The noncentrality of the numerator. */
+ISORAND_INLINE float isorand_noncentral_f_f32(isorand_key key, uint64_t position, float dfnum, float dfden, float noncentrality); /* and x4 */
+ISORAND_INLINE double isorand_noncentral_f_f64(isorand_key key, uint64_t position, double dfnum, double dfden, double noncentrality); /* and x2 */
+
 /* 1 with chance p, and otherwise 0.
  *   p: The chance of a 1. */
 ISORAND_INLINE bool isorand_bernoulli_bool(isorand_key key, uint64_t position, double p); /* and x4 */
@@ -164,5 +205,28 @@ ISORAND_INLINE uint64_t isorand_negative_binomial_u64(isorand_key key, uint64_t 
 ISORAND_INLINE int64_t isorand_negative_binomial_i64(isorand_key key, uint64_t position, double successes, double p);
 ISORAND_INLINE uint32_t isorand_negative_binomial_u32(isorand_key key, uint64_t position, double successes, double p);
 ISORAND_INLINE int32_t isorand_negative_binomial_i32(isorand_key key, uint64_t position, double successes, double p);
+
+/* The number of good items in a sample without replacement.
+ *   good: The number of good items, up to 4e15.
+ *   bad: The number of bad ones, up to 4e15.
+ *   sample: The number of items in the sample. */
+ISORAND_INLINE uint64_t isorand_hypergeometric_u64(isorand_key key, uint64_t position, int64_t good, int64_t bad, int64_t sample);
+ISORAND_INLINE int64_t isorand_hypergeometric_i64(isorand_key key, uint64_t position, int64_t good, int64_t bad, int64_t sample);
+ISORAND_INLINE uint32_t isorand_hypergeometric_u32(isorand_key key, uint64_t position, int64_t good, int64_t bad, int64_t sample);
+ISORAND_INLINE int32_t isorand_hypergeometric_i32(isorand_key key, uint64_t position, int64_t good, int64_t bad, int64_t sample);
+
+/* Zipf, from 1 to 2^63 - 1.
+ *   exponent: The exponent, above 1. */
+ISORAND_INLINE uint64_t isorand_zipf_u64(isorand_key key, uint64_t position, double exponent);
+ISORAND_INLINE int64_t isorand_zipf_i64(isorand_key key, uint64_t position, double exponent);
+ISORAND_INLINE uint32_t isorand_zipf_u32(isorand_key key, uint64_t position, double exponent);
+ISORAND_INLINE int32_t isorand_zipf_i32(isorand_key key, uint64_t position, double exponent);
+
+/* Logarithmic series, from 1 up.
+ *   p: The number whose powers are the series, below 1. */
+ISORAND_INLINE uint64_t isorand_log_series_u64(isorand_key key, uint64_t position, double p);
+ISORAND_INLINE int64_t isorand_log_series_i64(isorand_key key, uint64_t position, double p);
+ISORAND_INLINE uint32_t isorand_log_series_u32(isorand_key key, uint64_t position, double p);
+ISORAND_INLINE int32_t isorand_log_series_i32(isorand_key key, uint64_t position, double p);
 
 #endif
