@@ -229,6 +229,33 @@ fn vectors(c: &mut Criterion) {
             },
         );
     }
+    let ours = MultivariateHypergeometric::new(&[50.0; 10], 100).unwrap();
+    race(
+        c,
+        ("multivariate hypergeometric of 100 in 10", len),
+        || &ours,
+        |rng, out| {
+            for counts in out.chunks_mut(10) {
+                counts.iter_mut().zip((1..=10).rev()).fold(100, |left, (count, colors)| {
+                    *count =
+                        rand_distr::Hypergeometric::new(50 * colors, 50, left).unwrap().sample(rng);
+                    left - *count
+                });
+            }
+        },
+    );
+    let ours = Permuted::new(10).unwrap();
+    race(
+        c,
+        ("permuted vectors of 10", len),
+        || &ours,
+        |rng, out| {
+            for order in out.chunks_mut(10) {
+                order.iter_mut().zip(0u64..).for_each(|(entry, k)| *entry = k);
+                rand::seq::SliceRandom::shuffle(order, rng);
+            }
+        },
+    );
     for trials in [100, 100_000] {
         let ours = Multinomial::new(trials, &[1.0; 10]).unwrap();
         race(

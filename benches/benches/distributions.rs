@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use criterion::Criterion;
 use isorand::distributions::*;
-use isorand::{Distribution, Element, Rng};
+use isorand::{Distribution, Element, ParameterError, Rng};
 use isorand_benches::{Fills, one_core};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -35,6 +35,16 @@ fn race<T: Element>(
         .time("isorand", |out| rng.fill(black_box(ours), out).unwrap())
         .rand_distr(black_box(theirs))
         .one_mkl();
+}
+
+/// Times fills of what `rand_distr` lacks. The wide benchmark has them beside NumPy's.
+fn alone<T: Element>(
+    c: &mut Criterion,
+    work: &str,
+    ours: Result<impl Distribution<Value = T> + Sync, ParameterError>,
+) {
+    let (mut rng, ours) = (Rng::new(black_box(1)), ours.unwrap());
+    Fills::in_cache(c, work).time("isorand", |out| rng.fill(black_box(ours), out).unwrap());
 }
 
 fn whole_numbers(c: &mut Criterion) {
@@ -83,8 +93,15 @@ fn floats(c: &mut Criterion) {
         "logistic": Logistic, logistic, (0.5, 1.5);
         "weibull": Weibull, |shape, scale| rand_distr::Weibull::new(scale, shape), (2.5, 1.5);
         "pareto": Pareto, |shape, scale| rand_distr::Pareto::new(scale, shape), (2.5, 1.5);
+        "rayleigh": Rayleigh, |scale| rand_distr::Weibull::new(scale, 2.0), (1.5);
+        "power": Power, |shape| rand_distr::Beta::new(shape, 1.0), (5.0);
+        "wald": Wald, rand_distr::InverseGaussian::new, (3.0, 2.0);
+        "F 5 20": FisherF, rand_distr::FisherF::new, (5.0, 20.0);
         "triangular": Triangular, |left, mode, right| rand_distr::Triangular::new(left, right, mode), (0.0, 1.0, 3.0);
     }
+    alone(c, "von Mises 4 f64", VonMises::new(1.0, 4.0));
+    alone(c, "noncentral chi-square 3 20 f64", NoncentralChiSquare::new(3.0, 20.0));
+    alone(c, "noncentral F 3 20 4 f64", NoncentralF::new(3.0, 20.0, 4.0));
 }
 
 fn counts(c: &mut Criterion) {
@@ -100,6 +117,20 @@ fn counts(c: &mut Criterion) {
         let (ours, theirs) = (Geometric::new(p), rand_distr::Geometric::new(p));
         race(c, &format!("geometric {p}"), ours.unwrap(), theirs.unwrap());
     }
+    for (good, bad, sample) in [(30, 70, 20), (3_000_000, 5_000_000, 100_000)] {
+        let (ours, theirs) = (
+            Hypergeometric::new(good, bad, sample),
+            rand_distr::Hypergeometric::new(good + bad, good, sample),
+        );
+        race(c, &format!("hypergeometric {good} {bad} {sample}"), ours.unwrap(), theirs.unwrap());
+    }
+    race(
+        c,
+        "zipf 2",
+        Zipf::new(2.0).unwrap(),
+        rand_distr::Zeta::new(2.0).unwrap().map(|k: f64| k as u64),
+    );
+    alone(c, "log series 0.9", LogSeries::new(0.9));
     for (successes, p) in [(5.0, 0.3), (5.0, 0.01)] {
         let theirs = Mixed(rand_distr::Gamma::new(successes, (1.0 - p) / p).unwrap());
         race(

@@ -89,6 +89,20 @@ fn multinomials() {
 }
 
 #[test]
+fn samples_of_colors_and_orders() {
+    let colors: [&[f64]; 3] =
+        [&[3e9, 2.0, 0.0, 4e9], &[9.0, 900.0, 800.0, 0.0], &[0.0, 0.0, 1000.0, 1.0]];
+    check::<Philox4x32, _, _>(20, |batch, picks| {
+        stacked([&[2_000_000_000], &[700], &[0]], &[], batch, picks, |sample| {
+            stacked(colors, &[4], batch, picks, |colors| {
+                MultivariateHypergeometric::<i32>::new(colors, sample).unwrap()
+            })
+        })
+    });
+    check::<Threefry4x64, _, _>(21, |_, _| Permuted::<u32>::new(5).unwrap());
+}
+
+#[test]
 fn multivariate_normals() {
     let covariances: [&[f64]; 3] = [&[1.0, 0.5, 0.5, 2.0], &[1.0; 4], &[0.0, 0.0, 0.0, 9.0]];
     check::<Philox4x32, _, _>(5, |batch, picks| {
@@ -170,6 +184,19 @@ fn lanes_that_share_a_vector_give_what_one_lane_does() {
                 );
             }
         }
+        let colors =
+            lists(rng, &[0.0, 3.0, 40.0, 1e6]).into_iter().map(f64::ceil).collect::<Vec<_>>();
+        let least = colors.chunks(len).map(|own| own.iter().sum::<f64>() as u64).min().unwrap();
+        for sample in [2, least / 3, least] {
+            check(
+                MultivariateHypergeometric::<u64>::new(
+                    View::from(&colors).shaped(&shape).unwrap(),
+                    sample,
+                )
+                .unwrap(),
+            );
+        }
+        check(Permuted::<u64>::new(shape[1]).unwrap());
         check(Sphere::<f32>::new(shape[1]).unwrap());
         check(Sphere::<f64>::new(shape[1]).unwrap());
     }

@@ -308,3 +308,56 @@ fn triangles() {
     }
     check::<f64>([-8e307, 1e307, 8e307]);
 }
+
+#[test]
+fn rayleighs_and_powers() {
+    fn check<F: Ieee>() {
+        for scale in [1.0, 1e-40, 1e37] {
+            let values = sample(Rayleigh::new(F::from_f64(scale)).unwrap(), SAMPLE);
+            assert_rounded(&format!("rayleigh {scale}"), &values, |x| {
+                -(-0.5 * (x / scale).powi(2)).exp_m1()
+            });
+        }
+        for shape in [1e-4, 0.02, 1.0, 5.0, 1e6] {
+            let values = sample(Power::new(F::from_f64(shape)).unwrap(), SAMPLE);
+            assert_rounded(&format!("power {shape}"), &values, |x| {
+                x.max(0f64.next_up()).min(1.0).powf(shape)
+            });
+        }
+    }
+    check::<f32>();
+    check::<f64>();
+}
+
+#[test]
+fn walds_however_far_the_mean_is_from_the_scale() {
+    fn check<F: Ieee>(mean: f64, scale: f64) {
+        let values = sample(Wald::new(F::from_f64(mean), F::from_f64(scale)).unwrap(), SAMPLE);
+        assert!(values.iter().all(|&x| x > F::zero()), "wald {mean} {scale}");
+        let cdf = |x: f64| {
+            let (root, normal) = ((scale / x).sqrt(), normal_cdf(0.0, 1.0));
+            let (near, far) = (root * ((x - mean) / mean), root * (x / mean + 1.0));
+            // Where the factor would overflow, Mills's ratio gives the product.
+            let reflected = match scale / mean {
+                ..100.0 => (2.0 * scale / mean).exp() * normal(-far),
+                _ => (-0.5 * near * near).exp() / (far * (2.0 * PI).sqrt()),
+            };
+            normal(near) + reflected
+        };
+        assert_rounded(&format!("wald {mean} {scale}"), &values, cdf);
+    }
+    for (mean, scale) in [
+        (3.0, 2.0),
+        (1.0, 50.0),
+        (1e9, 2.25),
+        (1e15, 1e-15),
+        (1.0, 1e4),
+        (1.5, 1e11),
+        (1e-30, 1e-30),
+    ] {
+        check::<f32>(mean, scale);
+        check::<f64>(mean, scale);
+    }
+    check::<f64>(1e150, 1e-150);
+    check::<f64>(1.0, 1e22);
+}

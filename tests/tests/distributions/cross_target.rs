@@ -42,6 +42,16 @@ same_everywhere! {
     weibull_f32: Weibull::new(0.04f32, 1.7);
     pareto_f64: Pareto::new(1.16f64, 1.7);
     triangular_f32: Triangular::new(-1.3f32, 0.3, 2.9);
+    rayleigh_f32: Rayleigh::new(1.7f32);
+    power_f64: Power::new(0.3f64);
+    wald_f32: Wald::new(0.3f32, 1.7);
+    von_mises_f32: VonMises::new(3f32, 0.2), VonMises::new(-9f32, 1.7);
+    fisher_f_f64: FisherF::new(0.3f64, 1.7);
+    noncentral_chi_square_f32: NoncentralChiSquare::new(0.3f32, 1.7);
+    noncentral_f_f64: NoncentralF::new(3f64, 9.0, 2e3);
+    hypergeometric: Hypergeometric::new(70, 30, 80), Hypergeometric::new(3_000_000_000, 5_000_000_000, 1 << 30);
+    zipf: Zipf::new(1.01);
+    log_series: LogSeries::new(1.0 - 1e-12);
     poisson: Poisson::new(4.5), Poisson::new(75.5), Poisson::new(9e18);
     poisson_i32: Poisson::new(75.5).and_then(Counts::<_, i32>::new);
     binomial: Binomial::new(20, 0.8), Binomial::new(5_000_000_000, 0.3), Binomial::new(u64::MAX, 0.7);

@@ -172,6 +172,66 @@ fn negative_binomials() {
     assert_huge(&name, &counts, 8e18 as u64, 16e18);
 }
 
+/// The sum of `term` over the counts from 1 up to `last`. Past the first thousand it is an `integral` between midpoints.
+fn partial_sums(
+    term: impl Fn(f64) -> f64,
+    integral: impl Fn(f64, f64) -> f64,
+) -> impl Fn(u64) -> f64 {
+    let first: Vec<f64> = (0..=1000)
+        .map(|k| if k == 0 { 0.0 } else { term(k.into()) })
+        .scan(0.0, running_sum)
+        .collect();
+    move |last| {
+        first
+            .get(last as usize)
+            .copied()
+            .unwrap_or_else(|| first[1000] + integral(1000.5, last as f64 + 0.5))
+    }
+}
+
+#[test]
+fn zipfs_however_near_the_exponent_is_to_1() {
+    for exponent in [1f64.next_up(), 1.000_001, 1.01, 1.1, 1.5, 2.0, 4.0, 12.0] {
+        let (shape, counts) = (exponent - 1.0, sample(Zipf::new(exponent).unwrap(), SAMPLE));
+        let integral =
+            |from: f64, to: f64| -from.powf(-shape) * (-shape * (to / from).ln()).exp_m1() / shape;
+        let (name, sum) =
+            (format!("zipf {exponent}"), partial_sums(|k| k.powf(-exponent), integral));
+        assert!(counts.iter().all(|k| (1..1 << 63).contains(k)), "{name}");
+        assert_whole(&name, &counts, |k| sum(k) / sum(i64::MAX as u64));
+    }
+    let huge: Vec<u64> =
+        sample(Zipf::new(1.001).unwrap(), SAMPLE).into_iter().filter(|k| k >> 60 != 0).collect();
+    assert_even_bits("huge zipfs", &huge, 1e18);
+    for exponent in [70.0, 1e300, f64::INFINITY] {
+        assert_eq!(everywhere(Zipf::new(exponent).unwrap(), 50), [1; 50]);
+    }
+}
+
+#[test]
+fn logarithmic_series() {
+    for p in [1e-4, 0.3, 0.9, 0.9999, 1.0 - 1e-10, 1f64.next_down()] {
+        let (rate, counts) = (-f64::ln(p), sample(LogSeries::new(p).unwrap(), SAMPLE));
+        // The midpoint rule, in the logarithm of the count.
+        let integral = |from: f64, to: f64| {
+            let step = (to / from).ln() / 4000.0;
+            (0..4000)
+                .map(|i| step * (-rate * from * (step * (f64::from(i) + 0.5)).exp()).exp())
+                .sum::<f64>()
+        };
+        let sum = partial_sums(|k| (-rate * k).exp() / k, integral);
+        assert!(!counts.contains(&0));
+        assert_whole(&format!("logarithmic series {p}"), &counts, |k| sum(k) / -f64::ln_1p(-p));
+        let huge: Vec<u64> = counts.into_iter().filter(|k| k >> 50 != 0).collect();
+        if !huge.is_empty() {
+            assert_even_bits("huge logarithmic series", &huge, 1e15);
+        }
+    }
+    for p in [0.0, 1e-300] {
+        assert_eq!(everywhere(LogSeries::new(p).unwrap(), 50), [1; 50]);
+    }
+}
+
 #[test]
 fn counts_are_the_same_numbers_in_each_type() {
     fn check<T: WordSized + Into<i128>>(counts: impl Count + Sync, expected: Vec<u64>) {

@@ -22,9 +22,10 @@ fn every_stream() -> impl Iterator<Item = AnyStream> {
     Family::all().iter().flat_map(|family| {
         // Vectors have three components, so that one starts at position 3.
         let any = |&Parameter { name, kind, .. }| match (kind, name) {
+            (_, "colors") => (name, vec![100.0, 7.0, 250.0].into()),
             (Kind::Reals, _) => (name, vec![1.0, 2.5, 0.5].into()),
             (Kind::Matrix, _) => (name, vec![2.0, 1.0, 0.0, 1.0, 2.0, 1.0, 0.0, 1.0, 2.0].into()),
-            (_, "dimensions") => (name, 3.into()),
+            (_, "dimensions" | "length") => (name, 3.into()),
             (_, "p" | "left") => (name, 0.25.into()),
             _ => (name, 99.into()),
         };
@@ -77,7 +78,7 @@ fn arguments_reach_their_parameters_in_any_order_and_spelling() {
 fn a_refusal_names_its_cause() {
     let one = |name| (name, Argument::from(1));
     for (name, dtype, arguments, cause) in [
-        ("zipf", DType::F32, vec![], "no distribution \"zipf\"; known: bits, "),
+        ("rice", DType::F32, vec![], "no distribution \"rice\"; known: bits, "),
         ("log-normal", DType::F16, vec![], "dtype must be f32 or f64 here, got f16"),
         ("normal", DType::F32, vec![one("sigma")], "no parameter \"sigma\"; known: mean, std"),
         ("gamma", DType::F32, vec![], "shape must be given"),

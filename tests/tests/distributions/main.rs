@@ -1,5 +1,6 @@
 //! The native distributions, permutations, checkpoints and the `rand_core` adapters.
 
+mod angles;
 mod checkpoints;
 mod choice;
 mod command_line;
@@ -11,9 +12,11 @@ mod dynamic;
 mod exact;
 mod fit;
 mod loops;
+mod noncentral;
 mod permutations;
 mod rand_adapters;
 mod ranges;
+mod urns;
 mod vectors;
 
 use isorand::array::{ArrayError, Sample};

@@ -164,6 +164,14 @@ fn the_last_parameters_that_are_accepted_give_finite_values() {
             last(infinity, max, |scale| Weibull::new(shape, scale));
             last(infinity, zero, |scale| Pareto::new(shape, scale));
         }
+        last(infinity, max, Rayleigh::new);
+        last(infinity, max, |noncentrality| NoncentralChiSquare::new(one, noncentrality));
+        last(infinity, zero, |mean| Wald::new(mean, mean));
+        last(infinity, zero, |mean| Wald::new(mean, one));
+        last(infinity, zero, |noncentrality| NoncentralF::new(one, one, noncentrality));
+        last(zero, zero, |dfden| FisherF::new(one, dfden));
+        last(zero, -one, |dfnum| FisherF::new(dfnum, one));
+        last(infinity, zero, |concentration| VonMises::new(one, concentration));
         last(infinity, max, ChiSquare::new);
         last(infinity, one, StudentT::new);
         let least = [
@@ -206,6 +214,10 @@ fn extreme_words_give_counts_that_their_types_hold() {
     assert!((8.8e18 as u64..wide).contains(&greatest(Geometric::new(5e-18))));
     let p = edge(0.0, |p| Counts::<_, i32>::new(Geometric::new(p)?));
     assert!((narrow - 2..=narrow).contains(&greatest(Geometric::new(p))));
+    let exponent =
+        1.0 + edge(0.0, |rest| Counts::<_, i32>::new(Zipf::new(1.0 + 2.0 * rest)?)) * 2.0;
+    assert!(greatest(Zipf::new(exponent)) <= narrow && greatest(Zipf::new(1.001)) <= wide);
+    assert!((1 << 58..wide).contains(&greatest(LogSeries::new(1f64.next_down()))));
     for successes in [0.5, 1.0, 1e6, 1e18] {
         let p = edge(0.0, |p| NegativeBinomial::new(successes, p));
         assert!(greatest(NegativeBinomial::new(successes, p)) <= wide);
@@ -271,6 +283,19 @@ fn bad_parameters_are_refused_by_name() {
         assert_eq!(name(Triangular::new(0.0, bad, 1.0)), "mode");
         assert_eq!(name(Triangular::new(0.0, 0.0, bad)), "right");
         assert_eq!(name(NegativeBinomial::new(bad.into(), 0.5)), "successes");
+        assert_eq!([name(Rayleigh::new(bad)), name(Wald::new(1.0, bad))], ["scale"; 2]);
+        assert_eq!([name(Power::new(bad)), name(Wald::new(bad, 1.0))], ["shape", "mean"]);
+        assert_eq!(name(VonMises::new(0.0, bad)), "concentration");
+        assert_eq!(
+            [name(FisherF::new(bad, 1.0)), name(FisherF::new(1.0, bad))],
+            ["dfnum", "dfden"]
+        );
+        assert_eq!(name(NoncentralChiSquare::new(bad, 1.0)), "df");
+        assert_eq!(
+            [name(NoncentralChiSquare::new(1.0, bad)), name(NoncentralF::new(1.0, 1.0, bad))],
+            ["noncentrality"; 2]
+        );
+        assert_eq!(name(LogSeries::new(bad.into())), "p");
         assert_eq!(name(Poisson::new(bad.into())), "rate");
         assert_eq!(name(Categorical::new(&[1.0, bad], &mut [0; 2])), "each of the weights");
     }
@@ -317,6 +342,13 @@ fn bad_parameters_are_refused_by_name() {
         (name(Triangular::new(f32::NAN, 0.0, 1.0)), "left"),
         (name(Triangular::new(1.0, 1.0, 1.0)), "right"),
         (name(Triangular::new(f32::MIN, 0.0, f32::MAX)), "right - left"),
+        (name(Wald::new(1e20f32, 1e-20)), "scale"),
+        (name(VonMises::new(2e15, 1.0)), "mean"),
+        (name(FisherF::new(1.0, 0.1)), "dfden"),
+        (name(FisherF::new(1e-30f32, 1.0)), "dfnum"),
+        (name(Zipf::new(1.0)), "exponent"),
+        (name(Zipf::new(f64::NAN)), "exponent"),
+        (name(LogSeries::new(1.0)), "p"),
         (name(Poisson::new(9e18f64.next_up())), "rate"),
         (name(Geometric::new(5e-18f64.next_down())), "p"),
         (name(NegativeBinomial::new(0.0, 0.5)), "successes"),

@@ -37,7 +37,7 @@ const LAYERS: [(&str, &str); 7] = [
     ),
     (
         "python",
-        "dtype interpreter error convert catalogue array borrow part target request parameters shuffle chances state bit_source logits
+        "interpreter error dtype convert catalogue array borrow part target request parameters shuffle permuted chances state bit_source logits
          like lib",
     ),
     ("c", "lib status pointers rng fill catalogue fortran tensors logits partial"),

@@ -96,11 +96,33 @@ each_has_a_test! {
     weibull: Weibull<f32>, (shape, scale) in [[0.05f32, 2.0], [3.0, 0.1]];
     pareto: Pareto<f64>, (shape, scale) in [[1.16f64, 2.0], [3.0, 0.1]];
     triangular: Triangular<f32>, (left, mode, right) in [[-1f32, 0.0, 2.0], [0.0, 0.0, 1.0]];
+    rayleigh: Rayleigh<f32>, (scale) in [[1f32], [0.0]];
+    power: Power<f64>, (shape) in [[0.01f64], [3.0]];
+    wald: Wald<f32>, (mean, scale) in [[3f32, 2.0], [1e9, 2.25]];
+    von_mises: VonMises<f64>, (mean, concentration) in [[3f64, 0.1], [-9.0, 1e6]];
+    fisher_f: FisherF<f32>, (dfnum, dfden) in [[0.1f32, 1.0], [5.0, 20.0]];
+    noncentral_chi_square: NoncentralChiSquare<f64>, (df, noncentrality) in [[0.1f64, 1.0], [5.0, 2e3]];
+    noncentral_f: NoncentralF<f32>, (dfnum, dfden, noncentrality) in [[0.1f32, 1.0, 0.0], [5.0, 20.0, 3.0]];
+    zipf: Zipf, (exponent) in [[1.001f64], [3.0]];
+    log_series: LogSeries, (p) in [[0.0f64], [0.999]];
     bernoulli: Bernoulli, (p) in [[0.3f64], [0.0], [1.0]];
     bernoulli_mask: BernoulliMask, (p) in [[0.3f64], [0.999], [1.0]];
     poisson: Poisson, (rate) in [[0.3f64], [0.0], [75.5], [9e18]];
     geometric: Geometric, (p) in [[0.3f64], [1e-12], [1.0]];
     negative_binomial: NegativeBinomial, (successes, p) in [[2.5f64, 0.03], [0.3, 0.9]];
+}
+
+#[test]
+fn a_hypergeometric_takes_three_integers() {
+    check(
+        &[[30.0f64, 70.0, 20.0], [7e9, 3e9, 9e9], [0.0; 3]],
+        |key, at, [a, b, n]| {
+            key.draw(Hypergeometric::given((a.cast::<u64>(), b.cast::<u64>(), n.cast::<u64>())), at)
+        },
+        &|key, at, [a, b, n]| {
+            key.draw(Hypergeometric::new(a as u64, b as u64, n as u64).unwrap(), at)
+        },
+    );
 }
 
 #[test]

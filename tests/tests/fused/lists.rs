@@ -100,6 +100,27 @@ fn lists_of_each_items_own() {
 }
 
 #[test]
+fn samples_without_replacement_and_orders() {
+    const COLORS: [f64; 4] = [900.0, 0.0, 2e9, 5.0];
+    assert_eq!(
+        stored(ITEMS, |item, key| key.draw(
+            MultivariateHypergeometric::given(COLORS, item.index() * 9_000_000),
+            item.index()
+        )),
+        filled(4, |i| MultivariateHypergeometric::<u64>::new(&COLORS, i * 9_000_000)),
+    );
+    let too_many = stored(ITEMS, |item, key| {
+        key.draw(MultivariateHypergeometric::given([2.0, 3.0], item.index()), item.index())
+    });
+    assert!(too_many.unwrap_err().to_string().contains("larger than its items"));
+    let orders = Permuted::<u32>::new(7).unwrap();
+    assert_eq!(
+        stored(ITEMS, |item, key| key.draw(&orders, item.index())),
+        filled(7, |_| Ok(&orders))
+    );
+}
+
+#[test]
 fn lists_that_all_items_share() {
     let narrow = COVARIANCE.map(|x| x as f32);
     assert_eq!(

@@ -111,6 +111,15 @@ fn distributions_are_made_and_drawn_as_ever() {
     check(|| Weibull::<f32>::new(x(0.04), x(0.3)));
     check(|| Pareto::<f64>::new(y(1.3), y(1e-310)));
     check(|| Triangular::<f32>::new(x(1e-40), x(2e-40), x(7e-40)));
+    check(|| Rayleigh::<f32>::new(x(1e-39)));
+    check(|| Power::<f32>::new(x(0.03)));
+    check(|| Wald::<f32>::new(x(0.1), x(0.3)));
+    check(|| VonMises::<f64>::new(y(7.1), y(0.7)));
+    check(|| FisherF::<f32>::new(x(0.03), x(1.3)));
+    check(|| NoncentralChiSquare::<f32>::new(x(0.03), x(0.3)));
+    check(|| NoncentralF::<f64>::new(y(0.3), y(1.3), y(0.7)));
+    check(|| Zipf::new(y(1.03)));
+    check(|| LogSeries::new(y(1.0 - 3e-15)));
     check(|| Geometric::new(y(3e-17)));
     check(|| NegativeBinomial::new(y(0.3), y(1e-16)).and_then(Counts::<_, i64>::new));
 

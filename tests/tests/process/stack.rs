@@ -47,6 +47,9 @@ fn the_largest_samplers_fit() {
     check_both(Poisson::new(100.0).unwrap());
     check_both(NegativeBinomial::new(0.5, 0.01).and_then(Counts::<_, i32>::new).unwrap());
     check_both(ChiSquare::<f64>::new(0.5).unwrap());
+    check_both(NoncentralF::<f64>::new(0.5, 1.0, 3.0).unwrap());
+    check_both(VonMises::<f32>::new(0.5, 1.0).unwrap());
+    check_both(Hypergeometric::new(300, 500, 400).unwrap());
     check_both(Weibull::<f64>::new(0.5, 1.0).unwrap());
     check_both(StudentT::<f32>::new(2.5).unwrap());
     check_both(Integers::<u64>::new(0, u64::MAX - 5).unwrap());
@@ -74,6 +77,7 @@ fn arrays_and_logits_fit() {
     check_array(3000, || TruncatedNormal::<f32>::each((&[0.5; 3000], 1.0, 2.0, 9.0)));
     check_array(3000, || Gamma::<f64>::each((&shapes, 1.0)));
     check_array(3000, || TruncatedNormal::<f64>::each((&shapes, 1.0, -1.0, 2.0)));
+    check_array(3000, || NoncentralF::<f32>::each((&[0.5; 3000], 1.0, 2.0)));
     check_array(3000, || Binomial::each((&trials, 0.3)));
     check_array(3000, || Counts::<NegativeBinomial, i32>::each((&shapes, 0.3)));
 
