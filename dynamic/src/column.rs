@@ -68,7 +68,7 @@ pub fn whole(name: &'static str, number: Number) -> Result<i128> {
 pub enum Column {
     /// The bits of a single value, and its size.
     Value(u64, usize),
-    /// Another library's array that has the dtype already.
+    /// Another library's array whose bits are those of the dtype already.
     Borrowed(Foreign),
     /// A copy in host memory.
     Converted(Foreign),
@@ -84,6 +84,12 @@ impl Column {
             (&Argument::Number(number), convert) => Ok(Self::Value(convert(number)?, dtype.size())),
             (Argument::Foreign(array), _) if array.dtype() == dtype && convert.is_none() => {
                 array.raw().map(|_| Self::Borrowed(array.clone()))
+            }
+            (Argument::Foreign(array), _)
+                if convert.is_none()
+                    && let Some(made) = from_longs(array, dtype)? =>
+            {
+                Ok(made)
             }
             (_, convert) => copy(given, dtype, convert).map(Self::Converted),
         }
@@ -103,6 +109,28 @@ impl Column {
             Self::Borrowed(array) | Self::Converted(array) => array.raw(),
         }
     }
+}
+
+/// NumPy's usual integers as a `dtype` of their size, without [`copy`]'s pass through [`Numbers`], unless one may be refused.
+fn from_longs(array: &Foreign, dtype: DType) -> Result<Option<Column>> {
+    if array.dtype() != DType::I64 {
+        return Ok(None);
+    }
+    let are_signless = |bytes: &[u8]| {
+        Ok(bytes.as_chunks().0.iter().fold(0, |all, &word| all | i64::from_ne_bytes(word)) >= 0)
+    };
+    Ok(match dtype {
+        DType::U64 if array.raw().is_ok() && array.with_bytes(are_signless)? => {
+            Some(Column::Borrowed(array.clone()))
+        }
+        DType::F64 => {
+            // SAFETY: its elements have that type.
+            let longs = unsafe { array.raw()?.typed::<i64>() }.to_vec()?;
+            let doubles = Vec::from_iter(longs.into_iter().map(|n| (n as f64).to_bits()));
+            Some(Column::Converted(Foreign::of_vec(dtype, array.shape(), doubles)?))
+        }
+        _ => None,
+    })
 }
 
 /// A copy of the argument `given` in `dtype`. `T` is the unsigned integer of that size.

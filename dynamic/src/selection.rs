@@ -116,6 +116,9 @@ impl From<Part> for Selection {
 }
 
 impl Selection {
+    /// The `rule` of the error for a parameter that does not fit the result.
+    pub const BROADCAST: &str = "broadcast to the output's";
+
     /// What `slices` pick from the whole array `part`. If it `clamps`, as NumPy does, a range may pass the end of its axis.
     ///
     /// # Errors
@@ -188,7 +191,7 @@ impl Selection {
             if has_vectors && !self.part.keeps_last_axis() && batch.iter().any(|&len| len != 1) {
                 return Err(picks_components(name, shape).into());
             }
-            let (found, rule) = (|| shape.clone(), "broadcast to the output's");
+            let (found, rule) = (|| shape.clone(), Self::BROADCAST);
             let mismatch = || Mismatch { name, found: found(), rule, expected: self.shape() };
             let mut axes = self.part.ranges()[..rank].iter().enumerate();
             let mut aligned = list.to_vec();
