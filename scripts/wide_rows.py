@@ -33,6 +33,7 @@ DATA = {
     "chances": "around / around.sum()",
     "items": "list(range(n))",
     "pairs": "np.zeros((n, 2))",
+    "table": "np.zeros((int(n**0.5),) * 2)",
     "doubles": "np.empty(n)",
     "singles": "np.empty(n, 'f4')",
     "words": "np.empty(n, 'u4')",
@@ -76,6 +77,10 @@ RECIPES = {
         "sphere(4, n // 4 + 1)",
         "z = numpy.normal(size=(n // 4 + 1, 4)); z / np.linalg.norm(z, axis=-1, keepdims=True)",
     ),
+    "permutations": (
+        "permutations(30, n // 30 + 1)",
+        "numpy.permuted(np.broadcast_to(np.arange(30), (n // 30 + 1, 30)), axis=1)",
+    ),
     "sobol": (
         "sobol((1 << n.bit_length() - 1, 1))",
         "scipy.stats.qmc.Sobol(1).random_base2(n.bit_length() - 1)",
@@ -87,7 +92,12 @@ RECIPES = {
 }
 
 # The arrays of parameters, where scaling each by `around` would not do.
-EACH = {"integers": "-highs, highs", "binomial": "highs // 10, halves", "poisson": "rates"}
+EACH = {
+    "integers": "-highs, highs",
+    "binomial": "highs // 10, halves",
+    "poisson": "rates",
+    "hypergeometric": "highs // 10, highs, highs // 4",
+}
 
 # randompack's calls. Its Pareto starts at 1.
 PACK = {
@@ -103,6 +113,7 @@ PACK = {
     "beta": "beta(size, a=2, b=5)",
     "chisquare": "chi2(size, nu=3)",
     "standard_t": "t(size, nu=4)",
+    "f": "f(size, nu1=5, nu2=20)",
     "weibull": "weibull(size, shape=1.5)",
     "pareto": "pareto(size, xm=1, alpha=3)",
 }
@@ -132,6 +143,19 @@ SHARED = [
     ("choice(n, n // 10 + 1, False, chances)", False),
     ("choice(around, size)", False),
     ("choice(items)", False),
+    ("vonmises(0, 0.1, size)", True),
+    ("vonmises(0, 1e6, size)", True),
+    ("zipf(1.01, size)", True),
+    ("logseries(0.999, size)", True),
+    ("noncentral_chisquare(0.5, 100, size)", True),
+    ("hypergeometric(4, 48, 5, size)", True),
+    ("hypergeometric(100, 100, 100, size)", True),
+    ("hypergeometric(10**8, 10**8, 10**6, size)", True),
+    ("multivariate_hypergeometric(highs, 100 * n)", True),
+    ("permuted(around)", False),
+    ("permuted(pairs, axis=1)", True),
+    ("permuted(pairs, axis=0)", True),
+    ("permuted(table, axis=1)", True),
     ("permutation(n)", True),
     ("permutation(around)", False),
     ("shuffle(around)", False),

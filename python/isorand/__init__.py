@@ -1,7 +1,7 @@
 """Random numbers that are the same bits on every device.
 
-`Rng` has the methods of `numpy.random.Generator`, and fills the arrays of NumPy, PyTorch and CuPy
-in place. `isorand.like`, `isorand.dask` and `isorand.torch` are imported when they are first used.
+`Rng` is a `numpy.random.Generator`, with all of its methods. It fills the arrays of NumPy, PyTorch
+and CuPy in place. `isorand.like`, `isorand.dask` and `isorand.torch` are imported on first use.
 
 Examples
 --------

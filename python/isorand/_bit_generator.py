@@ -6,16 +6,40 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
+from numpy.random import SeedSequence
 
-from isorand._generator import Seed, seeded
+from isorand._generator import Generator, Seed, seeded
 from isorand._native import BitSource, State
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+def entropy(state: State) -> int:
+    """SciPy spawns from a bit generator's seed sequence, so that must follow from the key."""
+    return state.stream << 64 | state.seed
+
+
+class Spawner(SeedSequence):
+    """The seed sequence of an `Rng`. Its children take positions, so a saved state counts them."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(entropy(state))
+        self._state = state
+
+    def spawn(self, n_children: int) -> list[SeedSequence]:
+        return [SeedSequence(entropy(child)) for child in self._state.spawn(n_children)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore_spawner, (self._state.save(),)
+
+
+def restore_spawner(saved: bytes) -> Spawner:
+    return Spawner(State.restore(saved))
+
+
 class BitGenerator(np.random.BitGenerator):
-    """The words of `Rng.bits`, for SciPy and all else that takes a NumPy generator.
+    """The words of `Rng.bits`, for NumPy's own samplers, and for code that reads raw words.
 
     The words are the same everywhere. What NumPy's samplers make of them carries only NumPy's
     promises, so it may change with its version and with the machine.
@@ -27,23 +51,34 @@ class BitGenerator(np.random.BitGenerator):
 
     Examples
     --------
-    >>> np.random.Generator(isorand.BitGenerator(42)).zipf(2, 4).shape
+    >>> np.random.RandomState(isorand.BitGenerator(42)).rand(4).shape
     (4,)
     """
 
     __module__ = "isorand"
+    _owner: Generator | None
 
     def __init__(
         self, seed: Seed = None, stream: SupportsIndex = 0, generator: str | None = None
     ) -> None:
-        state = seeded(seed, stream, generator)
-        # SciPy spawns from the seed sequence, so that must follow from the key.
-        own = np.random.SeedSequence(state.stream << 64 | state.seed)
-        self._sequence = seed if isinstance(seed, np.random.SeedSequence) else own
+        state, self._owner = seeded(seed, stream, generator), None
+        self._attach(
+            state, seed if isinstance(seed, SeedSequence) else SeedSequence(entropy(state))
+        )
+
+    @classmethod
+    def _of(cls, owner: Generator) -> Self:
+        """The bit generator that shares the state of `owner`."""
+        shared = cls.__new__(cls)
+        shared._owner = owner
+        shared._attach(owner._state, Spawner(owner._state))
+        return shared
+
+    def _attach(self, state: State, sequence: SeedSequence) -> None:
         # NumPy's generators keep a pointer to the words, so seeding again must not replace them.
-        self._words: BitSource = vars(self).get("_words") or BitSource()
+        self._words: BitSource = vars(self).get("_words") or BitSource(state)
         self._words.set(state)
-        super().__init__(self._sequence)
+        super().__init__(sequence)
         self._words.attach(self.capsule)
 
     @property
@@ -67,7 +102,11 @@ class BitGenerator(np.random.BitGenerator):
             state.seek(fields["position"])
         except KeyError as error:
             raise ValueError(f"state must be that of an isorand.BitGenerator: no {error}") from None
-        self._words.set(state)
+        if self._owner is None:
+            self._words.set(state)
+        else:
+            self._owner._state = state
+            self._attach(state, Spawner(state))
 
     def spawn(self, n_children: int) -> list[Self]:
         """The bit generators of the children that `Rng.spawn` gives.
@@ -82,11 +121,13 @@ class BitGenerator(np.random.BitGenerator):
         >>> len(isorand.BitGenerator(42).spawn(3))
         3
         """
-        children = self._words.spawn(n_children)
+        children = self._words.get().spawn(n_children)
         return [type(self)(child.seed, child.stream, child.generator) for child in children]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._sequence,), self.state
+        if self._owner is not None:
+            return getattr, (self._owner, "bit_generator")
+        return type(self), (self.seed_seq,), self.state
 
     def __setstate__(self, state: Any) -> None:
         self.state = state

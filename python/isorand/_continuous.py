@@ -21,8 +21,6 @@ LOG_NORMAL = Handle("log_normal", "mean", "sigma")
 EXPONENTIAL = Handle("exponential", "scale")
 GAMMA = Handle("gamma", "shape", "scale")
 BETA = Handle("beta", "a", "b")
-CHI_SQUARE = Handle("chi_square", "df")
-STUDENT_T = Handle("student_t", "df")
 CAUCHY = Handle("cauchy", "loc", "scale")
 STANDARD_CAUCHY = Handle("cauchy")
 GUMBEL = Handle("gumbel", "loc", "scale")
@@ -31,6 +29,10 @@ LOGISTIC = Handle("logistic", "loc", "scale")
 WEIBULL = Handle("weibull", "a")
 PARETO = Handle("pareto", "a")
 TRIANGULAR = Handle("triangular", "left", "mode", "right")
+RAYLEIGH = Handle("rayleigh", "scale")
+POWER = Handle("power", "a")
+WALD = Handle("wald", "mean", "scale")
+VON_MISES = Handle("von_mises", "mu", "kappa")
 
 
 class Continuous(Generator):
@@ -291,40 +293,6 @@ class Continuous(Generator):
         """
         return self._source.draw(BETA, (a, b), size, options)
 
-    def chisquare(self, df: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
-        """Chi-square.
-
-        Parameters
-        ----------
-        df : float or array
-            The degrees of freedom, above 0.
-        size, **options
-            See `Rng`.
-
-        Examples
-        --------
-        >>> isorand.Rng(42).chisquare(4, 3)
-        array([1.58926064, 1.45366679, 4.85515598])
-        """
-        return self._source.draw(CHI_SQUARE, (df,), size, options)
-
-    def standard_t(self, df: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
-        """Student's t.
-
-        Parameters
-        ----------
-        df : float or array
-            The degrees of freedom, above 0.
-        size, **options
-            See `Rng`.
-
-        Examples
-        --------
-        >>> isorand.Rng(42).standard_t(4, 3)
-        array([-0.43842105, -0.67874105,  0.49494667])
-        """
-        return self._source.draw(STUDENT_T, (df,), size, options)
-
     def cauchy(
         self,
         loc: Parameter = 0.0,
@@ -501,3 +469,81 @@ class Continuous(Generator):
         array([0.94547837, 1.5842689 , 0.97426013])
         """
         return self._source.draw(TRIANGULAR, (left, mode, right), size, options)
+
+    def rayleigh(
+        self, scale: Parameter = 1.0, size: Size = None, **options: Unpack[Options]
+    ) -> Array:
+        """Rayleigh.
+
+        Parameters
+        ----------
+        scale : float or array
+            The mode, at least 0.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).rayleigh(2, 3)
+        array([4.50246449, 2.87845679, 2.77107135])
+        """
+        return self._source.draw(RAYLEIGH, (scale,), size, options)
+
+    def power(self, a: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
+        """The power distribution on [0, 1].
+
+        Parameters
+        ----------
+        a : float or array
+            The shape, above 0.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).power(5, 3)
+        array([0.98638194, 0.87724306, 0.83720017])
+        """
+        return self._source.draw(POWER, (a,), size, options)
+
+    def wald(
+        self, mean: Parameter, scale: Parameter, size: Size = None, **options: Unpack[Options]
+    ) -> Array:
+        """Wald, or inverse Gaussian.
+
+        Parameters
+        ----------
+        mean : float or array
+            The mean, above 0.
+        scale : float or array
+            The scale, above 0. The variance is mean³ / scale.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).wald(3, 2, 3)
+        array([0.72535901, 0.89768448, 3.1977272 ])
+        """
+        return self._source.draw(WALD, (mean, scale), size, options)
+
+    def vonmises(
+        self, mu: Parameter, kappa: Parameter, size: Size = None, **options: Unpack[Options]
+    ) -> Array:
+        """Von Mises, of angles in [-π, π].
+
+        Parameters
+        ----------
+        mu : float or array
+            The mean, in radians.
+        kappa : float or array
+            The concentration, at least 0.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).vonmises(0, 4, 3)
+        array([-0.16249024,  0.1211028 , -0.9135406 ])
+        """
+        return self._source.draw(VON_MISES, (mu, kappa), size, options)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import operator
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
 
 ON_HOST = (int, float, list, tuple, np.ndarray, np.generic)
 
+# What makes a range empty, in NumPy's words, with and without a `low` and an `endpoint`.
+EMPTY = {
+    (True, False): "low >= high",
+    (True, True): "low > high",
+    (False, False): "high <= 0",
+    (False, True): "high < 0",
+}
+
 INTEGERS = Handle("integers", "low", "high")
 BERNOULLI = Handle("bernoulli", "p")
 BITS = Handle("bits")
@@ -27,6 +36,9 @@ POISSON = Handle("poisson", "lam")
 BINOMIAL = Handle("binomial", "n", "p")
 GEOMETRIC = Handle("geometric", "p")
 NEGATIVE_BINOMIAL = Handle("negative_binomial", "n", "p")
+HYPERGEOMETRIC = Handle("hypergeometric", "ngood", "nbad", "nsample")
+ZIPF = Handle("zipf", "a")
+LOG_SERIES = Handle("log_series", "p")
 CATEGORICAL = Handle("categorical", "p")
 
 
@@ -62,11 +74,17 @@ class Discrete(Generator):
         >>> isorand.Rng(42).integers(1, 7, 8)
         array([2, 2, 1, 1, 2, 2, 6, 1])
         """
+        has_low = high is not None
         low, high = bounds(low, high, size)
         if endpoint:
             high = high + 1 if isinstance(high, int) else self._map(past, high, 0)
         if dtype is None or describe({"dtype": dtype})[0] != "bool":
-            return self._source.draw(INTEGERS, (low, high), size, options, dtype)
+            try:
+                return self._source.draw(INTEGERS, (low, high), size, options, dtype)
+            except ValueError as error:
+                if is_empty(low, high):
+                    error.args = (f"{error} ({EMPTY[has_low, bool(endpoint)]})",)
+                raise
         if not (type(low) is int and type(high) is int and 0 <= low < high <= 2):
             low, high = np.asarray(low), np.asarray(high)
             if not np.all(((low == 0) | (low == 1)) & ((high == 1) | (high == 2)) & (low < high)):
@@ -178,6 +196,7 @@ class Discrete(Generator):
         >>> isorand.Rng(42).binomial(100, 0.3, 4)
         array([30, 41, 37, 33])
         """
+        n = n if type(n) is int else truncated(n)
         return self._source.draw(BINOMIAL, (n, p), size, options)
 
     def geometric(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
@@ -218,6 +237,71 @@ class Discrete(Generator):
         """
         return self._source.draw(NEGATIVE_BINOMIAL, (n, p), size, options)
 
+    def hypergeometric(
+        self,
+        ngood: Parameter,
+        nbad: Parameter,
+        nsample: Parameter,
+        size: Size = None,
+        **options: Unpack[Options],
+    ) -> Array:
+        """The number of good items in a sample without replacement.
+
+        Parameters
+        ----------
+        ngood : int or array
+            The number of good items, up to 4e15.
+        nbad : int or array
+            The number of bad ones, up to 4e15.
+        nsample : int or array
+            The number of items in the sample.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).hypergeometric(13, 39, 13, 4)
+        array([3, 2, 2, 4])
+        """
+        values = ngood, nbad, nsample
+        if not (type(ngood) is type(nbad) is type(nsample) is int):
+            values = truncated(ngood), truncated(nbad), truncated(nsample)
+        return self._source.draw(HYPERGEOMETRIC, values, size, options)
+
+    def zipf(self, a: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
+        """Zipf, from 1 to 2^63 - 1.
+
+        Parameters
+        ----------
+        a : float or array
+            The exponent, above 1.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).zipf(1.5, 4)
+        array([14,  4, 64,  6])
+        """
+        return self._source.draw(ZIPF, (a,), size, options)
+
+    def logseries(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
+        """Logarithmic series, from 1 up.
+
+        Parameters
+        ----------
+        p : float or array
+            At least 0, and below 1.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).logseries(0.9, 4)
+        array([5, 1, 2, 3])
+        """
+        return self._source.draw(LOG_SERIES, (p,), size, options)
+
     def categorical(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
         """An index, with chance in proportion to its weight.
 
@@ -250,6 +334,14 @@ def bounds(low: Parameter, high: Parameter, size: Any) -> tuple[Parameter, Param
     if type(low) is int and type(high) is int:
         return low, high
     return truncated(low), truncated(high)
+
+
+def is_empty(low: Parameter, high: Parameter) -> bool:
+    """Whether these bounds are known to hold no number somewhere."""
+    with contextlib.suppress(ValueError):
+        is_on_host = isinstance(low, ON_HOST) and isinstance(high, ON_HOST)
+        return is_on_host and bool(np.greater_equal(low, high).any())
+    return False
 
 
 def has_zero(size: Any) -> bool:

@@ -15,6 +15,11 @@ from isorand._types import Array, DType, Parameter, Size, Values
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    # Each method takes more than NumPy's overloads do, so only `Rng` is declared to be NumPy's.
+    Base = object
+else:
+    Base = np.random.Generator
+
 Seed: TypeAlias = "SupportsIndex | Key | Sequence[int] | np.random.SeedSequence | None"
 
 
@@ -79,8 +84,11 @@ class Source(Protocol):
     ) -> Array: ...
 
 
-class Generator:
-    """What `Rng` is, less its distributions."""
+class Generator(Base):
+    """What `Rng` is, less its distributions.
+
+    NumPy's own fields stay empty, since every method is replaced.
+    """
 
     __slots__ = ("_state",)
     _source: Source
@@ -234,6 +242,8 @@ class Generator:
     def __repr__(self) -> str:
         key = f"seed={self.seed}, stream={self.stream}, generator={self.generator!r}"
         return f"<{type(self).__name__} {key}, position={self.position}>"
+
+    __str__ = __repr__
 
     @classmethod
     def _of(cls, state: State) -> Self:

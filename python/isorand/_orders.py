@@ -5,9 +5,10 @@ from __future__ import annotations
 import ctypes
 import operator
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
+from numpy.exceptions import AxisError
 
 from isorand._foreign import as_array
 from isorand._generator import Generator
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 PERMUTATION = Handle("permutation", "size")
+PERMUTED = Handle("permuted", "length")
 CHOICE = Handle("choice", "a", "replace")
 WEIGHTED_CHOICE = Handle("choice", "p", "replace")
 
@@ -70,7 +72,12 @@ class Orders(Generator):
             raise ValueError(f"p must have the shape ({count},), got {shape}")
         options = beside(members, options)
         indices = self._source.draw(handle, (among, bool(replace)), size, options)
-        return indices if members is None else self._take(members, indices, axis)
+        if members is None:
+            return indices
+        if type(indices) is np.ndarray and not indices.ndim:
+            # `take` would give a scalar for a size of ().
+            return self._take(members, indices[None], axis).squeeze(axis)
+        return self._take(members, indices, axis)
 
     def permutation(self, x: Any, axis: int = 0, **options: Unpack[Options]) -> Array:
         """A copy in a random order.
@@ -97,6 +104,64 @@ class Orders(Generator):
         order = self._source.draw(PERMUTATION, (count,), count, beside(members, options))
         return order if members is None else self._take(members, order, axis)
 
+    def permutations(
+        self, length: SupportsIndex, size: Size = None, **options: Unpack[Options]
+    ) -> Array:
+        """Vectors that each have the numbers below `length`, in an order of their own.
+
+        Parameters
+        ----------
+        length : int
+            From 1 to 2^28.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).permutations(4, 2)
+        array([[3, 1, 2, 0],
+               [3, 0, 1, 2]])
+        """
+        return self._source.draw(PERMUTED, (length,), size, options)
+
+    def permuted(self, x: Any, *, axis: int | None = None, out: Array = None) -> Array:
+        """A copy in which each slice along an axis is shuffled apart from the others.
+
+        The orders are those of `permutations`, which also makes a part of them, or puts them on
+        a GPU. Without an axis, or if `x` has only one, the order is that of `permutation`.
+
+        Parameters
+        ----------
+        x : array
+            What to reorder.
+        axis : int
+            The axis along which the slices lie. Without it, all the elements are shuffled together.
+        out : array
+            A NumPy array for the result, which may be `x`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).permuted([[1, 2, 3], [4, 5, 6]], axis=1)
+        array([[1, 2, 3],
+               [4, 5, 6]])
+        """
+        x = np.asarray(x)
+        if out is not None:
+            require_room(out, x)
+        if axis is not None:
+            length("x", x.shape, axis)
+        if axis is None or x.ndim == 1 or not x.size:
+            result: Array = x.copy()
+            self.shuffle(result.reshape(-1))
+        elif (result := self._state.permuted(np.ascontiguousarray(x), axis % x.ndim)) is None:
+            slices = np.moveaxis(x, axis, -1)
+            orders = self.permutations(slices.shape[-1], slices.shape[:-1])
+            result = np.moveaxis(np.take_along_axis(slices, orders, -1), -1, axis)
+        if out is None:
+            return result
+        out[...] = result
+        return out
+
     def shuffle(self, x: Any, axis: int = 0) -> None:
         """Reorders `x` in place, as `permutation` does a copy.
 
@@ -118,6 +183,18 @@ class Orders(Generator):
             reorder(x, axis, self.permutation, self._state.shuffle)
 
 
+def require_room(out: Array, x: Array) -> None:
+    """Refuses an `out` that cannot take the elements of `x`."""
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a numpy array, got {type(out).__name__}")
+    if out.shape != x.shape:
+        raise ValueError(f"out must have the same shape as x, {x.shape}, got {out.shape}")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+    if not np.can_cast(x.dtype, out.dtype):
+        raise TypeError(f"Cannot cast x from {x.dtype} to the dtype of out, which is {out.dtype}")
+
+
 def reorder(
     x: Any, axis: int, permutation: Callable[[int], Array], in_place: Callable[[Any, int], bool]
 ) -> None:
@@ -127,8 +204,10 @@ def reorder(
     is_sequence = hasattr(x, "__setitem__") and not (hasattr(x, "shape") or isinstance(x, Mapping))
     if is_sequence and axis == 0:
         return reorder_items(x, permutation)
-    if not (hasattr(x, "shape") and hasattr(x, "__setitem__")):
-        raise TypeError(f"x must be an array, or a list with axis 0, got {type(x).__name__}")
+    if is_sequence:
+        raise NotImplementedError(f"axis must be 0 unless x is an array, got {axis}")
+    if not (len(getattr(x, "shape", ())) and hasattr(x, "__setitem__")):
+        raise TypeError(f"x must be a list, or an array with an axis, got {type(x).__name__}")
     if isinstance(x, np.ndarray) and not x.flags.writeable:
         raise ValueError("x is read-only")
     count, before = length("x", x.shape, axis), (slice(None),) * (axis % max(len(x.shape), 1))
@@ -185,5 +264,5 @@ def beside(members: Array, options: Options) -> Options:
 
 def length(name: str, shape: tuple[int, ...], axis: int) -> int:
     if not -len(shape) <= axis < len(shape):
-        raise ValueError(f"{name} has the shape {tuple(shape)}, and so no axis {axis}")
+        raise AxisError(f"{name} has the shape {tuple(shape)}, and so no axis {axis}")
     return shape[axis]

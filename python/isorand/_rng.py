@@ -1,9 +1,9 @@
 """The generator that users hold."""
 
-from typing import NoReturn
-
 import numpy as np
 
+from isorand._bit_generator import BitGenerator
+from isorand._chi_squares import ChiSquares
 from isorand._continuous import Continuous
 from isorand._discrete import Discrete
 from isorand._orders import Orders
@@ -11,11 +11,13 @@ from isorand._rounding import Rounding
 from isorand._vectors import Vectors
 
 
-class Rng(Continuous, Discrete, Vectors, Orders, Rounding):
+class Rng(  # type: ignore[misc]
+    Continuous, ChiSquares, Discrete, Vectors, Orders, Rounding, np.random.Generator
+):
     """A generator whose values are the same bits on every device, and in any shards.
 
-    Its methods have the names, arguments and defaults of `numpy.random.Generator`. Threads may
-    share one, and each call then gets its own positions.
+    It is a `numpy.random.Generator`, and has all of its methods, so SciPy and pandas take it.
+    Threads may share one, and each call then gets its own positions.
 
     Parameters
     ----------
@@ -56,21 +58,27 @@ class Rng(Continuous, Discrete, Vectors, Orders, Rounding):
     True
     """
 
-    __slots__ = ()
+    __slots__ = ("_words",)
     __module__ = "isorand"
+    _words: BitGenerator
 
+    @property
+    def bit_generator(self) -> BitGenerator:
+        """Its words, for code that reads them raw. It shares this generator's key and position.
 
-class Lacking:
-    """A name of NumPy's generator that `Rng` lacks. A `__getattr__` would slow every call."""
+        Examples
+        --------
+        >>> rng = isorand.Rng(42)
+        >>> saved = rng.bit_generator.state
+        >>> first = rng.normal()
+        >>> rng.bit_generator.state = saved
+        >>> rng.normal() == first
+        True
+        """
+        # Few generators are asked for one, and it takes far longer to make than they do.
+        if not hasattr(self, "_words"):
+            self._words = BitGenerator._of(self)
+        return self._words
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __get__(self, instance: object, owner: type) -> NoReturn:
-        way = f"np.random.Generator(isorand.BitGenerator(seed)).{self.name}"
-        raise AttributeError(f"isorand.Rng has no {self.name}; use {way}")
-
-
-for lacking in set(dir(np.random.Generator)) - set(dir(Rng)):
-    if not lacking.startswith("_"):
-        setattr(Rng, lacking, Lacking(lacking))
+    # SciPy reads it by this name.
+    _bit_generator = bit_generator

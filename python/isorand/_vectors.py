@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 DIRICHLET = Handle("dirichlet", "alpha")
 MULTINOMIAL = Handle("multinomial", "n", "pvals")
+MULTIVARIATE_HYPERGEOMETRIC = Handle("multivariate_hypergeometric", "colors", "nsample")
 SPHERE = Handle("sphere", "dimensions")
 MULTIVARIATE_NORMAL = Handle("multivariate_normal", "mean", "cov", "tol")
 SOBOL = Handle("sobol", "dimensions", "scramble")
@@ -72,6 +73,39 @@ class Vectors(Generator):
         pvals = self._map(completed, pvals, 1)
         return self._source.draw(MULTINOMIAL, (n, pvals), size, options)
 
+    def multivariate_hypergeometric(
+        self,
+        colors: Parameter,
+        nsample: Parameter,
+        size: Size = None,
+        method: str = "marginals",
+        **options: Unpack[Options],
+    ) -> Array:
+        """The number of items of each color in a sample without replacement.
+
+        Parameters
+        ----------
+        colors : array
+            The number of items of each color, up to 4e15 in all. It lies along the last axis, and
+            any axes before that are broadcast.
+        nsample : int or array
+            The number of items in the sample.
+        method : str
+            NumPy's choice of algorithm, "marginals" or "count", which changes nothing here.
+        size, **options
+            See `Rng`.
+
+        Examples
+        --------
+        >>> isorand.Rng(42).multivariate_hypergeometric([16, 8, 4], 6, 2)
+        array([[3, 3, 0],
+               [4, 2, 0]])
+        """
+        if method not in ("marginals", "count"):
+            raise ValueError(f"method must be marginals or count, got {method!r}")
+        values = (not_a_column("colors", colors), nsample)
+        return self._source.draw(MULTIVARIATE_HYPERGEOMETRIC, values, size, options)
+
     def multivariate_normal(
         self,
         mean: Parameter,
@@ -99,8 +133,8 @@ class Vectors(Generator):
             How far below 0 an eigenvalue of a covariance may be. It is scaled for a matrix whose
             entries are all below 2e-7, or that has any above 1e5.
         method : str
-            NumPy's choice of algorithm, which changes nothing here. The factor is always isorand's
-            own Cholesky.
+            NumPy's choice of algorithm, which changes no value here. The factor is always isorand's
+            own Cholesky. As in NumPy, "cholesky" refuses a matrix that is not positive definite.
         size, **options
             See `Rng`.
 
@@ -112,6 +146,8 @@ class Vectors(Generator):
         """
         if check_valid not in ("warn", "raise", "ignore"):
             raise ValueError(f"check_valid must be warn, raise or ignore, got {check_valid!r}")
+        if method == "cholesky" and isinstance(cov, list | tuple | np.ndarray):
+            np.linalg.cholesky(np.asarray(cov, np.result_type(np.asarray(cov), float)))
         values = (mean, cov, math.inf if check_valid == "ignore" else tol)
         draw = draw_or_warn if check_valid == "warn" else State.draw
         return self._draw_by(draw, MULTIVARIATE_NORMAL, values, size, options)

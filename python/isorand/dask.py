@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 import isorand
 from isorand._generator import Source, resolve
 from isorand._native import Handle, State, to_numpy, with_ieee_defaults
+from isorand._orders import length
 from isorand._routing import take
 from isorand._types import Array, DType, Parameter, Size, Values
 
@@ -46,6 +47,36 @@ class Rng(isorand.Rng):
     @property
     def _source(self) -> Source:  # type: ignore[override]
         return Lazy(self)
+
+    def permuted(self, x: Any, *, axis: int | None = None, out: Array = None) -> Array:
+        """A lazy copy in which each slice along an axis is shuffled apart from the others.
+
+        Parameters
+        ----------
+        x : array
+            What to reorder.
+        axis : int
+            The axis along which the slices lie, which becomes one chunk.
+        out : None
+            A lazy array has no memory to write.
+
+        Examples
+        --------
+        >>> isorand.dask.Rng(42).permuted([[1, 2, 3], [4, 5, 6]], axis=1).compute()
+        array([[1, 2, 3],
+               [4, 5, 6]])
+        """
+        if out is not None:
+            raise TypeError("isorand.dask.Rng takes no out")
+        x = as_lazy(x)
+        if axis is not None:
+            length("x", x.shape, axis)
+        if axis is None or x.ndim == 1 or not x.size:
+            return self.permutation(x.ravel()).reshape(x.shape)
+        slices = da.moveaxis(x, axis, -1).rechunk({-1: -1})
+        orders = self.permutations(slices.shape[-1], slices.shape[:-1], chunks=slices.chunks)
+        taken = da.map_blocks(np.take_along_axis, slices, orders, -1, meta=slices._meta)
+        return da.moveaxis(taken, -1, axis)
 
     def _draw_by(
         self,
@@ -95,8 +126,8 @@ class Rng(isorand.Rng):
         for array, axes in batched.values():
             own = range(len(batch) - axes, len(batch))
             split = [
-                chunks[axis] if length != 1 else 1
-                for axis, length in zip(own, array.shape[:axes], strict=True)
+                chunks[axis] if count != 1 else 1
+                for axis, count in zip(own, array.shape[:axes], strict=True)
             ]
             lists = [next(labels) for _ in array.shape[axes:]]
             inputs += [array.rechunk((*split, *[-1] * len(lists))), (*own, *lists)]

@@ -6,13 +6,11 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use isorand::{Philox4x32, Rng, Threefry4x64};
-use isorand_dynamic::{AnyRng, Generator};
+use isorand_dynamic::{Generator, Taken};
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyList};
+use pyo3::types::PyCapsule;
 
-use crate::error::raise;
-use crate::interpreter::Object;
-use crate::state::{State, n_children};
+use crate::state::State;
 
 /// The struct of `numpy/random/bitgen.h`.
 #[repr(C)]
@@ -26,23 +24,47 @@ struct BitGen {
 
 /// An `Rng` of either generator, which makes its words ahead of their use.
 trait Buffered: isorand::rand_core::Rng + Send {
-    fn state(&self) -> AnyRng;
+    fn move_to(&mut self, position: u64);
 }
 
 impl<G: isorand::Generator> Buffered for Rng<G> {
-    fn state(&self) -> AnyRng {
-        AnyRng::at(G::ANY, self.key(), self.position())
+    fn move_to(&mut self, position: u64) {
+        if position != self.position() {
+            self.seek(position);
+        }
     }
 }
 
-type Shared = Mutex<Box<dyn Buffered>>;
+/// The words of a state, which an `isorand.Rng` may draw from too.
+struct Words(Py<State>, Box<dyn Buffered>);
 
-fn buffered(state: &AnyRng) -> Box<dyn Buffered> {
-    match state.generator() {
-        Generator::Threefry4x64 => Box::new(Rng::<Threefry4x64>::at(state.key(), state.position())),
-        _ => Box::new(Rng::<Philox4x32>::at(state.key(), state.position())),
+impl Words {
+    fn new(state: Py<State>) -> Self {
+        let own = &state.get().0;
+        let buffered: Box<dyn Buffered> = match own.generator() {
+            Generator::Threefry4x64 => Box::new(Rng::<Threefry4x64>::at(own.key(), 0)),
+            _ => Box::new(Rng::<Philox4x32>::at(own.key(), 0)),
+        };
+        Self(state, buffered)
+    }
+
+    /// The generator of the next `count` words, whose positions this takes. After the last they start again from 0.
+    fn take(&mut self, count: u64) -> &mut dyn Buffered {
+        let state = &self.0.get().0;
+        let start = state.reserve(count, 1).map_or_else(
+            |_| {
+                let start = state.position();
+                state.seek(start.wrapping_add(count));
+                start
+            },
+            Taken::keep,
+        );
+        self.1.move_to(start);
+        &mut *self.1
     }
 }
+
+type Shared = Mutex<Words>;
 
 /// The generator that a `numpy.random.BitGenerator` draws from. That must hold it for as long as it lives.
 #[pyclass(frozen, module = "isorand._native")]
@@ -51,8 +73,8 @@ pub struct BitSource(Arc<Shared>);
 #[pymethods]
 impl BitSource {
     #[new]
-    fn new() -> Self {
-        Self(Arc::new(Mutex::new(Box::new(Rng::new(0)))))
+    fn new(state: Py<State>) -> Self {
+        Self(Arc::new(Mutex::new(Words::new(state))))
     }
 
     /// Points the `capsule` of a bit generator at these words.
@@ -64,40 +86,27 @@ impl BitSource {
         Ok(())
     }
 
-    fn get(&self) -> State {
-        State(lock(&self.0).state())
+    fn get(&self, py: Python) -> Py<State> {
+        lock(&self.0).0.clone_ref(py)
     }
 
-    fn set(&self, state: &State) {
-        *lock(&self.0) = buffered(&state.0);
-    }
-
-    /// As `State.spawn`. The positions are taken first, so that no Python code runs under the lock.
-    fn spawn<'py>(&self, count: &Object<'py>) -> PyResult<Bound<'py, PyList>> {
-        let taken = n_children(count)?;
-        let before = {
-            let mut rng = lock(&self.0);
-            let (before, after) = (rng.state(), rng.state());
-            after.reserve(taken, 1).map_err(raise)?.keep();
-            *rng = buffered(&after);
-            before
-        };
-        State(before).spawn(taken.into_pyobject(count.py())?.as_any())
+    fn set(&self, state: Py<State>) {
+        *lock(&self.0) = Words::new(state);
     }
 }
 
-fn lock(shared: &Shared) -> MutexGuard<'_, Box<dyn Buffered>> {
+fn lock(shared: &Shared) -> MutexGuard<'_, Words> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 unsafe extern "C" fn next_uint32(state: *const c_void) -> u32 {
     // SAFETY: NumPy passes the struct's `state`, while it holds the bit generator.
-    lock(unsafe { &*state.cast() }).next_u32()
+    lock(unsafe { &*state.cast() }).take(1).next_u32()
 }
 
 unsafe extern "C" fn next_uint64(state: *const c_void) -> u64 {
     // SAFETY: as above.
-    lock(unsafe { &*state.cast() }).next_u64()
+    lock(unsafe { &*state.cast() }).take(2).next_u64()
 }
 
 unsafe extern "C" fn next_double(state: *const c_void) -> f64 {

@@ -218,8 +218,10 @@ pub fn open(py: Python, find: impl FnOnce() -> isorand::Result<Gpu> + Send) -> P
 }
 
 fn element(name: &str, descr: &Bound<PyArrayDescr>) -> PyResult<DType> {
-    dtype::from_numpy(descr)
-        .ok_or_else(|| type_error!("{name} must hold {}, got {descr}", dtype::KNOWN))
+    dtype::from_numpy(descr).ok_or_else(|| match descr.kind() {
+        b'c' => type_error!("{name} must not be complex, got {descr}"),
+        _ => type_error!("{name} must hold {}, got {descr}", dtype::KNOWN),
+    })
 }
 
 fn in_elements(name: &str, dtype: DType, shape: &[u64], bytes: &[isize]) -> PyResult<Vec<isize>> {

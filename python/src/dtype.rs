@@ -9,6 +9,8 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
+use crate::error::ensure;
+
 /// The dtypes that there are.
 pub const KNOWN: &str = "bools, integers or floats of up to 64 bits, in this machine's byte order";
 
@@ -56,9 +58,12 @@ pub fn to_numpy(py: Python<'_>, dtype: DType) -> PyResult<&Bound<'_, PyArrayDesc
 
 /// The dtype that a caller names: as NumPy takes it, as `"bfloat16"`, or as PyTorch's.
 pub fn parse(given: &Bound<PyAny>) -> PyResult<DType> {
-    if let Some(dtype) = PyArrayDescr::new(given.py(), given).ok().as_ref().and_then(from_numpy) {
+    let descr = PyArrayDescr::new(given.py(), given).ok();
+    if let Some(dtype) = descr.as_ref().and_then(from_numpy) {
         return Ok(dtype);
     }
+    let is_swapped = descr.is_some_and(|descr| descr.is_native_byteorder() == Some(false));
+    ensure!(!is_swapped, "dtype must be in this machine's byte order, got {given}");
     let text = given.to_string();
     let found = DType::ALL.into_iter().find(|&own| numpy_name(own) == text.replace("torch.", ""));
     found.ok_or_else(|| PyTypeError::new_err(format!("dtype must be one of {KNOWN}, got {text}")))

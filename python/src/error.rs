@@ -1,9 +1,12 @@
 //! The library's errors as Python's exceptions.
 
 use isorand::DType;
-use isorand_dynamic::{Cause, Error, Signature, numpy_name};
-use pyo3::PyErr;
+use isorand::Error::Array;
+use isorand::array::ArrayError::Mismatch;
+use isorand_dynamic::{Cause, Error, Selection, Signature, numpy_name};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::types::PyTuple;
+use pyo3::{PyErr, Python};
 
 use crate::interpreter::interruption;
 
@@ -22,6 +25,13 @@ pub fn raise(error: impl Into<Error>) -> PyErr {
     let error = error.into();
     match (&error, error.cause()) {
         (&Error::DType { found, offered }, _) => not_offered("dtype", found, offered),
+        (Error::Typed(Array(Mismatch { rule: Selection::BROADCAST, expected, .. })), _) => {
+            let size = Python::attach(|py| PyTuple::new(py, expected).map(|size| size.to_string()));
+            PyValueError::new_err(format!(
+                "Output size {} is not compatible: {error}",
+                size.unwrap_or_default()
+            ))
+        }
         (_, Cause::Interrupted) if let Some(raised) = interruption() => raised,
         (_, Cause::Memory) => PyMemoryError::new_err(error.to_string()),
         (_, Cause::Device) => PyRuntimeError::new_err(error.to_string()),

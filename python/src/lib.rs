@@ -13,6 +13,7 @@ mod like;
 mod logits;
 mod parameters;
 mod part;
+mod permuted;
 mod request;
 mod shuffle;
 mod state;

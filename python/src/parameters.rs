@@ -3,7 +3,7 @@
 use isorand::gpu::Gpu;
 use isorand::internal::reserve;
 use isorand_dynamic::{Argument, Arguments, Array, Kind, Numbers, Parameter, Signature};
-use numpy::{PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyFloat, PyInt, PyTuple, PyType};
@@ -108,6 +108,15 @@ fn number(name: &str, value: &Object) -> PyResult<Option<Argument>> {
         let exact = value.extract::<i128>().map(Argument::from);
         let number = exact.or_else(|_| value.extract::<f64>().map(Argument::from));
         Some(number.map_err(|_| value_error!("{name} is too large"))?)
+    } else if let Ok(array) = value.cast::<PyUntypedArray>() {
+        // A subclass may refuse to be a plain number, as a quantity with units does.
+        match (array.ndim(), array.dtype().kind()) {
+            (0, b'f') => Some(value.extract::<f64>()?.into()),
+            (0, b'i' | b'u') => {
+                Some(py.get_type::<PyInt>().call1((value,))?.extract::<i128>()?.into())
+            }
+            _ => None,
+        }
     } else if own.is_subclass(INTEGER.import(py, "numpy", "integer")?)? {
         value.extract::<i64>().ok().map(Argument::from)
     } else {

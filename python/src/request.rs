@@ -4,8 +4,9 @@ use isorand::DType;
 use isorand::array::MAX_RANK;
 use isorand::gpu::Gpu;
 use isorand_dynamic::{Foreign, Place, Slice, numpy_name, pieces::count};
+use numpy::PyArrayDescrMethods;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyBool, PyDict, PyInt, PyString};
 
 use crate::array::DeviceArray;
 use crate::borrow::{self, Borrowed, borrow};
@@ -26,6 +27,8 @@ pub struct Request<'py> {
     gpu: Option<Gpu>,
     /// Whether the caller has said where the result goes.
     is_placed: bool,
+    /// Whether the dtype is one of integers or bools, and was not given as Python's own type.
+    has_numpy_scalars: bool,
 }
 
 impl<'py> Request<'py> {
@@ -33,7 +36,7 @@ impl<'py> Request<'py> {
     #[inline(always)]
     pub fn new(py: Python<'py>, size: Option<&Object<'py>>) -> PyResult<Self> {
         let (size, (dtype, out, part, gpu)) = (size.map(shape).transpose()?, Default::default());
-        Ok(Self { py, size, dtype, out, part, gpu, is_placed: false })
+        Ok(Self { py, size, dtype, out, part, gpu, is_placed: false, has_numpy_scalars: false })
     }
 
     /// Adds the other `options`. A caller that has a `dtype` and an `out` as parameters of its own gives them apart.
@@ -43,8 +46,26 @@ impl<'py> Request<'py> {
         options: &Bound<'py, PyDict>,
         [dtype, out]: [Option<&Object<'py>>; 2],
     ) -> PyResult<()> {
-        self.dtype = dtype.map(dtype::parse).transpose()?;
+        dtype.map(|given| self.read_dtype(given)).transpose()?;
         if options.is_empty() && out.is_none() { Ok(()) } else { self.read_places(options, out) }
+    }
+
+    fn read_dtype(&mut self, given: &Object) -> PyResult<()> {
+        let is_builtin =
+            given.is(self.py.get_type::<PyInt>()) || given.is(self.py.get_type::<PyBool>());
+        self.has_numpy_scalars = !self.dtype.insert(dtype::parse(given)?).is_float() && !is_builtin;
+        Ok(())
+    }
+
+    /// `result`, as NumPy's methods give it: a single integer or bool of a named dtype is NumPy's scalar of that type.
+    #[inline(always)]
+    pub fn typed(&self, result: Object<'py>) -> PyResult<Object<'py>> {
+        match self.dtype {
+            Some(dtype) if self.has_numpy_scalars && result.is_instance_of::<PyInt>() => {
+                dtype::to_numpy(self.py, dtype)?.typeobj().call1((result,))
+            }
+            _ => Ok(result),
+        }
     }
 
     #[inline(never)]
@@ -57,7 +78,7 @@ impl<'py> Request<'py> {
         for (key, value) in options {
             match key.cast::<PyString>()?.to_str()? {
                 "dtype" | "out" | "part" | "device" if value.is_none() => {}
-                "dtype" => self.dtype = Some(dtype::parse(&value)?),
+                "dtype" => self.read_dtype(&value)?,
                 "out" => out = Some(value),
                 "part" => {
                     (self.part, gpu_of_indices) =
@@ -120,6 +141,11 @@ impl<'py> Request<'py> {
     /// Whether the caller has said that the result goes to host memory.
     pub fn is_on_host(&self) -> bool {
         self.is_placed && self.gpu.is_none() && self.out().and_then(Foreign::gpu).is_none()
+    }
+
+    /// Whether the result will go there, if a parameter for each element `is_on_gpu` or is not.
+    pub fn is_for_host(&self, is_on_gpu: bool) -> bool {
+        if self.is_placed { self.is_on_host() } else { self.gpu.is_none() && !is_on_gpu }
     }
 
     /// Whether the result is a whole, new array in host memory.

@@ -6,10 +6,11 @@ use std::num::NonZeroU64;
 
 use isorand::cpu::Cpu;
 use isorand::internal::Order;
-use isorand::{Device, Key};
-use isorand_dynamic::{AnyRng, Call};
+use isorand::{Device, Key, Number};
+use isorand_dynamic::{AnyRng, Call, Cause, Error, Signature};
+use numpy::PyUntypedArray;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyFloat, PyList, PyTuple};
 
 use crate::catalogue::Handle;
 use crate::convert::word;
@@ -17,6 +18,7 @@ use crate::dtype;
 use crate::error::{ensure, raise, raise_in, value_error};
 use crate::interpreter::{LONG, Object, run};
 use crate::parameters::{Inputs, bind};
+use crate::permuted::permuted;
 use crate::request::Request;
 use crate::shuffle::Deck;
 
@@ -25,7 +27,7 @@ use crate::shuffle::Deck;
 pub struct State(pub AnyRng);
 
 /// The argument of `spawn`.
-pub fn n_children(count: &Object) -> PyResult<u64> {
+fn n_children(count: &Object) -> PyResult<u64> {
     let count = word("n_children", count)?;
     ensure!(count <= 1 << 24, "n_children must be at most 2^24, got {count}; use derive for more");
     Ok(count)
@@ -73,7 +75,7 @@ impl State {
         Ok(Self(self.0.with_key(self.0.key().derive(word("index", index)?))))
     }
 
-    pub fn spawn<'py>(&self, count: &Object<'py>) -> PyResult<Bound<'py, PyList>> {
+    fn spawn<'py>(&self, count: &Object<'py>) -> PyResult<Bound<'py, PyList>> {
         let (children, count) = (PyList::empty(count.py()), n_children(count)?);
         let taken = self.0.reserve(count, 1).map_err(raise)?;
         let child = |position| Self(self.0.with_key(self.0.key().spawned(position)));
@@ -101,24 +103,66 @@ impl State {
         Ok(true)
     }
 
+    /// See [`permuted`].
+    fn permuted<'py>(
+        &self,
+        x: &Bound<'py, PyUntypedArray>,
+        axis: usize,
+    ) -> PyResult<Option<Bound<'py, PyUntypedArray>>> {
+        permuted(&self.0, x, axis)
+    }
+
     /// The next array of `handle`, whose parameters are `values`.
     #[pyo3(signature = (handle, values, size, options, dtype = None, out = None))]
     fn draw<'py>(
-        &self,
-        handle: &Handle,
+        this: &Bound<'py, Self>,
+        handle: &Bound<'py, Handle>,
         values: &Bound<'py, PyTuple>,
         size: Option<&Object<'py>>,
         options: &Bound<'py, PyDict>,
         dtype: Option<&Object<'py>>,
         out: Option<&Object<'py>>,
     ) -> PyResult<Object<'py>> {
-        let (py, handle) = (values.py(), &handle.inner);
-        let (mut request, mut inputs) = (Request::new(py, size)?, Inputs::default());
+        let (py, mut request) = (values.py(), Request::new(values.py(), size)?);
         request.read(options, [dtype, out])?;
-        let (arguments, refuse) =
-            (&mut handle.signature.defaults(), |error| raise_in(&handle.signature, error));
+        let mut refused = None;
+        match (this.get().fill(&handle.get().inner, values, &mut request, &mut refused), refused) {
+            (Ok(result), _) => request.typed(result),
+            (Err(error), Some(is_finite)) => {
+                let arguments = (error, is_finite, this, handle, values, size, options, dtype, out);
+                py.import("isorand._refusals")?.call_method1("mend", arguments)
+            }
+            (Err(error), None) => Err(error),
+        }
+    }
+}
+
+/// Refuses a scale or a shape of -0.0, as NumPy does.
+#[inline(always)]
+fn refuse_minus_zero(signature: &Signature, values: &Bound<PyTuple>) -> PyResult<()> {
+    for ((name, _), value) in signature.given().zip(values.iter_borrowed()) {
+        let is_it = value.cast_exact::<PyFloat>().is_ok_and(|x| x.value().to_bits() == 1 << 63);
+        let is_refused = is_it && ["scale", "sigma", "shape", "a"].contains(&name);
+        ensure!(!is_refused, "{name} must not be negative, got -0.0");
+    }
+    Ok(())
+}
+
+impl State {
+    /// [`draw`](Self::draw). If it refuses a value for a result in host memory, `refused` says whether that is finite.
+    #[inline(always)]
+    fn fill<'py>(
+        &self,
+        handle: &isorand_dynamic::Handle,
+        values: &Bound<'py, PyTuple>,
+        request: &mut Request<'py>,
+        refused: &mut Option<bool>,
+    ) -> PyResult<Object<'py>> {
+        let (py, mut inputs) = (values.py(), Inputs::default());
+        refuse_minus_zero(&handle.signature, values)?;
+        let arguments = &mut handle.signature.defaults();
         bind(&handle.signature, values, arguments, |named, value| {
-            inputs.take(named, value, &request)
+            inputs.take(named, value, request)
         })?;
         let dtype = request.dtype(dtype::usual(handle.dtypes()), handle.dtypes())?;
         if let Some(len) = request.dense_len() {
@@ -127,8 +171,18 @@ impl State {
                 return result;
             }
         }
+        let is_for_host = request.is_for_host(inputs.gpu.is_some());
+        let mut refuse = |error: Error| {
+            let is_finite = match error.value() {
+                Some(Number::Double(x)) => x.is_finite(),
+                Some(Number::Single(x)) => x.is_finite(),
+                _ => true,
+            };
+            *refused = (is_for_host && error.cause() == Cause::Value).then_some(is_finite);
+            raise_in(&handle.signature, error)
+        };
         let call = run(py, inputs.are_long, || Call::new(&self.0, handle, dtype, arguments))
-            .map_err(refuse)?;
+            .map_err(&mut refuse)?;
 
         request.prefer(inputs.gpu.as_ref())?;
         let is_given = request.out().is_some();
