@@ -112,6 +112,7 @@ impl<R: Rule, L: Lanes, G: Generator> Draft<'_, R, L, G> {
     }
 
     /// Entry `k` of component `i` of each lane's turn from slot `j` on, in a table that has `width` for each component.
+    /// Where the lanes share a vector, it is 0 past the end of that.
     #[inline(always)]
     fn entry(
         &self,
@@ -123,8 +124,8 @@ impl<R: Rule, L: Lanes, G: Generator> Draft<'_, R, L, G> {
         if self.shared_len().is_none() {
             return table.get::<L>(width * (j + i).min(self.len - 1) + k);
         }
-        let (row, turn) =
-            (&table.entries[table.starts.map_or(0, |all| all[0])..], R::TURN.unwrap_or(1));
+        let row = &table.entries[table.starts.map_or(0, |all| all[0])..][..table.width];
+        let turn = R::TURN.unwrap_or(1);
         Vector::from_fn(
             #[inline(always)]
             |lane| {
