@@ -52,7 +52,7 @@ contains
         type(isorand_rng), intent(inout) :: rng
         type(isorand_rng), contiguous, target, intent(inout) :: children(:)
         integer, optional, intent(out) :: stat
-        call report(c_rng_spawn(rng, address(children), length(children)), stat)
+        call report(c_rng_spawn(rng, address(children), count_of(children)), stat)
     end subroutine
 
     ! Writes a checkpoint of isorand_rng_bytes bytes, which Rust, Python and C read too.
@@ -60,14 +60,14 @@ contains
         type(isorand_rng), intent(in) :: rng
         integer(c_int8_t), contiguous, target, intent(inout) :: bytes(:)
         integer, optional, intent(out) :: stat
-        call report(c_rng_save(rng, address(bytes), length(bytes)), stat)
+        call report(c_rng_save(rng, address(bytes), count_of(bytes)), stat)
     end subroutine
 
     subroutine isorand_restore(rng, bytes, stat)
         type(isorand_rng), intent(inout) :: rng
         integer(c_int8_t), contiguous, target, intent(in) :: bytes(:)
         integer, optional, intent(out) :: stat
-        call report(c_rng_restore(rng, address(bytes), length(bytes)), stat)
+        call report(c_rng_restore(rng, address(bytes), count_of(bytes)), stat)
     end subroutine
 
     ! Takes in `values`, at the indices from `start` on.
@@ -79,7 +79,7 @@ contains
         type(c_ptr) :: handle
         integer(c_int) :: status
         call load(partial, handle, status)
-        if (status == isorand_ok) status = c_partial_insert(handle, start, address(values), length(values))
+        if (status == isorand_ok) status = c_partial_insert(handle, start, address(values), count_of(values))
         call store(partial, handle, status)
         call report(status, stat)
     end subroutine
@@ -92,7 +92,7 @@ contains
         type(c_ptr) :: handle
         integer(c_int) :: status
         call load(partial, handle, status)
-        if (status == isorand_ok) status = c_partial_merge(handle, address(bytes), length(bytes))
+        if (status == isorand_ok) status = c_partial_merge(handle, address(bytes), count_of(bytes))
         call store(partial, handle, status)
         call report(status, stat)
     end subroutine
@@ -128,7 +128,7 @@ contains
         handle = c_null_ptr
         status = c_partial_new(handle)
         if (status /= isorand_ok .or. .not. allocated(partial%bytes)) return
-        status = c_partial_merge(handle, address(partial%bytes), length(partial%bytes))
+        status = c_partial_merge(handle, address(partial%bytes), count_of(partial%bytes))
     end subroutine
 
     ! Saves `handle` in `partial` unless a step has failed, and frees it.
@@ -141,7 +141,7 @@ contains
         needed = 0
         if (status == isorand_ok) status = c_partial_save(handle, c_null_ptr, 0_c_size_t, needed)
         allocate (bytes(needed))
-        if (status == isorand_ok) status = c_partial_save(handle, address(bytes), length(bytes), needed)
+        if (status == isorand_ok) status = c_partial_save(handle, address(bytes), count_of(bytes), needed)
         if (status == isorand_ok) call move_alloc(bytes, partial%bytes)
         call c_partial_free(handle)
     end subroutine
@@ -162,13 +162,13 @@ contains
     type(c_ptr) function address(array)
         type(*), target, intent(in) :: array(..)
         address = c_null_ptr
-        if (length(array) /= 0) address = c_loc(array)
+        if (count_of(array) /= 0) address = c_loc(array)
     end function
 
     ! The number of elements. That of an assumed-size array is negative, which the library refuses.
-    integer(c_size_t) function length(array)
+    integer(c_size_t) function count_of(array)
         type(*), intent(in) :: array(..)
-        length = size(array, kind=c_size_t)
+        count_of = size(array, kind=c_size_t)
     end function
 
     include 'procedures.inc'

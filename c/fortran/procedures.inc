@@ -4,7 +4,7 @@ subroutine fill_bits_u32(rng, out, stat)
     type(isorand_rng), intent(inout) :: rng
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     integer, optional, intent(out) :: stat
-    call report(c_fill_bits_u32(rng, address(out), length(out)), stat)
+    call report(c_fill_bits_u32(rng, address(out), count_of(out)), stat)
 end subroutine
 
 elemental function isorand_bits_u32(key, position) result(drawn)
@@ -22,7 +22,7 @@ subroutine fill_bits_u64(rng, out, stat)
     type(isorand_rng), intent(inout) :: rng
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     integer, optional, intent(out) :: stat
-    call report(c_fill_bits_u64(rng, address(out), length(out)), stat)
+    call report(c_fill_bits_u64(rng, address(out), count_of(out)), stat)
 end subroutine
 
 elemental function isorand_bits_u64(key, position) result(drawn)
@@ -42,7 +42,7 @@ subroutine fill_integers_i64(rng, out, low, high, stat)
     integer(c_int64_t), intent(in) :: low
     integer(c_int64_t), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_integers_i64(rng, address(out), length(out), low, high), stat)
+    call report(c_fill_integers_i64(rng, address(out), count_of(out), low, high), stat)
 end subroutine
 
 elemental function isorand_integers_i64(key, position, low, high) result(drawn)
@@ -64,7 +64,7 @@ subroutine fill_integers_i8(rng, out, low, high, stat)
     integer(c_int64_t), intent(in) :: low
     integer(c_int64_t), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_integers_i8(rng, address(out), length(out), low, high), stat)
+    call report(c_fill_integers_i8(rng, address(out), count_of(out), low, high), stat)
 end subroutine
 
 elemental function isorand_integers_i8(key, position, low, high) result(drawn)
@@ -86,7 +86,7 @@ subroutine fill_integers_i16(rng, out, low, high, stat)
     integer(c_int64_t), intent(in) :: low
     integer(c_int64_t), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_integers_i16(rng, address(out), length(out), low, high), stat)
+    call report(c_fill_integers_i16(rng, address(out), count_of(out), low, high), stat)
 end subroutine
 
 elemental function isorand_integers_i16(key, position, low, high) result(drawn)
@@ -108,7 +108,7 @@ subroutine fill_integers_i32(rng, out, low, high, stat)
     integer(c_int64_t), intent(in) :: low
     integer(c_int64_t), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_integers_i32(rng, address(out), length(out), low, high), stat)
+    call report(c_fill_integers_i32(rng, address(out), count_of(out), low, high), stat)
 end subroutine
 
 elemental function isorand_integers_i32(key, position, low, high) result(drawn)
@@ -130,7 +130,7 @@ subroutine fill_uniform_f32(rng, out, low, high, stat)
     real(c_float), intent(in) :: low
     real(c_float), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_uniform_f32(rng, address(out), length(out), low, high), stat)
+    call report(c_fill_uniform_f32(rng, address(out), count_of(out), low, high), stat)
 end subroutine
 
 elemental function isorand_uniform_f32(key, position, low, high) result(drawn)
@@ -152,7 +152,7 @@ subroutine fill_uniform_f64(rng, out, low, high, stat)
     real(c_double), intent(in) :: low
     real(c_double), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_uniform_f64(rng, address(out), length(out), low, high), stat)
+    call report(c_fill_uniform_f64(rng, address(out), count_of(out), low, high), stat)
 end subroutine
 
 elemental function isorand_uniform_f64(key, position, low, high) result(drawn)
@@ -174,7 +174,7 @@ subroutine fill_normal_f32(rng, out, mean, std, stat)
     real(c_float), intent(in) :: mean
     real(c_float), intent(in) :: std
     integer, optional, intent(out) :: stat
-    call report(c_fill_normal_f32(rng, address(out), length(out), mean, std), stat)
+    call report(c_fill_normal_f32(rng, address(out), count_of(out), mean, std), stat)
 end subroutine
 
 elemental function isorand_normal_f32(key, position, mean, std) result(drawn)
@@ -196,7 +196,7 @@ subroutine fill_normal_f64(rng, out, mean, std, stat)
     real(c_double), intent(in) :: mean
     real(c_double), intent(in) :: std
     integer, optional, intent(out) :: stat
-    call report(c_fill_normal_f64(rng, address(out), length(out), mean, std), stat)
+    call report(c_fill_normal_f64(rng, address(out), count_of(out), mean, std), stat)
 end subroutine
 
 elemental function isorand_normal_f64(key, position, mean, std) result(drawn)
@@ -220,7 +220,7 @@ subroutine fill_truncated_normal_f32(rng, out, mean, std, low, high, stat)
     real(c_float), intent(in) :: low
     real(c_float), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_truncated_normal_f32(rng, address(out), length(out), mean, std, low, high), stat)
+    call report(c_fill_truncated_normal_f32(rng, address(out), count_of(out), mean, std, low, high), stat)
 end subroutine
 
 elemental function isorand_truncated_normal_f32(key, position, mean, std, low, high) result(drawn)
@@ -246,7 +246,7 @@ subroutine fill_truncated_normal_f64(rng, out, mean, std, low, high, stat)
     real(c_double), intent(in) :: low
     real(c_double), intent(in) :: high
     integer, optional, intent(out) :: stat
-    call report(c_fill_truncated_normal_f64(rng, address(out), length(out), mean, std, low, high), stat)
+    call report(c_fill_truncated_normal_f64(rng, address(out), count_of(out), mean, std, low, high), stat)
 end subroutine
 
 elemental function isorand_truncated_normal_f64(key, position, mean, std, low, high) result(drawn)
@@ -270,7 +270,7 @@ subroutine fill_log_normal_f32(rng, out, mean, std, stat)
     real(c_float), intent(in) :: mean
     real(c_float), intent(in) :: std
     integer, optional, intent(out) :: stat
-    call report(c_fill_log_normal_f32(rng, address(out), length(out), mean, std), stat)
+    call report(c_fill_log_normal_f32(rng, address(out), count_of(out), mean, std), stat)
 end subroutine
 
 elemental function isorand_log_normal_f32(key, position, mean, std) result(drawn)
@@ -292,7 +292,7 @@ subroutine fill_log_normal_f64(rng, out, mean, std, stat)
     real(c_double), intent(in) :: mean
     real(c_double), intent(in) :: std
     integer, optional, intent(out) :: stat
-    call report(c_fill_log_normal_f64(rng, address(out), length(out), mean, std), stat)
+    call report(c_fill_log_normal_f64(rng, address(out), count_of(out), mean, std), stat)
 end subroutine
 
 elemental function isorand_log_normal_f64(key, position, mean, std) result(drawn)
@@ -313,7 +313,7 @@ subroutine fill_exponential_f32(rng, out, rate, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     real(c_float), intent(in) :: rate
     integer, optional, intent(out) :: stat
-    call report(c_fill_exponential_f32(rng, address(out), length(out), rate), stat)
+    call report(c_fill_exponential_f32(rng, address(out), count_of(out), rate), stat)
 end subroutine
 
 elemental function isorand_exponential_f32(key, position, rate) result(drawn)
@@ -333,7 +333,7 @@ subroutine fill_exponential_f64(rng, out, rate, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: rate
     integer, optional, intent(out) :: stat
-    call report(c_fill_exponential_f64(rng, address(out), length(out), rate), stat)
+    call report(c_fill_exponential_f64(rng, address(out), count_of(out), rate), stat)
 end subroutine
 
 elemental function isorand_exponential_f64(key, position, rate) result(drawn)
@@ -353,7 +353,7 @@ subroutine fill_exponential_by_scale_f32(rng, out, scale, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_exponential_by_scale_f32(rng, address(out), length(out), scale), stat)
+    call report(c_fill_exponential_by_scale_f32(rng, address(out), count_of(out), scale), stat)
 end subroutine
 
 elemental function isorand_exponential_by_scale_f32(key, position, scale) result(drawn)
@@ -373,7 +373,7 @@ subroutine fill_exponential_by_scale_f64(rng, out, scale, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_exponential_by_scale_f64(rng, address(out), length(out), scale), stat)
+    call report(c_fill_exponential_by_scale_f64(rng, address(out), count_of(out), scale), stat)
 end subroutine
 
 elemental function isorand_exponential_by_scale_f64(key, position, scale) result(drawn)
@@ -394,7 +394,7 @@ subroutine fill_gumbel_f32(rng, out, location, scale, stat)
     real(c_float), intent(in) :: location
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_gumbel_f32(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_gumbel_f32(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_gumbel_f32(key, position, location, scale) result(drawn)
@@ -416,7 +416,7 @@ subroutine fill_gumbel_f64(rng, out, location, scale, stat)
     real(c_double), intent(in) :: location
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_gumbel_f64(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_gumbel_f64(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_gumbel_f64(key, position, location, scale) result(drawn)
@@ -438,7 +438,7 @@ subroutine fill_gamma_f32(rng, out, shape, scale, stat)
     real(c_float), intent(in) :: shape
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_gamma_f32(rng, address(out), length(out), shape, scale), stat)
+    call report(c_fill_gamma_f32(rng, address(out), count_of(out), shape, scale), stat)
 end subroutine
 
 elemental function isorand_gamma_f32(key, position, shape, scale) result(drawn)
@@ -460,7 +460,7 @@ subroutine fill_gamma_f64(rng, out, shape, scale, stat)
     real(c_double), intent(in) :: shape
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_gamma_f64(rng, address(out), length(out), shape, scale), stat)
+    call report(c_fill_gamma_f64(rng, address(out), count_of(out), shape, scale), stat)
 end subroutine
 
 elemental function isorand_gamma_f64(key, position, shape, scale) result(drawn)
@@ -482,7 +482,7 @@ subroutine fill_beta_f32(rng, out, alpha, beta, stat)
     real(c_float), intent(in) :: alpha
     real(c_float), intent(in) :: beta
     integer, optional, intent(out) :: stat
-    call report(c_fill_beta_f32(rng, address(out), length(out), alpha, beta), stat)
+    call report(c_fill_beta_f32(rng, address(out), count_of(out), alpha, beta), stat)
 end subroutine
 
 elemental function isorand_beta_f32(key, position, alpha, beta) result(drawn)
@@ -504,7 +504,7 @@ subroutine fill_beta_f64(rng, out, alpha, beta, stat)
     real(c_double), intent(in) :: alpha
     real(c_double), intent(in) :: beta
     integer, optional, intent(out) :: stat
-    call report(c_fill_beta_f64(rng, address(out), length(out), alpha, beta), stat)
+    call report(c_fill_beta_f64(rng, address(out), count_of(out), alpha, beta), stat)
 end subroutine
 
 elemental function isorand_beta_f64(key, position, alpha, beta) result(drawn)
@@ -525,7 +525,7 @@ subroutine fill_chi_square_f32(rng, out, df, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     real(c_float), intent(in) :: df
     integer, optional, intent(out) :: stat
-    call report(c_fill_chi_square_f32(rng, address(out), length(out), df), stat)
+    call report(c_fill_chi_square_f32(rng, address(out), count_of(out), df), stat)
 end subroutine
 
 elemental function isorand_chi_square_f32(key, position, df) result(drawn)
@@ -545,7 +545,7 @@ subroutine fill_chi_square_f64(rng, out, df, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: df
     integer, optional, intent(out) :: stat
-    call report(c_fill_chi_square_f64(rng, address(out), length(out), df), stat)
+    call report(c_fill_chi_square_f64(rng, address(out), count_of(out), df), stat)
 end subroutine
 
 elemental function isorand_chi_square_f64(key, position, df) result(drawn)
@@ -565,7 +565,7 @@ subroutine fill_student_t_f32(rng, out, df, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     real(c_float), intent(in) :: df
     integer, optional, intent(out) :: stat
-    call report(c_fill_student_t_f32(rng, address(out), length(out), df), stat)
+    call report(c_fill_student_t_f32(rng, address(out), count_of(out), df), stat)
 end subroutine
 
 elemental function isorand_student_t_f32(key, position, df) result(drawn)
@@ -585,7 +585,7 @@ subroutine fill_student_t_f64(rng, out, df, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: df
     integer, optional, intent(out) :: stat
-    call report(c_fill_student_t_f64(rng, address(out), length(out), df), stat)
+    call report(c_fill_student_t_f64(rng, address(out), count_of(out), df), stat)
 end subroutine
 
 elemental function isorand_student_t_f64(key, position, df) result(drawn)
@@ -606,7 +606,7 @@ subroutine fill_cauchy_f32(rng, out, location, scale, stat)
     real(c_float), intent(in) :: location
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_cauchy_f32(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_cauchy_f32(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_cauchy_f32(key, position, location, scale) result(drawn)
@@ -628,7 +628,7 @@ subroutine fill_cauchy_f64(rng, out, location, scale, stat)
     real(c_double), intent(in) :: location
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_cauchy_f64(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_cauchy_f64(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_cauchy_f64(key, position, location, scale) result(drawn)
@@ -650,7 +650,7 @@ subroutine fill_laplace_f32(rng, out, location, scale, stat)
     real(c_float), intent(in) :: location
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_laplace_f32(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_laplace_f32(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_laplace_f32(key, position, location, scale) result(drawn)
@@ -672,7 +672,7 @@ subroutine fill_laplace_f64(rng, out, location, scale, stat)
     real(c_double), intent(in) :: location
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_laplace_f64(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_laplace_f64(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_laplace_f64(key, position, location, scale) result(drawn)
@@ -694,7 +694,7 @@ subroutine fill_logistic_f32(rng, out, location, scale, stat)
     real(c_float), intent(in) :: location
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_logistic_f32(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_logistic_f32(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_logistic_f32(key, position, location, scale) result(drawn)
@@ -716,7 +716,7 @@ subroutine fill_logistic_f64(rng, out, location, scale, stat)
     real(c_double), intent(in) :: location
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_logistic_f64(rng, address(out), length(out), location, scale), stat)
+    call report(c_fill_logistic_f64(rng, address(out), count_of(out), location, scale), stat)
 end subroutine
 
 elemental function isorand_logistic_f64(key, position, location, scale) result(drawn)
@@ -738,7 +738,7 @@ subroutine fill_weibull_f32(rng, out, shape, scale, stat)
     real(c_float), intent(in) :: shape
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_weibull_f32(rng, address(out), length(out), shape, scale), stat)
+    call report(c_fill_weibull_f32(rng, address(out), count_of(out), shape, scale), stat)
 end subroutine
 
 elemental function isorand_weibull_f32(key, position, shape, scale) result(drawn)
@@ -760,7 +760,7 @@ subroutine fill_weibull_f64(rng, out, shape, scale, stat)
     real(c_double), intent(in) :: shape
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_weibull_f64(rng, address(out), length(out), shape, scale), stat)
+    call report(c_fill_weibull_f64(rng, address(out), count_of(out), shape, scale), stat)
 end subroutine
 
 elemental function isorand_weibull_f64(key, position, shape, scale) result(drawn)
@@ -782,7 +782,7 @@ subroutine fill_pareto_f32(rng, out, shape, scale, stat)
     real(c_float), intent(in) :: shape
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_pareto_f32(rng, address(out), length(out), shape, scale), stat)
+    call report(c_fill_pareto_f32(rng, address(out), count_of(out), shape, scale), stat)
 end subroutine
 
 elemental function isorand_pareto_f32(key, position, shape, scale) result(drawn)
@@ -804,7 +804,7 @@ subroutine fill_pareto_f64(rng, out, shape, scale, stat)
     real(c_double), intent(in) :: shape
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_pareto_f64(rng, address(out), length(out), shape, scale), stat)
+    call report(c_fill_pareto_f64(rng, address(out), count_of(out), shape, scale), stat)
 end subroutine
 
 elemental function isorand_pareto_f64(key, position, shape, scale) result(drawn)
@@ -827,7 +827,7 @@ subroutine fill_triangular_f32(rng, out, left, mode, right, stat)
     real(c_float), intent(in) :: mode
     real(c_float), intent(in) :: right
     integer, optional, intent(out) :: stat
-    call report(c_fill_triangular_f32(rng, address(out), length(out), left, mode, right), stat)
+    call report(c_fill_triangular_f32(rng, address(out), count_of(out), left, mode, right), stat)
 end subroutine
 
 elemental function isorand_triangular_f32(key, position, left, mode, right) result(drawn)
@@ -851,7 +851,7 @@ subroutine fill_triangular_f64(rng, out, left, mode, right, stat)
     real(c_double), intent(in) :: mode
     real(c_double), intent(in) :: right
     integer, optional, intent(out) :: stat
-    call report(c_fill_triangular_f64(rng, address(out), length(out), left, mode, right), stat)
+    call report(c_fill_triangular_f64(rng, address(out), count_of(out), left, mode, right), stat)
 end subroutine
 
 elemental function isorand_triangular_f64(key, position, left, mode, right) result(drawn)
@@ -873,7 +873,7 @@ subroutine fill_rayleigh_f32(rng, out, scale, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_rayleigh_f32(rng, address(out), length(out), scale), stat)
+    call report(c_fill_rayleigh_f32(rng, address(out), count_of(out), scale), stat)
 end subroutine
 
 elemental function isorand_rayleigh_f32(key, position, scale) result(drawn)
@@ -893,7 +893,7 @@ subroutine fill_rayleigh_f64(rng, out, scale, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_rayleigh_f64(rng, address(out), length(out), scale), stat)
+    call report(c_fill_rayleigh_f64(rng, address(out), count_of(out), scale), stat)
 end subroutine
 
 elemental function isorand_rayleigh_f64(key, position, scale) result(drawn)
@@ -913,7 +913,7 @@ subroutine fill_power_f32(rng, out, shape, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     real(c_float), intent(in) :: shape
     integer, optional, intent(out) :: stat
-    call report(c_fill_power_f32(rng, address(out), length(out), shape), stat)
+    call report(c_fill_power_f32(rng, address(out), count_of(out), shape), stat)
 end subroutine
 
 elemental function isorand_power_f32(key, position, shape) result(drawn)
@@ -933,7 +933,7 @@ subroutine fill_power_f64(rng, out, shape, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: shape
     integer, optional, intent(out) :: stat
-    call report(c_fill_power_f64(rng, address(out), length(out), shape), stat)
+    call report(c_fill_power_f64(rng, address(out), count_of(out), shape), stat)
 end subroutine
 
 elemental function isorand_power_f64(key, position, shape) result(drawn)
@@ -954,7 +954,7 @@ subroutine fill_wald_f32(rng, out, mean, scale, stat)
     real(c_float), intent(in) :: mean
     real(c_float), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_wald_f32(rng, address(out), length(out), mean, scale), stat)
+    call report(c_fill_wald_f32(rng, address(out), count_of(out), mean, scale), stat)
 end subroutine
 
 elemental function isorand_wald_f32(key, position, mean, scale) result(drawn)
@@ -976,7 +976,7 @@ subroutine fill_wald_f64(rng, out, mean, scale, stat)
     real(c_double), intent(in) :: mean
     real(c_double), intent(in) :: scale
     integer, optional, intent(out) :: stat
-    call report(c_fill_wald_f64(rng, address(out), length(out), mean, scale), stat)
+    call report(c_fill_wald_f64(rng, address(out), count_of(out), mean, scale), stat)
 end subroutine
 
 elemental function isorand_wald_f64(key, position, mean, scale) result(drawn)
@@ -998,7 +998,7 @@ subroutine fill_von_mises_f32(rng, out, mean, concentration, stat)
     real(c_float), intent(in) :: mean
     real(c_float), intent(in) :: concentration
     integer, optional, intent(out) :: stat
-    call report(c_fill_von_mises_f32(rng, address(out), length(out), mean, concentration), stat)
+    call report(c_fill_von_mises_f32(rng, address(out), count_of(out), mean, concentration), stat)
 end subroutine
 
 elemental function isorand_von_mises_f32(key, position, mean, concentration) result(drawn)
@@ -1020,7 +1020,7 @@ subroutine fill_von_mises_f64(rng, out, mean, concentration, stat)
     real(c_double), intent(in) :: mean
     real(c_double), intent(in) :: concentration
     integer, optional, intent(out) :: stat
-    call report(c_fill_von_mises_f64(rng, address(out), length(out), mean, concentration), stat)
+    call report(c_fill_von_mises_f64(rng, address(out), count_of(out), mean, concentration), stat)
 end subroutine
 
 elemental function isorand_von_mises_f64(key, position, mean, concentration) result(drawn)
@@ -1042,7 +1042,7 @@ subroutine fill_fisher_f_f32(rng, out, dfnum, dfden, stat)
     real(c_float), intent(in) :: dfnum
     real(c_float), intent(in) :: dfden
     integer, optional, intent(out) :: stat
-    call report(c_fill_fisher_f_f32(rng, address(out), length(out), dfnum, dfden), stat)
+    call report(c_fill_fisher_f_f32(rng, address(out), count_of(out), dfnum, dfden), stat)
 end subroutine
 
 elemental function isorand_fisher_f_f32(key, position, dfnum, dfden) result(drawn)
@@ -1064,7 +1064,7 @@ subroutine fill_fisher_f_f64(rng, out, dfnum, dfden, stat)
     real(c_double), intent(in) :: dfnum
     real(c_double), intent(in) :: dfden
     integer, optional, intent(out) :: stat
-    call report(c_fill_fisher_f_f64(rng, address(out), length(out), dfnum, dfden), stat)
+    call report(c_fill_fisher_f_f64(rng, address(out), count_of(out), dfnum, dfden), stat)
 end subroutine
 
 elemental function isorand_fisher_f_f64(key, position, dfnum, dfden) result(drawn)
@@ -1086,7 +1086,7 @@ subroutine fill_noncentral_chi_square_f32(rng, out, df, noncentrality, stat)
     real(c_float), intent(in) :: df
     real(c_float), intent(in) :: noncentrality
     integer, optional, intent(out) :: stat
-    call report(c_fill_noncentral_chi_square_f32(rng, address(out), length(out), df, noncentrality), stat)
+    call report(c_fill_noncentral_chi_square_f32(rng, address(out), count_of(out), df, noncentrality), stat)
 end subroutine
 
 elemental function isorand_noncentral_chi_square_f32(key, position, df, noncentrality) result(drawn)
@@ -1108,7 +1108,7 @@ subroutine fill_noncentral_chi_square_f64(rng, out, df, noncentrality, stat)
     real(c_double), intent(in) :: df
     real(c_double), intent(in) :: noncentrality
     integer, optional, intent(out) :: stat
-    call report(c_fill_noncentral_chi_square_f64(rng, address(out), length(out), df, noncentrality), stat)
+    call report(c_fill_noncentral_chi_square_f64(rng, address(out), count_of(out), df, noncentrality), stat)
 end subroutine
 
 elemental function isorand_noncentral_chi_square_f64(key, position, df, noncentrality) result(drawn)
@@ -1131,7 +1131,7 @@ subroutine fill_noncentral_f_f32(rng, out, dfnum, dfden, noncentrality, stat)
     real(c_float), intent(in) :: dfden
     real(c_float), intent(in) :: noncentrality
     integer, optional, intent(out) :: stat
-    call report(c_fill_noncentral_f_f32(rng, address(out), length(out), dfnum, dfden, noncentrality), stat)
+    call report(c_fill_noncentral_f_f32(rng, address(out), count_of(out), dfnum, dfden, noncentrality), stat)
 end subroutine
 
 elemental function isorand_noncentral_f_f32(key, position, dfnum, dfden, noncentrality) result(drawn)
@@ -1155,7 +1155,7 @@ subroutine fill_noncentral_f_f64(rng, out, dfnum, dfden, noncentrality, stat)
     real(c_double), intent(in) :: dfden
     real(c_double), intent(in) :: noncentrality
     integer, optional, intent(out) :: stat
-    call report(c_fill_noncentral_f_f64(rng, address(out), length(out), dfnum, dfden, noncentrality), stat)
+    call report(c_fill_noncentral_f_f64(rng, address(out), count_of(out), dfnum, dfden, noncentrality), stat)
 end subroutine
 
 elemental function isorand_noncentral_f_f64(key, position, dfnum, dfden, noncentrality) result(drawn)
@@ -1177,7 +1177,7 @@ subroutine fill_bernoulli_bool(rng, out, p, stat)
     logical(c_bool), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_bernoulli_bool(rng, address(out), length(out), p), stat)
+    call report(c_fill_bernoulli_bool(rng, address(out), count_of(out), p), stat)
 end subroutine
 
 elemental function isorand_bernoulli_bool(key, position, p) result(drawn)
@@ -1197,7 +1197,7 @@ subroutine fill_bernoulli_mask_u32(rng, out, p, stat)
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_bernoulli_mask_u32(rng, address(out), length(out), p), stat)
+    call report(c_fill_bernoulli_mask_u32(rng, address(out), count_of(out), p), stat)
 end subroutine
 
 elemental function isorand_bernoulli_mask_u32(key, position, p) result(drawn)
@@ -1217,7 +1217,7 @@ subroutine fill_poisson_i64(rng, out, rate, stat)
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: rate
     integer, optional, intent(out) :: stat
-    call report(c_fill_poisson_i64(rng, address(out), length(out), rate), stat)
+    call report(c_fill_poisson_i64(rng, address(out), count_of(out), rate), stat)
 end subroutine
 
 elemental function isorand_poisson_i64(key, position, rate) result(drawn)
@@ -1237,7 +1237,7 @@ subroutine fill_poisson_i32(rng, out, rate, stat)
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: rate
     integer, optional, intent(out) :: stat
-    call report(c_fill_poisson_i32(rng, address(out), length(out), rate), stat)
+    call report(c_fill_poisson_i32(rng, address(out), count_of(out), rate), stat)
 end subroutine
 
 elemental function isorand_poisson_i32(key, position, rate) result(drawn)
@@ -1258,7 +1258,7 @@ subroutine fill_binomial_i64(rng, out, trials, p, stat)
     integer(c_int64_t), intent(in) :: trials
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_binomial_i64(rng, address(out), length(out), trials, p), stat)
+    call report(c_fill_binomial_i64(rng, address(out), count_of(out), trials, p), stat)
 end subroutine
 
 elemental function isorand_binomial_i64(key, position, trials, p) result(drawn)
@@ -1280,7 +1280,7 @@ subroutine fill_binomial_i32(rng, out, trials, p, stat)
     integer(c_int64_t), intent(in) :: trials
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_binomial_i32(rng, address(out), length(out), trials, p), stat)
+    call report(c_fill_binomial_i32(rng, address(out), count_of(out), trials, p), stat)
 end subroutine
 
 elemental function isorand_binomial_i32(key, position, trials, p) result(drawn)
@@ -1301,7 +1301,7 @@ subroutine fill_geometric_i64(rng, out, p, stat)
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_geometric_i64(rng, address(out), length(out), p), stat)
+    call report(c_fill_geometric_i64(rng, address(out), count_of(out), p), stat)
 end subroutine
 
 elemental function isorand_geometric_i64(key, position, p) result(drawn)
@@ -1321,7 +1321,7 @@ subroutine fill_geometric_i32(rng, out, p, stat)
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_geometric_i32(rng, address(out), length(out), p), stat)
+    call report(c_fill_geometric_i32(rng, address(out), count_of(out), p), stat)
 end subroutine
 
 elemental function isorand_geometric_i32(key, position, p) result(drawn)
@@ -1342,7 +1342,7 @@ subroutine fill_negative_binomial_i64(rng, out, successes, p, stat)
     real(c_double), intent(in) :: successes
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_negative_binomial_i64(rng, address(out), length(out), successes, p), stat)
+    call report(c_fill_negative_binomial_i64(rng, address(out), count_of(out), successes, p), stat)
 end subroutine
 
 elemental function isorand_negative_binomial_i64(key, position, successes, p) result(drawn)
@@ -1364,7 +1364,7 @@ subroutine fill_negative_binomial_i32(rng, out, successes, p, stat)
     real(c_double), intent(in) :: successes
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_negative_binomial_i32(rng, address(out), length(out), successes, p), stat)
+    call report(c_fill_negative_binomial_i32(rng, address(out), count_of(out), successes, p), stat)
 end subroutine
 
 elemental function isorand_negative_binomial_i32(key, position, successes, p) result(drawn)
@@ -1387,7 +1387,7 @@ subroutine fill_hypergeometric_i64(rng, out, good, bad, sample, stat)
     integer(c_int64_t), intent(in) :: bad
     integer(c_int64_t), intent(in) :: sample
     integer, optional, intent(out) :: stat
-    call report(c_fill_hypergeometric_i64(rng, address(out), length(out), good, bad, sample), stat)
+    call report(c_fill_hypergeometric_i64(rng, address(out), count_of(out), good, bad, sample), stat)
 end subroutine
 
 elemental function isorand_hypergeometric_i64(key, position, good, bad, sample) result(drawn)
@@ -1411,7 +1411,7 @@ subroutine fill_hypergeometric_i32(rng, out, good, bad, sample, stat)
     integer(c_int64_t), intent(in) :: bad
     integer(c_int64_t), intent(in) :: sample
     integer, optional, intent(out) :: stat
-    call report(c_fill_hypergeometric_i32(rng, address(out), length(out), good, bad, sample), stat)
+    call report(c_fill_hypergeometric_i32(rng, address(out), count_of(out), good, bad, sample), stat)
 end subroutine
 
 elemental function isorand_hypergeometric_i32(key, position, good, bad, sample) result(drawn)
@@ -1433,7 +1433,7 @@ subroutine fill_zipf_i64(rng, out, exponent, stat)
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: exponent
     integer, optional, intent(out) :: stat
-    call report(c_fill_zipf_i64(rng, address(out), length(out), exponent), stat)
+    call report(c_fill_zipf_i64(rng, address(out), count_of(out), exponent), stat)
 end subroutine
 
 elemental function isorand_zipf_i64(key, position, exponent) result(drawn)
@@ -1453,7 +1453,7 @@ subroutine fill_zipf_i32(rng, out, exponent, stat)
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: exponent
     integer, optional, intent(out) :: stat
-    call report(c_fill_zipf_i32(rng, address(out), length(out), exponent), stat)
+    call report(c_fill_zipf_i32(rng, address(out), count_of(out), exponent), stat)
 end subroutine
 
 elemental function isorand_zipf_i32(key, position, exponent) result(drawn)
@@ -1473,7 +1473,7 @@ subroutine fill_log_series_i64(rng, out, p, stat)
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_log_series_i64(rng, address(out), length(out), p), stat)
+    call report(c_fill_log_series_i64(rng, address(out), count_of(out), p), stat)
 end subroutine
 
 elemental function isorand_log_series_i64(key, position, p) result(drawn)
@@ -1493,7 +1493,7 @@ subroutine fill_log_series_i32(rng, out, p, stat)
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), intent(in) :: p
     integer, optional, intent(out) :: stat
-    call report(c_fill_log_series_i32(rng, address(out), length(out), p), stat)
+    call report(c_fill_log_series_i32(rng, address(out), count_of(out), p), stat)
 end subroutine
 
 elemental function isorand_log_series_i32(key, position, p) result(drawn)
@@ -1513,7 +1513,7 @@ subroutine fill_categorical_i64(rng, out, weights, stat)
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), dimension(..), contiguous, target, intent(in) :: weights
     integer, optional, intent(out) :: stat
-    call report(c_fill_categorical_i64(rng, address(out), length(out), address(weights), length(weights)), stat)
+    call report(c_fill_categorical_i64(rng, address(out), count_of(out), address(weights), count_of(weights)), stat)
 end subroutine
 
 subroutine fill_categorical_i32(rng, out, weights, stat)
@@ -1521,7 +1521,7 @@ subroutine fill_categorical_i32(rng, out, weights, stat)
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), dimension(..), contiguous, target, intent(in) :: weights
     integer, optional, intent(out) :: stat
-    call report(c_fill_categorical_i32(rng, address(out), length(out), address(weights), length(weights)), stat)
+    call report(c_fill_categorical_i32(rng, address(out), count_of(out), address(weights), count_of(weights)), stat)
 end subroutine
 
 subroutine fill_dirichlet_f32(rng, out, alpha, stat)
@@ -1529,7 +1529,7 @@ subroutine fill_dirichlet_f32(rng, out, alpha, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), dimension(..), contiguous, target, intent(in) :: alpha
     integer, optional, intent(out) :: stat
-    call report(c_fill_dirichlet_f32(rng, address(out), length(out), address(alpha), length(alpha)), stat)
+    call report(c_fill_dirichlet_f32(rng, address(out), count_of(out), address(alpha), count_of(alpha)), stat)
 end subroutine
 
 subroutine fill_dirichlet_f64(rng, out, alpha, stat)
@@ -1537,7 +1537,7 @@ subroutine fill_dirichlet_f64(rng, out, alpha, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     real(c_double), dimension(..), contiguous, target, intent(in) :: alpha
     integer, optional, intent(out) :: stat
-    call report(c_fill_dirichlet_f64(rng, address(out), length(out), address(alpha), length(alpha)), stat)
+    call report(c_fill_dirichlet_f64(rng, address(out), count_of(out), address(alpha), count_of(alpha)), stat)
 end subroutine
 
 subroutine fill_multinomial_i64(rng, out, trials, weights, stat)
@@ -1546,7 +1546,8 @@ subroutine fill_multinomial_i64(rng, out, trials, weights, stat)
     integer(c_int64_t), intent(in) :: trials
     real(c_double), dimension(..), contiguous, target, intent(in) :: weights
     integer, optional, intent(out) :: stat
-    call report(c_fill_multinomial_i64(rng, address(out), length(out), trials, address(weights), length(weights)), stat)
+    call report(c_fill_multinomial_i64(rng, address(out), count_of(out), trials, address(weights), count_of(weights)), &
+        stat)
 end subroutine
 
 subroutine fill_multinomial_i32(rng, out, trials, weights, stat)
@@ -1555,7 +1556,8 @@ subroutine fill_multinomial_i32(rng, out, trials, weights, stat)
     integer(c_int64_t), intent(in) :: trials
     real(c_double), dimension(..), contiguous, target, intent(in) :: weights
     integer, optional, intent(out) :: stat
-    call report(c_fill_multinomial_i32(rng, address(out), length(out), trials, address(weights), length(weights)), stat)
+    call report(c_fill_multinomial_i32(rng, address(out), count_of(out), trials, address(weights), count_of(weights)), &
+        stat)
 end subroutine
 
 subroutine fill_multivariate_hypergeometric_i64(rng, out, colors, sample, stat)
@@ -1564,8 +1566,8 @@ subroutine fill_multivariate_hypergeometric_i64(rng, out, colors, sample, stat)
     real(c_double), dimension(..), contiguous, target, intent(in) :: colors
     integer(c_int64_t), intent(in) :: sample
     integer, optional, intent(out) :: stat
-    call report(c_fill_multivariate_hypergeometric_i64(rng, address(out), length(out), address(colors), length(colors), &
-        sample), stat)
+    call report(c_fill_multivariate_hypergeometric_i64(rng, address(out), count_of(out), address(colors), &
+        count_of(colors), sample), stat)
 end subroutine
 
 subroutine fill_multivariate_hypergeometric_i32(rng, out, colors, sample, stat)
@@ -1574,8 +1576,8 @@ subroutine fill_multivariate_hypergeometric_i32(rng, out, colors, sample, stat)
     real(c_double), dimension(..), contiguous, target, intent(in) :: colors
     integer(c_int64_t), intent(in) :: sample
     integer, optional, intent(out) :: stat
-    call report(c_fill_multivariate_hypergeometric_i32(rng, address(out), length(out), address(colors), length(colors), &
-        sample), stat)
+    call report(c_fill_multivariate_hypergeometric_i32(rng, address(out), count_of(out), address(colors), &
+        count_of(colors), sample), stat)
 end subroutine
 
 subroutine fill_permuted_i64(rng, out, length, stat)
@@ -1583,7 +1585,7 @@ subroutine fill_permuted_i64(rng, out, length, stat)
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     integer(c_int64_t), intent(in) :: length
     integer, optional, intent(out) :: stat
-    call report(c_fill_permuted_i64(rng, address(out), length(out), length), stat)
+    call report(c_fill_permuted_i64(rng, address(out), count_of(out), length), stat)
 end subroutine
 
 subroutine fill_permuted_i32(rng, out, length, stat)
@@ -1591,7 +1593,7 @@ subroutine fill_permuted_i32(rng, out, length, stat)
     integer(c_int32_t), dimension(..), contiguous, target, intent(inout) :: out
     integer(c_int64_t), intent(in) :: length
     integer, optional, intent(out) :: stat
-    call report(c_fill_permuted_i32(rng, address(out), length(out), length), stat)
+    call report(c_fill_permuted_i32(rng, address(out), count_of(out), length), stat)
 end subroutine
 
 subroutine fill_multivariate_normal_f32(rng, out, mean, covariance, tolerance, stat)
@@ -1601,8 +1603,8 @@ subroutine fill_multivariate_normal_f32(rng, out, mean, covariance, tolerance, s
     real(c_double), dimension(..), contiguous, target, intent(in) :: covariance
     real(c_double), intent(in) :: tolerance
     integer, optional, intent(out) :: stat
-    call report(c_fill_multivariate_normal_f32(rng, address(out), length(out), address(mean), length(mean), &
-        address(covariance), length(covariance), tolerance), stat)
+    call report(c_fill_multivariate_normal_f32(rng, address(out), count_of(out), address(mean), count_of(mean), &
+        address(covariance), count_of(covariance), tolerance), stat)
 end subroutine
 
 subroutine fill_multivariate_normal_f64(rng, out, mean, covariance, tolerance, stat)
@@ -1612,8 +1614,8 @@ subroutine fill_multivariate_normal_f64(rng, out, mean, covariance, tolerance, s
     real(c_double), dimension(..), contiguous, target, intent(in) :: covariance
     real(c_double), intent(in) :: tolerance
     integer, optional, intent(out) :: stat
-    call report(c_fill_multivariate_normal_f64(rng, address(out), length(out), address(mean), length(mean), &
-        address(covariance), length(covariance), tolerance), stat)
+    call report(c_fill_multivariate_normal_f64(rng, address(out), count_of(out), address(mean), count_of(mean), &
+        address(covariance), count_of(covariance), tolerance), stat)
 end subroutine
 
 subroutine fill_sphere_f32(rng, out, dimensions, stat)
@@ -1621,7 +1623,7 @@ subroutine fill_sphere_f32(rng, out, dimensions, stat)
     real(c_float), dimension(..), contiguous, target, intent(inout) :: out
     integer(c_int64_t), intent(in) :: dimensions
     integer, optional, intent(out) :: stat
-    call report(c_fill_sphere_f32(rng, address(out), length(out), dimensions), stat)
+    call report(c_fill_sphere_f32(rng, address(out), count_of(out), dimensions), stat)
 end subroutine
 
 subroutine fill_sphere_f64(rng, out, dimensions, stat)
@@ -1629,7 +1631,7 @@ subroutine fill_sphere_f64(rng, out, dimensions, stat)
     real(c_double), dimension(..), contiguous, target, intent(inout) :: out
     integer(c_int64_t), intent(in) :: dimensions
     integer, optional, intent(out) :: stat
-    call report(c_fill_sphere_f64(rng, address(out), length(out), dimensions), stat)
+    call report(c_fill_sphere_f64(rng, address(out), count_of(out), dimensions), stat)
 end subroutine
 
 subroutine fill_choice_i64(rng, out, population, replace, stat)
@@ -1638,7 +1640,7 @@ subroutine fill_choice_i64(rng, out, population, replace, stat)
     integer(c_int64_t), intent(in) :: population
     logical, intent(in) :: replace
     integer, optional, intent(out) :: stat
-    call report(c_fill_choice_i64(rng, address(out), length(out), population, logical(replace, c_bool)), stat)
+    call report(c_fill_choice_i64(rng, address(out), count_of(out), population, logical(replace, c_bool)), stat)
 end subroutine
 
 subroutine fill_choice_i32(rng, out, population, replace, stat)
@@ -1647,7 +1649,7 @@ subroutine fill_choice_i32(rng, out, population, replace, stat)
     integer(c_int64_t), intent(in) :: population
     logical, intent(in) :: replace
     integer, optional, intent(out) :: stat
-    call report(c_fill_choice_i32(rng, address(out), length(out), population, logical(replace, c_bool)), stat)
+    call report(c_fill_choice_i32(rng, address(out), count_of(out), population, logical(replace, c_bool)), stat)
 end subroutine
 
 subroutine fill_choice_by_weights_i64(rng, out, weights, replace, stat)
@@ -1656,7 +1658,7 @@ subroutine fill_choice_by_weights_i64(rng, out, weights, replace, stat)
     real(c_double), dimension(..), contiguous, target, intent(in) :: weights
     logical, intent(in) :: replace
     integer, optional, intent(out) :: stat
-    call report(c_fill_choice_by_weights_i64(rng, address(out), length(out), address(weights), length(weights), &
+    call report(c_fill_choice_by_weights_i64(rng, address(out), count_of(out), address(weights), count_of(weights), &
         logical(replace, c_bool)), stat)
 end subroutine
 
@@ -1666,7 +1668,7 @@ subroutine fill_choice_by_weights_i32(rng, out, weights, replace, stat)
     real(c_double), dimension(..), contiguous, target, intent(in) :: weights
     logical, intent(in) :: replace
     integer, optional, intent(out) :: stat
-    call report(c_fill_choice_by_weights_i32(rng, address(out), length(out), address(weights), length(weights), &
+    call report(c_fill_choice_by_weights_i32(rng, address(out), count_of(out), address(weights), count_of(weights), &
         logical(replace, c_bool)), stat)
 end subroutine
 
@@ -1676,7 +1678,7 @@ subroutine fill_sobol_f32(rng, out, dimensions, scramble, stat)
     integer(c_int64_t), intent(in) :: dimensions
     logical, intent(in) :: scramble
     integer, optional, intent(out) :: stat
-    call report(c_fill_sobol_f32(rng, address(out), length(out), dimensions, logical(scramble, c_bool)), stat)
+    call report(c_fill_sobol_f32(rng, address(out), count_of(out), dimensions, logical(scramble, c_bool)), stat)
 end subroutine
 
 subroutine fill_sobol_f64(rng, out, dimensions, scramble, stat)
@@ -1685,7 +1687,7 @@ subroutine fill_sobol_f64(rng, out, dimensions, scramble, stat)
     integer(c_int64_t), intent(in) :: dimensions
     logical, intent(in) :: scramble
     integer, optional, intent(out) :: stat
-    call report(c_fill_sobol_f64(rng, address(out), length(out), dimensions, logical(scramble, c_bool)), stat)
+    call report(c_fill_sobol_f64(rng, address(out), count_of(out), dimensions, logical(scramble, c_bool)), stat)
 end subroutine
 
 subroutine fill_sobol_normal_f32(rng, out, dimensions, scramble, stat)
@@ -1694,7 +1696,7 @@ subroutine fill_sobol_normal_f32(rng, out, dimensions, scramble, stat)
     integer(c_int64_t), intent(in) :: dimensions
     logical, intent(in) :: scramble
     integer, optional, intent(out) :: stat
-    call report(c_fill_sobol_normal_f32(rng, address(out), length(out), dimensions, logical(scramble, c_bool)), stat)
+    call report(c_fill_sobol_normal_f32(rng, address(out), count_of(out), dimensions, logical(scramble, c_bool)), stat)
 end subroutine
 
 subroutine fill_sobol_normal_f64(rng, out, dimensions, scramble, stat)
@@ -1703,7 +1705,7 @@ subroutine fill_sobol_normal_f64(rng, out, dimensions, scramble, stat)
     integer(c_int64_t), intent(in) :: dimensions
     logical, intent(in) :: scramble
     integer, optional, intent(out) :: stat
-    call report(c_fill_sobol_normal_f64(rng, address(out), length(out), dimensions, logical(scramble, c_bool)), stat)
+    call report(c_fill_sobol_normal_f64(rng, address(out), count_of(out), dimensions, logical(scramble, c_bool)), stat)
 end subroutine
 
 subroutine fill_permutation_i64(rng, out, size, stat)
@@ -1711,5 +1713,5 @@ subroutine fill_permutation_i64(rng, out, size, stat)
     integer(c_int64_t), dimension(..), contiguous, target, intent(inout) :: out
     integer(c_int64_t), intent(in) :: size
     integer, optional, intent(out) :: stat
-    call report(c_fill_permutation_i64(rng, address(out), length(out), size), stat)
+    call report(c_fill_permutation_i64(rng, address(out), count_of(out), size), stat)
 end subroutine

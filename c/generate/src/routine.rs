@@ -47,7 +47,8 @@ pub fn translate(routine: &Routine, name: &str) -> Result<String> {
     // C++ lets no `goto` pass a declaration, so they all come first.
     let mut by_type = BTreeMap::<Type, Vec<String>>::new();
     for name in used.iter().filter(|name| !name.starts_with('a')) {
-        let own = if registers.is_set_once(name) { name.clone() } else { format!("{name} = 0") };
+        // LLVM may read a register that a path has not set, where its value does not matter. C may not.
+        let own = format!("{name} = 0");
         if let Some(of) = registers.type_of(name) {
             by_type.entry(of).or_default().push(own);
         }

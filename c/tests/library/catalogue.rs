@@ -45,11 +45,13 @@ fn fills() -> Vec<Fill> {
 /// A good argument for parameter `n`, which differs from its default and from its neighbours.
 fn numbers(family: &Family, stem: &str, name: &str, n: usize) -> Vec<f64> {
     match (family.parameter(name).unwrap().kind, name) {
+        (_, "colors") => vec![30.0, 15.0, 60.0],
+        (_, "exponent") => vec![3.5],
         (Kind::Reals, _) => vec![0.5, 1.5, 2.0],
         (Kind::Matrix, _) => vec![2.0, 0.5, 0.0, 0.5, 1.0, 0.25, 0.0, 0.25, 3.0],
         (Kind::Flag, _) => vec![f64::from(stem != "choice" && stem != "sobol_normal")],
         (_, "p") => vec![0.25],
-        (_, "dimensions") => vec![4.0],
+        (_, "dimensions" | "length") => vec![4.0],
         (Kind::Integer, _) => vec![50.0 + 20.0 * n as f64],
         _ => vec![1.5 + n as f64],
     }

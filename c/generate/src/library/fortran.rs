@@ -153,7 +153,7 @@ pub fn procedures(fills: &[Fill]) -> Result<String> {
                 Some(dtype) => (fortran_type(dtype.name())?, name.into()),
                 None => (
                     "real(c_double), dimension(..), contiguous, target".into(),
-                    format!("address({name}), length({name})"),
+                    format!("address({name}), count_of({name})"),
                 ),
             };
             names += &format!(", {name}");
@@ -166,7 +166,7 @@ subroutine fill_{name}(rng, out{names}, stat)
     type(isorand_rng), intent(inout) :: rng
     {value}, dimension(..), contiguous, target, intent(inout) :: out
 {declared}    integer, optional, intent(out) :: stat
-    call report(c_fill_{name}(rng, address(out), length(out){passed}), stat)
+    call report(c_fill_{name}(rng, address(out), count_of(out){passed}), stat)
 end subroutine
 "
         );

@@ -70,7 +70,7 @@
 #if defined(__OPENCL_C_VERSION__)
 #define ISORAND_REFUSE(message) printf(message "\n")
 #else
-#define ISORAND_REFUSE(message) (assert(!(message)), ISORAND_TRAP()) /* NOLINT(cert-dcl03-c) */
+#define ISORAND_REFUSE(message) (assert((message)[0] == 0), ISORAND_TRAP()) /* NOLINT(cert-dcl03-c) */
 #endif
 #endif
 

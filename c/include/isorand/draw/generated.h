@@ -9,8 +9,8 @@
 #define ISORAND_PERMUTATION_BLOCK 2
 #define ISORAND_CATEGORICAL_GROUP 2
 ISORAND_INLINE isorand_ptx_results isorand_routine_generator(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3, uint64_t a4) {
-uint32_t r4, r63, r64, r8;
-uint64_t rd1, rd10, rd11, rd12, rd13, rd14, rd15, rd16, rd17, rd18, rd19, rd2, rd20, rd21, rd22, rd23, rd24, rd25, rd28, rd3, rd4, rd5, rd6, rd7, rd8, rd9;
+uint32_t r4 = 0, r63 = 0, r64 = 0, r8 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd28 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 rd1 = a0;
 rd4 = a1;
@@ -49,8 +49,8 @@ results.v[2] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_functions_derive_u64(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-uint32_t r4, r63, r64, r8;
-uint64_t rd1, rd10, rd11, rd12, rd13, rd14, rd15, rd16, rd17, rd18, rd19, rd2, rd20, rd21, rd22, rd23, rd24, rd3, rd4, rd5, rd6, rd7, rd8, rd9;
+uint32_t r4 = 0, r63 = 0, r64 = 0, r8 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -88,8 +88,8 @@ results.v[2] = (uint64_t)0u;
 return results;
 }
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_permutation_make_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-uint32_t r1, r167, r184, r185, r186, r190, r225, r226, r263, r264, r4, r8, r9;
-uint64_t rd1, rd10, rd11, rd12, rd13, rd14, rd15, rd16, rd17, rd18, rd19, rd2, rd20, rd21, rd22, rd23, rd24, rd25, rd26, rd27, rd28, rd29, rd3, rd30, rd31, rd32, rd33, rd34, rd35, rd36, rd37, rd38, rd39, rd4, rd40, rd41, rd42, rd43, rd44, rd45, rd46, rd47, rd48, rd49, rd5, rd50, rd51, rd52, rd53, rd54, rd55, rd56, rd57, rd58, rd59, rd6, rd60, rd62, rd64, rd65, rd66, rd7, rd8, rd9;
+uint32_t r1 = 0, r167 = 0, r184 = 0, r185 = 0, r186 = 0, r190 = 0, r225 = 0, r226 = 0, r263 = 0, r264 = 0, r4 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd26 = 0, rd27 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd32 = 0, rd33 = 0, rd34 = 0, rd35 = 0, rd36 = 0, rd37 = 0, rd38 = 0, rd39 = 0, rd4 = 0, rd40 = 0, rd41 = 0, rd42 = 0, rd43 = 0, rd44 = 0, rd45 = 0, rd46 = 0, rd47 = 0, rd48 = 0, rd49 = 0, rd5 = 0, rd50 = 0, rd51 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd55 = 0, rd56 = 0, rd57 = 0, rd58 = 0, rd59 = 0, rd6 = 0, rd60 = 0, rd62 = 0, rd64 = 0, rd65 = 0, rd66 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 rd5 = a0;
 rd1 = a3;
@@ -191,9 +191,9 @@ results.v[0] = (uint64_t)1u;
 return results;
 }
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_permutation_entries_u64_block(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34 = 0, p35 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r104, r106, r11, r112, r114, r12, r120, r122, r128, r13, r130, r136, r138, r14, r144, r146, r15, r152, r154, r16, r160, r162, r168, r17, r170, r176, r178, r18, r184, r186, r19, r192, r194, r2, r20, r200, r202, r208, r21, r210, r216, r218, r22, r224, r226, r23, r232, r234, r24, r240, r242, r248, r250, r256, r258, r266, r273, r274, r275, r276, r277, r278, r279 = 0, r280 = 0, r281 = 0, r282 = 0, r29, r3, r31, r34, r4, r42, r45, r48, r5, r51, r54, r57, r6, r60, r63, r66, r69, r7, r72, r75, r77, r78, r79, r8, r80, r82, r88, r9, r90, r96, r98;
-uint64_t rd1, rd11, rd24, rd25, rd27, rd28, rd38 = 0, rd39 = 0, rd5, rd6, rd8, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r104 = 0, r106 = 0, r11 = 0, r112 = 0, r114 = 0, r12 = 0, r120 = 0, r122 = 0, r128 = 0, r13 = 0, r130 = 0, r136 = 0, r138 = 0, r14 = 0, r144 = 0, r146 = 0, r15 = 0, r152 = 0, r154 = 0, r16 = 0, r160 = 0, r162 = 0, r168 = 0, r17 = 0, r170 = 0, r176 = 0, r178 = 0, r18 = 0, r184 = 0, r186 = 0, r19 = 0, r192 = 0, r194 = 0, r2 = 0, r20 = 0, r200 = 0, r202 = 0, r208 = 0, r21 = 0, r210 = 0, r216 = 0, r218 = 0, r22 = 0, r224 = 0, r226 = 0, r23 = 0, r232 = 0, r234 = 0, r24 = 0, r240 = 0, r242 = 0, r248 = 0, r250 = 0, r256 = 0, r258 = 0, r266 = 0, r273 = 0, r274 = 0, r275 = 0, r276 = 0, r277 = 0, r278 = 0, r279 = 0, r280 = 0, r281 = 0, r282 = 0, r29 = 0, r3 = 0, r31 = 0, r34 = 0, r4 = 0, r42 = 0, r45 = 0, r48 = 0, r5 = 0, r51 = 0, r54 = 0, r57 = 0, r6 = 0, r60 = 0, r63 = 0, r66 = 0, r69 = 0, r7 = 0, r72 = 0, r75 = 0, r77 = 0, r78 = 0, r79 = 0, r8 = 0, r80 = 0, r82 = 0, r88 = 0, r9 = 0, r90 = 0, r96 = 0, r98 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd24 = 0, rd25 = 0, rd27 = 0, rd28 = 0, rd38 = 0, rd39 = 0, rd5 = 0, rd6 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a0;
 (void)a1;
@@ -362,8 +362,8 @@ results.v[2] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_categorical_table_len(uint64_t a0) {
-bool p1, p2;
-uint64_t rd1, rd6 = 0;
+bool p1 = 0, p2 = 0;
+uint64_t rd1 = 0, rd6 = 0;
 isorand_ptx_results results;
 rd1 = a0;
 p1 = rd1 > (uint64_t)268435455u;
@@ -380,10 +380,10 @@ return results;
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_categorical_set_up_u64(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p101 = 0, p102 = 0, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47, p48, p49, p5, p50, p51, p52, p53, p54, p55, p56, p57, p58, p59, p6, p60, p61, p62, p63, p64, p65, p66, p67, p68, p69, p7, p70, p71, p72, p73, p74, p75, p76, p77, p78, p79, p8, p80, p81, p82, p83, p84, p85, p86, p87, p88, p89, p9, p90, p91, p92, p93, p94, p95, p96, p97, p98, p99;
-uint32_t r1, r11, r15, r16, r19, r20, r21, r22, r25, r26, r30, r35, r39, r41, r42, r45, r46, r47, r55, r59, r67, r71, r79;
-uint64_t rd1, rd10, rd105, rd11, rd113, rd114, rd115, rd116, rd12, rd124, rd125, rd126, rd128, rd130, rd132, rd134, rd136, rd138, rd139, rd14, rd140, rd141, rd142, rd143, rd145, rd147, rd149, rd15, rd151, rd153, rd155, rd156, rd157, rd16, rd17, rd171, rd172, rd176, rd177, rd179, rd18, rd181, rd182, rd185, rd186, rd188, rd189, rd19, rd190, rd193, rd195, rd199, rd2, rd20, rd200, rd206, rd207, rd21, rd210, rd215, rd216, rd217, rd218, rd22, rd221, rd222, rd226, rd23, rd230, rd233, rd234, rd237, rd238, rd24, rd241, rd242, rd243, rd245, rd246, rd247, rd248, rd249, rd25, rd250, rd253, rd254, rd258, rd26, rd262, rd265, rd266, rd269, rd27, rd270, rd273, rd274, rd275, rd276, rd277, rd278, rd279, rd28, rd283, rd284, rd289, rd294, rd298, rd299, rd3 = 0, rd30, rd303, rd304, rd307, rd308, rd31 = 0, rd312, rd315, rd316, rd317, rd32, rd320, rd326, rd328, rd33, rd330, rd331, rd332 = 0, rd333 = 0, rd334 = 0, rd335 = 0, rd336 = 0, rd337 = 0, rd338 = 0, rd339 = 0, rd34, rd340 = 0, rd341 = 0, rd342 = 0, rd343 = 0, rd344 = 0, rd345 = 0, rd346 = 0, rd347 = 0, rd348 = 0, rd349 = 0, rd35, rd350 = 0, rd351 = 0, rd352 = 0, rd353 = 0, rd354 = 0, rd355 = 0, rd356 = 0, rd357 = 0, rd358 = 0, rd359, rd360 = 0, rd361 = 0, rd362 = 0, rd363 = 0, rd364 = 0, rd365 = 0, rd366 = 0, rd367 = 0, rd368 = 0, rd369 = 0, rd37, rd370 = 0, rd371 = 0, rd372 = 0, rd373 = 0, rd374 = 0, rd375 = 0, rd376 = 0, rd377 = 0, rd378 = 0, rd379 = 0, rd38, rd380 = 0, rd381 = 0, rd382 = 0, rd383 = 0, rd384 = 0, rd385 = 0, rd386 = 0, rd387 = 0, rd388 = 0, rd389 = 0, rd39, rd390 = 0, rd391 = 0, rd392 = 0, rd393 = 0, rd394 = 0, rd395 = 0, rd396 = 0, rd397 = 0, rd398 = 0, rd399 = 0, rd4, rd40 = 0, rd400 = 0, rd401 = 0, rd402 = 0, rd403 = 0, rd404 = 0, rd405 = 0, rd406 = 0, rd407 = 0, rd408 = 0, rd409 = 0, rd41 = 0, rd410 = 0, rd411 = 0, rd412 = 0, rd413 = 0, rd42, rd44, rd45, rd46, rd48, rd49, rd50, rd51, rd52, rd53, rd54, rd55 = 0, rd6, rd66, rd68, rd69, rd7, rd71, rd72, rd74, rd75, rd77, rd78, rd8, rd80, rd81, rd83, rd84, rd86, rd87, rd89, rd9, rd90, rd92, rd94, rd96, rd97;
-double rd106, rd117, rd67, rd70, rd73, rd76, rd79, rd82, rd85, rd88, rd91, rd98;
+bool p1 = 0, p10 = 0, p101 = 0, p102 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p59 = 0, p6 = 0, p60 = 0, p61 = 0, p62 = 0, p63 = 0, p64 = 0, p65 = 0, p66 = 0, p67 = 0, p68 = 0, p69 = 0, p7 = 0, p70 = 0, p71 = 0, p72 = 0, p73 = 0, p74 = 0, p75 = 0, p76 = 0, p77 = 0, p78 = 0, p79 = 0, p8 = 0, p80 = 0, p81 = 0, p82 = 0, p83 = 0, p84 = 0, p85 = 0, p86 = 0, p87 = 0, p88 = 0, p89 = 0, p9 = 0, p90 = 0, p91 = 0, p92 = 0, p93 = 0, p94 = 0, p95 = 0, p96 = 0, p97 = 0, p98 = 0, p99 = 0;
+uint32_t r1 = 0, r11 = 0, r15 = 0, r16 = 0, r19 = 0, r20 = 0, r21 = 0, r22 = 0, r25 = 0, r26 = 0, r30 = 0, r35 = 0, r39 = 0, r41 = 0, r42 = 0, r45 = 0, r46 = 0, r47 = 0, r55 = 0, r59 = 0, r67 = 0, r71 = 0, r79 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd105 = 0, rd11 = 0, rd113 = 0, rd114 = 0, rd115 = 0, rd116 = 0, rd12 = 0, rd124 = 0, rd125 = 0, rd126 = 0, rd128 = 0, rd130 = 0, rd132 = 0, rd134 = 0, rd136 = 0, rd138 = 0, rd139 = 0, rd14 = 0, rd140 = 0, rd141 = 0, rd142 = 0, rd143 = 0, rd145 = 0, rd147 = 0, rd149 = 0, rd15 = 0, rd151 = 0, rd153 = 0, rd155 = 0, rd156 = 0, rd157 = 0, rd16 = 0, rd17 = 0, rd171 = 0, rd172 = 0, rd176 = 0, rd177 = 0, rd179 = 0, rd18 = 0, rd181 = 0, rd182 = 0, rd185 = 0, rd186 = 0, rd188 = 0, rd189 = 0, rd19 = 0, rd190 = 0, rd193 = 0, rd195 = 0, rd199 = 0, rd2 = 0, rd20 = 0, rd200 = 0, rd206 = 0, rd207 = 0, rd21 = 0, rd210 = 0, rd215 = 0, rd216 = 0, rd217 = 0, rd218 = 0, rd22 = 0, rd221 = 0, rd222 = 0, rd226 = 0, rd23 = 0, rd230 = 0, rd233 = 0, rd234 = 0, rd237 = 0, rd238 = 0, rd24 = 0, rd241 = 0, rd242 = 0, rd243 = 0, rd245 = 0, rd246 = 0, rd247 = 0, rd248 = 0, rd249 = 0, rd25 = 0, rd250 = 0, rd253 = 0, rd254 = 0, rd258 = 0, rd26 = 0, rd262 = 0, rd265 = 0, rd266 = 0, rd269 = 0, rd27 = 0, rd270 = 0, rd273 = 0, rd274 = 0, rd275 = 0, rd276 = 0, rd277 = 0, rd278 = 0, rd279 = 0, rd28 = 0, rd283 = 0, rd284 = 0, rd289 = 0, rd294 = 0, rd298 = 0, rd299 = 0, rd3 = 0, rd30 = 0, rd303 = 0, rd304 = 0, rd307 = 0, rd308 = 0, rd31 = 0, rd312 = 0, rd315 = 0, rd316 = 0, rd317 = 0, rd32 = 0, rd320 = 0, rd326 = 0, rd328 = 0, rd33 = 0, rd330 = 0, rd331 = 0, rd332 = 0, rd333 = 0, rd334 = 0, rd335 = 0, rd336 = 0, rd337 = 0, rd338 = 0, rd339 = 0, rd34 = 0, rd340 = 0, rd341 = 0, rd342 = 0, rd343 = 0, rd344 = 0, rd345 = 0, rd346 = 0, rd347 = 0, rd348 = 0, rd349 = 0, rd35 = 0, rd350 = 0, rd351 = 0, rd352 = 0, rd353 = 0, rd354 = 0, rd355 = 0, rd356 = 0, rd357 = 0, rd358 = 0, rd359 = 0, rd360 = 0, rd361 = 0, rd362 = 0, rd363 = 0, rd364 = 0, rd365 = 0, rd366 = 0, rd367 = 0, rd368 = 0, rd369 = 0, rd37 = 0, rd370 = 0, rd371 = 0, rd372 = 0, rd373 = 0, rd374 = 0, rd375 = 0, rd376 = 0, rd377 = 0, rd378 = 0, rd379 = 0, rd38 = 0, rd380 = 0, rd381 = 0, rd382 = 0, rd383 = 0, rd384 = 0, rd385 = 0, rd386 = 0, rd387 = 0, rd388 = 0, rd389 = 0, rd39 = 0, rd390 = 0, rd391 = 0, rd392 = 0, rd393 = 0, rd394 = 0, rd395 = 0, rd396 = 0, rd397 = 0, rd398 = 0, rd399 = 0, rd4 = 0, rd40 = 0, rd400 = 0, rd401 = 0, rd402 = 0, rd403 = 0, rd404 = 0, rd405 = 0, rd406 = 0, rd407 = 0, rd408 = 0, rd409 = 0, rd41 = 0, rd410 = 0, rd411 = 0, rd412 = 0, rd413 = 0, rd42 = 0, rd44 = 0, rd45 = 0, rd46 = 0, rd48 = 0, rd49 = 0, rd50 = 0, rd51 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd55 = 0, rd6 = 0, rd66 = 0, rd68 = 0, rd69 = 0, rd7 = 0, rd71 = 0, rd72 = 0, rd74 = 0, rd75 = 0, rd77 = 0, rd78 = 0, rd8 = 0, rd80 = 0, rd81 = 0, rd83 = 0, rd84 = 0, rd86 = 0, rd87 = 0, rd89 = 0, rd9 = 0, rd90 = 0, rd92 = 0, rd94 = 0, rd96 = 0, rd97 = 0;
+double rd106 = 0, rd117 = 0, rd67 = 0, rd70 = 0, rd73 = 0, rd76 = 0, rd79 = 0, rd82 = 0, rd85 = 0, rd88 = 0, rd91 = 0, rd98 = 0;
 isorand_ptx_results results;
 bool carry = false;
 uint64_t sum;
@@ -1076,9 +1076,9 @@ ISORAND_TRAP(); return results;
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_categorical_categorical_u32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd10, rd17, rd18, rd22, rd28, rd29, rd35, rd36, rd41 = 0, rd6, rd7, rd8, rd9;
+bool p1 = 0, p2 = 0, p3 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd17 = 0, rd18 = 0, rd22 = 0, rd28 = 0, rd29 = 0, rd35 = 0, rd36 = 0, rd41 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 r1 = words[2];
@@ -1113,8 +1113,8 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_blocks_philox2x32(uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r32, r4;
-uint64_t rd1, rd10, rd11, rd12, rd13, rd2, rd3, rd4, rd5, rd6, rd7, rd8, rd9;
+uint32_t r32 = 0, r4 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 rd3 = a0;
 rd1 = a2;
@@ -1143,8 +1143,8 @@ const isorand_u32x2 block = {{(uint32_t)results.v[0], (uint32_t)results.v[1]}};
 return block;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_blocks_philox4x32(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5) {
-uint32_t r4, r63, r64, r8;
-uint64_t rd1, rd10, rd11, rd12, rd13, rd14, rd15, rd16, rd17, rd18, rd19, rd2, rd20, rd21, rd22, rd23, rd24, rd25, rd26, rd3, rd4, rd5, rd6, rd7, rd8, rd9;
+uint32_t r4 = 0, r63 = 0, r64 = 0, r8 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd26 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 rd3 = a0;
 rd1 = a4;
@@ -1188,7 +1188,7 @@ const isorand_u32x4 block = {{(uint32_t)results.v[0], (uint32_t)results.v[1], (u
 return block;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_blocks_philox2x64(uint64_t a0, uint64_t a1, uint64_t a2) {
-uint64_t rd1, rd13, rd18, rd2, rd23, rd28, rd3, rd33, rd38, rd43, rd48, rd8;
+uint64_t rd1 = 0, rd13 = 0, rd18 = 0, rd2 = 0, rd23 = 0, rd28 = 0, rd3 = 0, rd33 = 0, rd38 = 0, rd43 = 0, rd48 = 0, rd8 = 0;
 isorand_ptx_results results;
 rd3 = a0;
 rd1 = a2;
@@ -1214,7 +1214,7 @@ const isorand_u64x2 block = {{(uint64_t)results.v[0], (uint64_t)results.v[1]}};
 return block;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_blocks_philox4x64(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5) {
-uint64_t rd1, rd10, rd15, rd2, rd20, rd25, rd3, rd30, rd35, rd4, rd40, rd45, rd5, rd50, rd55, rd6, rd60, rd65, rd70, rd75, rd80, rd85, rd90, rd95;
+uint64_t rd1 = 0, rd10 = 0, rd15 = 0, rd2 = 0, rd20 = 0, rd25 = 0, rd3 = 0, rd30 = 0, rd35 = 0, rd4 = 0, rd40 = 0, rd45 = 0, rd5 = 0, rd50 = 0, rd55 = 0, rd6 = 0, rd60 = 0, rd65 = 0, rd70 = 0, rd75 = 0, rd80 = 0, rd85 = 0, rd90 = 0, rd95 = 0;
 isorand_ptx_results results;
 rd3 = a0;
 rd1 = a4;
@@ -1252,8 +1252,8 @@ const isorand_u64x4 block = {{(uint64_t)results.v[0], (uint64_t)results.v[1], (u
 return block;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_blocks_threefry2x32(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-uint32_t r11, r12, r14, r15, r17, r18, r23, r24, r26, r27, r29, r3, r30, r32, r33, r38, r39, r4, r41, r42, r44, r45, r47, r48, r53, r54, r56, r57, r59, r6, r60, r62, r63, r68, r69, r71, r72, r74, r75, r77, r78, r8, r9;
-uint64_t rd1, rd2, rd3, rd4;
+uint32_t r11 = 0, r12 = 0, r14 = 0, r15 = 0, r17 = 0, r18 = 0, r23 = 0, r24 = 0, r26 = 0, r27 = 0, r29 = 0, r3 = 0, r30 = 0, r32 = 0, r33 = 0, r38 = 0, r39 = 0, r4 = 0, r41 = 0, r42 = 0, r44 = 0, r45 = 0, r47 = 0, r48 = 0, r53 = 0, r54 = 0, r56 = 0, r57 = 0, r59 = 0, r6 = 0, r60 = 0, r62 = 0, r63 = 0, r68 = 0, r69 = 0, r71 = 0, r72 = 0, r74 = 0, r75 = 0, r77 = 0, r78 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0;
 isorand_ptx_results results;
 rd1 = a0;
 rd2 = a1;
@@ -1314,8 +1314,8 @@ const isorand_u32x2 block = {{(uint32_t)results.v[0], (uint32_t)results.v[1]}};
 return block;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_blocks_threefry4x32(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7) {
-uint32_t r100, r103, r104, r106, r107, r109, r110, r112, r113, r115, r116, r118, r119, r12, r121, r122, r125, r129, r132, r133, r135, r136, r138, r139, r14, r141, r142, r144, r145, r147, r148, r150, r151, r154, r16, r17, r19, r20, r22, r23, r25, r26, r28, r29, r31, r32, r34, r35, r38, r42, r45, r46, r48, r49, r5, r51, r52, r54, r55, r57, r58, r6, r60, r61, r63, r64, r67, r7, r71, r74, r75, r77, r78, r8, r80, r81, r83, r84, r86, r87, r89, r90, r92, r93, r96;
-uint64_t rd1, rd2, rd3, rd4, rd5, rd6, rd7, rd8;
+uint32_t r100 = 0, r103 = 0, r104 = 0, r106 = 0, r107 = 0, r109 = 0, r110 = 0, r112 = 0, r113 = 0, r115 = 0, r116 = 0, r118 = 0, r119 = 0, r12 = 0, r121 = 0, r122 = 0, r125 = 0, r129 = 0, r132 = 0, r133 = 0, r135 = 0, r136 = 0, r138 = 0, r139 = 0, r14 = 0, r141 = 0, r142 = 0, r144 = 0, r145 = 0, r147 = 0, r148 = 0, r150 = 0, r151 = 0, r154 = 0, r16 = 0, r17 = 0, r19 = 0, r20 = 0, r22 = 0, r23 = 0, r25 = 0, r26 = 0, r28 = 0, r29 = 0, r31 = 0, r32 = 0, r34 = 0, r35 = 0, r38 = 0, r42 = 0, r45 = 0, r46 = 0, r48 = 0, r49 = 0, r5 = 0, r51 = 0, r52 = 0, r54 = 0, r55 = 0, r57 = 0, r58 = 0, r6 = 0, r60 = 0, r61 = 0, r63 = 0, r64 = 0, r67 = 0, r7 = 0, r71 = 0, r74 = 0, r75 = 0, r77 = 0, r78 = 0, r8 = 0, r80 = 0, r81 = 0, r83 = 0, r84 = 0, r86 = 0, r87 = 0, r89 = 0, r90 = 0, r92 = 0, r93 = 0, r96 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
 isorand_ptx_results results;
 rd1 = a0;
 rd2 = a1;
@@ -1422,8 +1422,8 @@ const isorand_u32x4 block = {{(uint32_t)results.v[0], (uint32_t)results.v[1], (u
 return block;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_blocks_threefry2x64(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-uint32_t r1, r10, r13, r14, r17, r18, r2, r23, r24, r27, r28, r31, r32, r35, r36, r39, r40, r43, r44, r47, r48, r5, r53, r54, r57, r58, r6, r61, r62, r65, r66, r69, r70, r73, r74, r9;
-uint64_t rd1, rd11, rd12, rd14, rd15, rd17, rd18, rd2, rd23, rd24, rd26, rd27, rd29, rd3, rd30, rd32, rd33, rd38, rd39, rd4, rd41, rd42, rd44, rd45, rd47, rd48, rd53, rd54, rd56, rd57, rd59, rd6, rd60, rd62, rd63, rd68, rd69, rd71, rd72, rd74, rd75, rd77, rd78, rd8, rd9;
+uint32_t r1 = 0, r10 = 0, r13 = 0, r14 = 0, r17 = 0, r18 = 0, r2 = 0, r23 = 0, r24 = 0, r27 = 0, r28 = 0, r31 = 0, r32 = 0, r35 = 0, r36 = 0, r39 = 0, r40 = 0, r43 = 0, r44 = 0, r47 = 0, r48 = 0, r5 = 0, r53 = 0, r54 = 0, r57 = 0, r58 = 0, r6 = 0, r61 = 0, r62 = 0, r65 = 0, r66 = 0, r69 = 0, r70 = 0, r73 = 0, r74 = 0, r9 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd12 = 0, rd14 = 0, rd15 = 0, rd17 = 0, rd18 = 0, rd2 = 0, rd23 = 0, rd24 = 0, rd26 = 0, rd27 = 0, rd29 = 0, rd3 = 0, rd30 = 0, rd32 = 0, rd33 = 0, rd38 = 0, rd39 = 0, rd4 = 0, rd41 = 0, rd42 = 0, rd44 = 0, rd45 = 0, rd47 = 0, rd48 = 0, rd53 = 0, rd54 = 0, rd56 = 0, rd57 = 0, rd59 = 0, rd6 = 0, rd60 = 0, rd62 = 0, rd63 = 0, rd68 = 0, rd69 = 0, rd71 = 0, rd72 = 0, rd74 = 0, rd75 = 0, rd77 = 0, rd78 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 rd1 = a0;
 rd2 = a1;
@@ -1518,8 +1518,8 @@ const isorand_u64x2 block = {{(uint64_t)results.v[0], (uint64_t)results.v[1]}};
 return block;
 }
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_blocks_threefry4x64(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7) {
-uint32_t r1, r10, r101, r102, r105, r106, r109, r110, r113, r114, r121, r122, r125, r126, r129, r13, r130, r133, r134, r137, r138, r14, r141, r142, r145, r146, r149, r150, r17, r18, r2, r21, r22, r25, r26, r29, r30, r33, r34, r37, r38, r41, r42, r45, r46, r49, r5, r50, r53, r54, r6, r61, r62, r65, r66, r69, r70, r73, r74, r77, r78, r81, r82, r85, r86, r89, r9, r90, r93, r94, r97, r98;
-uint64_t rd1, rd100, rd103, rd104, rd106, rd107, rd109, rd110, rd112, rd113, rd115, rd116, rd118, rd119, rd12, rd121, rd122, rd125, rd129, rd132, rd133, rd135, rd136, rd138, rd139, rd14, rd141, rd142, rd144, rd145, rd147, rd148, rd150, rd151, rd154, rd16, rd17, rd19, rd2, rd20, rd22, rd23, rd25, rd26, rd28, rd29, rd3, rd31, rd32, rd34, rd35, rd38, rd4, rd42, rd45, rd46, rd48, rd49, rd5, rd51, rd52, rd54, rd55, rd57, rd58, rd6, rd60, rd61, rd63, rd64, rd67, rd7, rd71, rd74, rd75, rd77, rd78, rd8, rd80, rd81, rd83, rd84, rd86, rd87, rd89, rd90, rd92, rd93, rd96;
+uint32_t r1 = 0, r10 = 0, r101 = 0, r102 = 0, r105 = 0, r106 = 0, r109 = 0, r110 = 0, r113 = 0, r114 = 0, r121 = 0, r122 = 0, r125 = 0, r126 = 0, r129 = 0, r13 = 0, r130 = 0, r133 = 0, r134 = 0, r137 = 0, r138 = 0, r14 = 0, r141 = 0, r142 = 0, r145 = 0, r146 = 0, r149 = 0, r150 = 0, r17 = 0, r18 = 0, r2 = 0, r21 = 0, r22 = 0, r25 = 0, r26 = 0, r29 = 0, r30 = 0, r33 = 0, r34 = 0, r37 = 0, r38 = 0, r41 = 0, r42 = 0, r45 = 0, r46 = 0, r49 = 0, r5 = 0, r50 = 0, r53 = 0, r54 = 0, r6 = 0, r61 = 0, r62 = 0, r65 = 0, r66 = 0, r69 = 0, r70 = 0, r73 = 0, r74 = 0, r77 = 0, r78 = 0, r81 = 0, r82 = 0, r85 = 0, r86 = 0, r89 = 0, r9 = 0, r90 = 0, r93 = 0, r94 = 0, r97 = 0, r98 = 0;
+uint64_t rd1 = 0, rd100 = 0, rd103 = 0, rd104 = 0, rd106 = 0, rd107 = 0, rd109 = 0, rd110 = 0, rd112 = 0, rd113 = 0, rd115 = 0, rd116 = 0, rd118 = 0, rd119 = 0, rd12 = 0, rd121 = 0, rd122 = 0, rd125 = 0, rd129 = 0, rd132 = 0, rd133 = 0, rd135 = 0, rd136 = 0, rd138 = 0, rd139 = 0, rd14 = 0, rd141 = 0, rd142 = 0, rd144 = 0, rd145 = 0, rd147 = 0, rd148 = 0, rd150 = 0, rd151 = 0, rd154 = 0, rd16 = 0, rd17 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd22 = 0, rd23 = 0, rd25 = 0, rd26 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd31 = 0, rd32 = 0, rd34 = 0, rd35 = 0, rd38 = 0, rd4 = 0, rd42 = 0, rd45 = 0, rd46 = 0, rd48 = 0, rd49 = 0, rd5 = 0, rd51 = 0, rd52 = 0, rd54 = 0, rd55 = 0, rd57 = 0, rd58 = 0, rd6 = 0, rd60 = 0, rd61 = 0, rd63 = 0, rd64 = 0, rd67 = 0, rd7 = 0, rd71 = 0, rd74 = 0, rd75 = 0, rd77 = 0, rd78 = 0, rd8 = 0, rd80 = 0, rd81 = 0, rd83 = 0, rd84 = 0, rd86 = 0, rd87 = 0, rd89 = 0, rd90 = 0, rd92 = 0, rd93 = 0, rd96 = 0;
 isorand_ptx_results results;
 rd1 = a0;
 rd2 = a1;
@@ -1694,7 +1694,7 @@ const isorand_u64x4 block = {{(uint64_t)results.v[0], (uint64_t)results.v[1], (u
 return block;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_bits_bits_u32(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-uint64_t rd1, rd2, rd3, rd4, rd5, rd7;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd7 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 (void)a3;
@@ -1738,7 +1738,7 @@ if (!isorand_bits_u32_init(&sampler)) { ISORAND_REFUSE("isorand_bits_u32 refuses
 return isorand_bits_u32x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_bits_bits_u64(uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-uint64_t rd1, rd2, rd3, rd4, rd5;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 (void)a3;
@@ -1781,9 +1781,9 @@ if (!isorand_bits_u64_init(&sampler)) { ISORAND_REFUSE("isorand_bits_u64 refuses
 return isorand_bits_u64x2_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint32_t r3, r4;
-uint64_t SP, SPL, rd1, rd2, rd3, rd4, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
+bool p1 = 0;
+uint32_t r3 = 0, r4 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -1830,9 +1830,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_integers_integers_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47, p48, p49, p5, p50, p51, p52, p53, p54, p55, p56, p57, p58, p59, p6, p60, p61, p62, p63, p7, p8, p9;
-uint32_t r1, r10, r100, r101 = 0, r102 = 0, r103 = 0, r104 = 0, r105 = 0, r106 = 0, r107 = 0, r108 = 0, r109 = 0, r11, r110 = 0, r2, r21, r22, r24, r3, r30, r36, r4, r41, r43, r44, r46, r48, r5, r50, r51, r52, r53, r6, r60, r62, r64, r66, r68, r69, r7, r70, r71, r72, r73, r74, r77, r78, r8, r85, r86, r9, r93, r94;
-uint64_t rd1, rd10, rd100 = 0, rd101 = 0, rd102 = 0, rd103 = 0, rd104 = 0, rd105 = 0, rd106 = 0, rd107 = 0, rd108 = 0, rd109 = 0, rd11, rd110 = 0, rd111 = 0, rd112 = 0, rd13, rd14, rd15, rd16, rd2, rd27, rd28, rd3, rd37, rd39, rd4, rd42, rd44, rd49, rd5, rd50, rd51, rd52, rd53, rd54, rd55, rd56, rd6, rd63, rd64, rd67, rd68, rd7, rd70, rd72, rd74, rd76, rd77, rd79, rd8, rd81, rd83, rd85, rd86, rd87, rd88, rd89, rd9, rd90, rd91, rd92, rd93, rd94, rd95, rd96, rd97, rd98, rd99 = 0;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p59 = 0, p6 = 0, p60 = 0, p61 = 0, p62 = 0, p63 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r100 = 0, r101 = 0, r102 = 0, r103 = 0, r104 = 0, r105 = 0, r106 = 0, r107 = 0, r108 = 0, r109 = 0, r11 = 0, r110 = 0, r2 = 0, r21 = 0, r22 = 0, r24 = 0, r3 = 0, r30 = 0, r36 = 0, r4 = 0, r41 = 0, r43 = 0, r44 = 0, r46 = 0, r48 = 0, r5 = 0, r50 = 0, r51 = 0, r52 = 0, r53 = 0, r6 = 0, r60 = 0, r62 = 0, r64 = 0, r66 = 0, r68 = 0, r69 = 0, r7 = 0, r70 = 0, r71 = 0, r72 = 0, r73 = 0, r74 = 0, r77 = 0, r78 = 0, r8 = 0, r85 = 0, r86 = 0, r9 = 0, r93 = 0, r94 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd100 = 0, rd101 = 0, rd102 = 0, rd103 = 0, rd104 = 0, rd105 = 0, rd106 = 0, rd107 = 0, rd108 = 0, rd109 = 0, rd11 = 0, rd110 = 0, rd111 = 0, rd112 = 0, rd13 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd2 = 0, rd27 = 0, rd28 = 0, rd3 = 0, rd37 = 0, rd39 = 0, rd4 = 0, rd42 = 0, rd44 = 0, rd49 = 0, rd5 = 0, rd50 = 0, rd51 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd55 = 0, rd56 = 0, rd6 = 0, rd63 = 0, rd64 = 0, rd67 = 0, rd68 = 0, rd7 = 0, rd70 = 0, rd72 = 0, rd74 = 0, rd76 = 0, rd77 = 0, rd79 = 0, rd8 = 0, rd81 = 0, rd83 = 0, rd85 = 0, rd86 = 0, rd87 = 0, rd88 = 0, rd89 = 0, rd9 = 0, rd90 = 0, rd91 = 0, rd92 = 0, rd93 = 0, rd94 = 0, rd95 = 0, rd96 = 0, rd97 = 0, rd98 = 0, rd99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd9 = a0;
@@ -2096,10 +2096,10 @@ if (!isorand_integers_i64_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_i
 return isorand_integers_i64x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_i8(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint16_t rs1, rs2;
-uint32_t r3, r4;
-uint64_t SP, SPL, rd1, rd10 = 0, rd11 = 0, rd3, rd4, rd6, rd7, rd8 = 0, rd9 = 0;
+bool p1 = 0;
+uint16_t rs1 = 0, rs2 = 0;
+uint32_t r3 = 0, r4 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd10 = 0, rd11 = 0, rd3 = 0, rd4 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -2149,9 +2149,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_integers_u8(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r13, r15, r17, r2, r21, r22, r23, r3, r30, r32, r34, r36, r38, r39, r4, r40, r41, r42, r43, r44, r47, r48, r5, r55, r56, r6, r63, r64, r7, r70, r71, r72, r73, r74, r75, r8, r85 = 0, r86 = 0, r87 = 0, r88 = 0, r89 = 0, r90 = 0, r91 = 0, r92 = 0, r93 = 0;
-uint64_t rd1, rd10, rd11, rd18, rd19, rd2, rd20, rd21, rd22, rd23, rd24, rd25, rd27 = 0, rd3, rd5, rd6, rd8, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r13 = 0, r15 = 0, r17 = 0, r2 = 0, r21 = 0, r22 = 0, r23 = 0, r3 = 0, r30 = 0, r32 = 0, r34 = 0, r36 = 0, r38 = 0, r39 = 0, r4 = 0, r40 = 0, r41 = 0, r42 = 0, r43 = 0, r44 = 0, r47 = 0, r48 = 0, r5 = 0, r55 = 0, r56 = 0, r6 = 0, r63 = 0, r64 = 0, r7 = 0, r70 = 0, r71 = 0, r72 = 0, r73 = 0, r74 = 0, r75 = 0, r8 = 0, r85 = 0, r86 = 0, r87 = 0, r88 = 0, r89 = 0, r90 = 0, r91 = 0, r92 = 0, r93 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd27 = 0, rd3 = 0, rd5 = 0, rd6 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -2301,10 +2301,10 @@ if (!isorand_integers_i8_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_in
 return isorand_integers_i8x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_i16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint16_t rs1, rs2;
-uint32_t r3, r4;
-uint64_t SP, SPL, rd1, rd10 = 0, rd11 = 0, rd3, rd4, rd6, rd7, rd8 = 0, rd9 = 0;
+bool p1 = 0;
+uint16_t rs1 = 0, rs2 = 0;
+uint32_t r3 = 0, r4 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd10 = 0, rd11 = 0, rd3 = 0, rd4 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -2354,9 +2354,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_integers_u16(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r13, r15, r17, r2, r21, r22, r23, r3, r30, r32, r34, r36, r38, r39, r4, r40, r41, r42, r43, r44, r47, r48, r5, r55, r56, r6, r63, r64, r7, r70, r71, r72, r73, r74, r75, r8, r80 = 0, r81 = 0, r82 = 0, r83 = 0, r84 = 0, r85 = 0, r86 = 0, r87 = 0, r88 = 0;
-uint64_t rd1, rd10, rd11, rd18, rd19, rd2, rd20, rd21, rd22, rd23, rd24, rd25, rd3, rd33 = 0, rd5, rd6, rd8, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r13 = 0, r15 = 0, r17 = 0, r2 = 0, r21 = 0, r22 = 0, r23 = 0, r3 = 0, r30 = 0, r32 = 0, r34 = 0, r36 = 0, r38 = 0, r39 = 0, r4 = 0, r40 = 0, r41 = 0, r42 = 0, r43 = 0, r44 = 0, r47 = 0, r48 = 0, r5 = 0, r55 = 0, r56 = 0, r6 = 0, r63 = 0, r64 = 0, r7 = 0, r70 = 0, r71 = 0, r72 = 0, r73 = 0, r74 = 0, r75 = 0, r8 = 0, r80 = 0, r81 = 0, r82 = 0, r83 = 0, r84 = 0, r85 = 0, r86 = 0, r87 = 0, r88 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd3 = 0, rd33 = 0, rd5 = 0, rd6 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -2506,9 +2506,9 @@ if (!isorand_integers_i16_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_i
 return isorand_integers_i16x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint32_t r5, r6;
-uint64_t SP, SPL, rd1, rd10 = 0, rd11 = 0, rd3, rd4, rd6, rd7, rd8 = 0, rd9 = 0;
+bool p1 = 0;
+uint32_t r5 = 0, r6 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd10 = 0, rd11 = 0, rd3 = 0, rd4 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -2556,9 +2556,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_integers_u32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r13, r15, r17, r2, r21, r22, r23, r3, r30, r32, r34, r36, r38, r39, r4, r40, r41, r42, r43, r44, r47, r48, r5, r55, r56, r6, r63, r64, r7, r70, r71, r72, r73, r74, r75, r76 = 0, r77 = 0, r78 = 0, r79 = 0, r8, r80 = 0, r81 = 0, r82 = 0, r83 = 0, r84 = 0;
-uint64_t rd1, rd10, rd11, rd18, rd19, rd2, rd20, rd21, rd22, rd23, rd24, rd25, rd3, rd34 = 0, rd5, rd6, rd8, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r13 = 0, r15 = 0, r17 = 0, r2 = 0, r21 = 0, r22 = 0, r23 = 0, r3 = 0, r30 = 0, r32 = 0, r34 = 0, r36 = 0, r38 = 0, r39 = 0, r4 = 0, r40 = 0, r41 = 0, r42 = 0, r43 = 0, r44 = 0, r47 = 0, r48 = 0, r5 = 0, r55 = 0, r56 = 0, r6 = 0, r63 = 0, r64 = 0, r7 = 0, r70 = 0, r71 = 0, r72 = 0, r73 = 0, r74 = 0, r75 = 0, r76 = 0, r77 = 0, r78 = 0, r79 = 0, r8 = 0, r80 = 0, r81 = 0, r82 = 0, r83 = 0, r84 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd3 = 0, rd34 = 0, rd5 = 0, rd6 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -2708,10 +2708,10 @@ if (!isorand_integers_i32_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_i
 return isorand_integers_i32x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_u8(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint16_t rs1, rs2, rs3, rs4;
-uint32_t r7;
-uint64_t SP, SPL, rd1, rd2, rd3, rd4, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
+bool p1 = 0;
+uint16_t rs1 = 0, rs2 = 0, rs3 = 0, rs4 = 0;
+uint32_t r7 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -2787,10 +2787,10 @@ if (!isorand_integers_u8_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_in
 return isorand_integers_u8x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_u16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint16_t rs1, rs2;
-uint32_t r7;
-uint64_t SP, SPL, rd1, rd2, rd3, rd4, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
+bool p1 = 0;
+uint16_t rs1 = 0, rs2 = 0;
+uint32_t r7 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -2864,9 +2864,9 @@ if (!isorand_integers_u16_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_i
 return isorand_integers_u16x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint32_t r2, r5;
-uint64_t SP, SPL, rd1, rd2, rd3, rd4, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
+bool p1 = 0;
+uint32_t r2 = 0, r5 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -2939,9 +2939,9 @@ if (!isorand_integers_u32_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_i
 return isorand_integers_u32x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_integers_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1;
-uint32_t r3, r4;
-uint64_t SP, SPL, rd1, rd2, rd3, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0;
+bool p1 = 0;
+uint32_t r3 = 0, r4 = 0;
+uint64_t SP = 0, SPL = 0, rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 0u};
 (void)a2;
@@ -3013,10 +3013,10 @@ if (!isorand_integers_u64_init(&sampler, low, high)) { ISORAND_REFUSE("isorand_i
 return isorand_integers_u64x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_make_variant_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11 = 0, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r2;
-uint64_t rd1, rd2, rd3 = 0;
-float r10 = 0, r3, r4, r6;
+bool p1 = 0, p10 = 0, p11 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r2 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r10 = 0, r3 = 0, r4 = 0, r6 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -3083,8 +3083,8 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_uniform_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r1, r2, r3;
-uint64_t rd1, rd19, rd2, rd22, rd3, rd4, rd5;
+uint32_t r1 = 0, r2 = 0, r3 = 0;
+uint64_t rd1 = 0, rd19 = 0, rd2 = 0, rd22 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -3132,10 +3132,10 @@ return isorand_uniform_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_make_variant_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11 = 0, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2, r3, r4, r5, r6, r7, r8;
-uint64_t rd12 = 0, rd13 = 0, rd16 = 0, rd2, rd8;
-double rd1, rd14 = 0, rd15 = 0, rd3, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0;
+uint64_t rd12 = 0, rd13 = 0, rd16 = 0, rd2 = 0, rd8 = 0;
+double rd1 = 0, rd14 = 0, rd15 = 0, rd3 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -3206,8 +3206,8 @@ goto L6;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_uniform_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r1, r2, r3, r4, r5, r6;
-uint64_t rd1, rd16, rd2, rd20, rd24, rd3, rd4, rd5;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0;
+uint64_t rd1 = 0, rd16 = 0, rd2 = 0, rd20 = 0, rd24 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -3261,11 +3261,11 @@ return isorand_uniform_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_make_variant_f16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p4, p5, p6, p7, p8, p9;
-uint16_t rs1, rs2, rs3, rs4, rs5, rs6, rs7, rs8;
-uint32_t r1, r11, r13, r18, r19, r21, r22, r23, r36, r37, r38, r4, r45, r46, r47, r6, r60, r64, r66, r67, r68, r75, r77, r83 = 0, r84 = 0, r85 = 0, r86 = 0;
-uint64_t rd1, rd2, rd3 = 0;
-float r2, r82 = 0;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint16_t rs1 = 0, rs2 = 0, rs3 = 0, rs4 = 0, rs5 = 0, rs6 = 0, rs7 = 0, rs8 = 0;
+uint32_t r1 = 0, r11 = 0, r13 = 0, r18 = 0, r19 = 0, r21 = 0, r22 = 0, r23 = 0, r36 = 0, r37 = 0, r38 = 0, r4 = 0, r45 = 0, r46 = 0, r47 = 0, r6 = 0, r60 = 0, r64 = 0, r66 = 0, r67 = 0, r68 = 0, r75 = 0, r77 = 0, r83 = 0, r84 = 0, r85 = 0, r86 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r2 = 0, r82 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -3411,11 +3411,11 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_uniform_f16(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint16_t rs1, rs2, rs3, rs4;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r14, r19, r23, r28, r5, r6, r7, r8;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint16_t rs1 = 0, rs2 = 0, rs3 = 0, rs4 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r14 = 0, r19 = 0, r23 = 0, r28 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -3481,10 +3481,10 @@ if (!isorand_uniform_f16_init(&sampler, low, high)) { return refused; }
 return isorand_uniform_f16x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_make_variant_bf16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29 = 0, p3, p30 = 0, p31 = 0, p32 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r11, r17, r2, r22, r24, r27, r36, r38, r41, r45, r49, r5, r53, r60 = 0, r61 = 0, r62 = 0, r63 = 0;
-uint64_t rd1, rd2, rd3 = 0;
-float r3, r59 = 0;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r17 = 0, r2 = 0, r22 = 0, r24 = 0, r27 = 0, r36 = 0, r38 = 0, r41 = 0, r45 = 0, r49 = 0, r5 = 0, r53 = 0, r60 = 0, r61 = 0, r62 = 0, r63 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r3 = 0, r59 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -3608,10 +3608,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_uniform_uniform_bf16(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd2, rd24, rd3, rd4, rd5;
-float r11, r13, r20, r22, r30, r32, r39, r41;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd24 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r11 = 0, r13 = 0, r20 = 0, r22 = 0, r30 = 0, r32 = 0, r39 = 0, r41 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -3674,9 +3674,9 @@ if (!isorand_uniform_bf16_init(&sampler, low, high)) { return refused; }
 return isorand_uniform_bf16x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4;
-uint32_t r1, r2, r7, r8;
-uint64_t rd1, rd2, rd3 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0;
+uint32_t r1 = 0, r2 = 0, r7 = 0, r8 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -3704,10 +3704,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_normal_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r13, r2, r4, r47, r5, r50, r69, r7, r8, r92, r95;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r17, r18, r28, r29, r40, r43, r45, r46, r61, r62, r73, r74, r85, r88, r90, r91;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r13 = 0, r2 = 0, r4 = 0, r47 = 0, r5 = 0, r50 = 0, r69 = 0, r7 = 0, r8 = 0, r92 = 0, r95 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r17 = 0, r18 = 0, r28 = 0, r29 = 0, r40 = 0, r43 = 0, r45 = 0, r46 = 0, r61 = 0, r62 = 0, r73 = 0, r74 = 0, r85 = 0, r88 = 0, r90 = 0, r91 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -3780,8 +3780,8 @@ return isorand_normal_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4;
-uint64_t rd1, rd2, rd3, rd4, rd9 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -3811,10 +3811,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_normal_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd16, rd2, rd21, rd23, rd24, rd3, rd4, rd5, rd76, rd79;
-double rd28, rd29, rd44, rd45, rd51, rd52, rd69, rd72, rd74, rd75;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd16 = 0, rd2 = 0, rd21 = 0, rd23 = 0, rd24 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd76 = 0, rd79 = 0;
+double rd28 = 0, rd29 = 0, rd44 = 0, rd45 = 0, rd51 = 0, rd52 = 0, rd69 = 0, rd72 = 0, rd74 = 0, rd75 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -3881,10 +3881,10 @@ return isorand_normal_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_make_f16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7;
-uint16_t rs1, rs2, rs3, rs4;
-uint32_t r12, r17, r18, r2, r3, r5;
-uint64_t rd1, rd2, rd3 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint16_t rs1 = 0, rs2 = 0, rs3 = 0, rs4 = 0;
+uint32_t r12 = 0, r17 = 0, r18 = 0, r2 = 0, r3 = 0, r5 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -3922,11 +3922,11 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_normal_f16(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6;
-uint16_t rs1, rs2, rs3, rs4;
-uint32_t r2, r3, r36, r37, r38, r4, r5, r79, r8, r80, r81, r9;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r10, r11, r12, r21, r22, r32, r35, r43, r44, r49, r53, r6, r64, r65, r75, r78, r86, r87, r92, r96;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint16_t rs1 = 0, rs2 = 0, rs3 = 0, rs4 = 0;
+uint32_t r2 = 0, r3 = 0, r36 = 0, r37 = 0, r38 = 0, r4 = 0, r5 = 0, r79 = 0, r8 = 0, r80 = 0, r81 = 0, r9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r10 = 0, r11 = 0, r12 = 0, r21 = 0, r22 = 0, r32 = 0, r35 = 0, r43 = 0, r44 = 0, r49 = 0, r53 = 0, r6 = 0, r64 = 0, r65 = 0, r75 = 0, r78 = 0, r86 = 0, r87 = 0, r92 = 0, r96 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -4010,10 +4010,10 @@ if (!isorand_normal_f16_init(&sampler, mean, std)) { return refused; }
 return isorand_normal_f16x4_draw(&sampler, key, group);
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_make_bf16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5;
-uint32_t r1, r14, r15, r2;
-uint64_t rd1, rd2, rd3 = 0;
-float r9;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint32_t r1 = 0, r14 = 0, r15 = 0, r2 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -4044,10 +4044,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_normal_normal_bf16(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6;
-uint32_t r1, r13, r2, r4, r47, r5, r50, r69, r7, r8, r92, r95;
-uint64_t rd1, rd2, rd22, rd3, rd4, rd5;
-float r100, r101, r17, r18, r28, r29, r40, r43, r45, r46, r55, r56, r61, r62, r73, r74, r85, r88, r90, r91;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint32_t r1 = 0, r13 = 0, r2 = 0, r4 = 0, r47 = 0, r5 = 0, r50 = 0, r69 = 0, r7 = 0, r8 = 0, r92 = 0, r95 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd22 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r100 = 0, r101 = 0, r17 = 0, r18 = 0, r28 = 0, r29 = 0, r40 = 0, r43 = 0, r45 = 0, r46 = 0, r55 = 0, r56 = 0, r61 = 0, r62 = 0, r73 = 0, r74 = 0, r85 = 0, r88 = 0, r90 = 0, r91 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -4129,11 +4129,11 @@ return isorand_normal_bf16x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_truncated_normal_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40 = 0, p41 = 0, p5, p6, p7, p8, p9;
-uint32_t r1, r11, r13, r2, r27, r3, r37, r4, r40, r41 = 0, r42 = 0, r43 = 0, r44 = 0, r45 = 0, r46 = 0, r47 = 0, r49 = 0, r51 = 0, r52 = 0;
-uint64_t SP, SPL, rd10, rd13, rd19, rd2 = 0, rd58, rd6, rd60, rd62, rd63, rd65, rd66, rd68, rd69, rd7, rd71, rd74, rd76, rd78, rd8, rd80, rd82, rd83 = 0, rd84 = 0, rd85 = 0, rd86 = 0, rd87, rd88 = 0, rd9;
-float r17, r29, r30, r33, r34, r48 = 0, r5, r50, r6, r7, r8;
-double rd1, rd23, rd24, rd25, rd27, rd3, rd30, rd31, rd33, rd34, rd36, rd4, rd41, rd45, rd5;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r13 = 0, r2 = 0, r27 = 0, r3 = 0, r37 = 0, r4 = 0, r40 = 0, r41 = 0, r42 = 0, r43 = 0, r44 = 0, r45 = 0, r46 = 0, r47 = 0, r49 = 0, r51 = 0, r52 = 0;
+uint64_t SP = 0, SPL = 0, rd10 = 0, rd13 = 0, rd19 = 0, rd2 = 0, rd58 = 0, rd6 = 0, rd60 = 0, rd62 = 0, rd63 = 0, rd65 = 0, rd66 = 0, rd68 = 0, rd69 = 0, rd7 = 0, rd71 = 0, rd74 = 0, rd76 = 0, rd78 = 0, rd8 = 0, rd80 = 0, rd82 = 0, rd83 = 0, rd84 = 0, rd85 = 0, rd86 = 0, rd87 = 0, rd88 = 0, rd9 = 0;
+float r17 = 0, r29 = 0, r30 = 0, r33 = 0, r34 = 0, r48 = 0, r5 = 0, r50 = 0, r6 = 0, r7 = 0, r8 = 0;
+double rd1 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd27 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd33 = 0, rd34 = 0, rd36 = 0, rd4 = 0, rd41 = 0, rd45 = 0, rd5 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 3235193421u, 0u, 4575657222496133709u, 1102148120u, 17217592949787031107u, 3108279243681038099u, 9788510528994172755u, 17217592949787031107u, 9581569019804574206u, 17840499240576448788u};
 SPL = (uint64_t)0u;
@@ -4448,10 +4448,10 @@ goto L29;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_truncated_normal_truncated_normal_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39 = 0, p4, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p5, p6, p7, p8, p9;
-uint32_t r10, r107, r108, r11, r12, r127, r128, r13, r14, r15, r151, r152, r16, r171, r172, r173, r196, r197, r199, r2, r200, r21, r22, r233, r236, r254, r276, r279, r289, r290, r291, r292, r293, r3, r306, r40, r41, r64, r65, r83, r84, r9;
-uint64_t rd1 = 0, rd15, rd16, rd17, rd18, rd2, rd27, rd28, rd29 = 0, rd3, rd30 = 0, rd4;
-float r1, r100, r104, r105, r109, r114, r115, r132, r133, r144, r148, r149, r153, r158, r159, r177, r178, r189, r193, r194, r204, r205, r215, r216, r227, r229, r231, r232, r241, r242, r246, r247, r258, r259, r27, r270, r272, r274, r275, r28, r284, r285, r286, r287, r288, r294, r295, r297, r298, r300, r301, r303, r304, r307 = 0, r308 = 0, r309 = 0, r310 = 0, r311 = 0, r312 = 0, r313 = 0, r314 = 0, r45, r46, r5, r57, r6, r61, r62, r66, r7, r70, r71, r8, r88, r89;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r107 = 0, r108 = 0, r11 = 0, r12 = 0, r127 = 0, r128 = 0, r13 = 0, r14 = 0, r15 = 0, r151 = 0, r152 = 0, r16 = 0, r171 = 0, r172 = 0, r173 = 0, r196 = 0, r197 = 0, r199 = 0, r2 = 0, r200 = 0, r21 = 0, r22 = 0, r233 = 0, r236 = 0, r254 = 0, r276 = 0, r279 = 0, r289 = 0, r290 = 0, r291 = 0, r292 = 0, r293 = 0, r3 = 0, r306 = 0, r40 = 0, r41 = 0, r64 = 0, r65 = 0, r83 = 0, r84 = 0, r9 = 0;
+uint64_t rd1 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd2 = 0, rd27 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd30 = 0, rd4 = 0;
+float r1 = 0, r100 = 0, r104 = 0, r105 = 0, r109 = 0, r114 = 0, r115 = 0, r132 = 0, r133 = 0, r144 = 0, r148 = 0, r149 = 0, r153 = 0, r158 = 0, r159 = 0, r177 = 0, r178 = 0, r189 = 0, r193 = 0, r194 = 0, r204 = 0, r205 = 0, r215 = 0, r216 = 0, r227 = 0, r229 = 0, r231 = 0, r232 = 0, r241 = 0, r242 = 0, r246 = 0, r247 = 0, r258 = 0, r259 = 0, r27 = 0, r270 = 0, r272 = 0, r274 = 0, r275 = 0, r28 = 0, r284 = 0, r285 = 0, r286 = 0, r287 = 0, r288 = 0, r294 = 0, r295 = 0, r297 = 0, r298 = 0, r300 = 0, r301 = 0, r303 = 0, r304 = 0, r307 = 0, r308 = 0, r309 = 0, r310 = 0, r311 = 0, r312 = 0, r313 = 0, r314 = 0, r45 = 0, r46 = 0, r5 = 0, r57 = 0, r6 = 0, r61 = 0, r62 = 0, r66 = 0, r7 = 0, r70 = 0, r71 = 0, r8 = 0, r88 = 0, r89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd2 = a0;
@@ -4720,10 +4720,10 @@ return isorand_truncated_normal_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_truncated_normal_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p5, p6, p7, p8, p9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
 uint32_t r20 = 0, r21 = 0;
-uint64_t rd1, rd10, rd11, rd12, rd13, rd16, rd56, rd58, rd60, rd61, rd62, rd72, rd74, rd75, rd77, rd78, rd80, rd81 = 0, rd82 = 0, rd83 = 0;
-double rd2, rd21, rd24, rd27, rd28, rd29, rd3, rd30, rd32, rd37, rd41, rd5, rd6, rd64, rd65, rd68, rd69, rd7, rd8, rd9;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd16 = 0, rd56 = 0, rd58 = 0, rd60 = 0, rd61 = 0, rd62 = 0, rd72 = 0, rd74 = 0, rd75 = 0, rd77 = 0, rd78 = 0, rd80 = 0, rd81 = 0, rd82 = 0, rd83 = 0;
+double rd2 = 0, rd21 = 0, rd24 = 0, rd27 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd30 = 0, rd32 = 0, rd37 = 0, rd41 = 0, rd5 = 0, rd6 = 0, rd64 = 0, rd65 = 0, rd68 = 0, rd69 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {13844864238248197187u, 0u, 0u, 4621492201393421379u, 4607182418800017408u, 4631440132077664751u, 8360415949181098691u, 15052017333396507528u, 16544387833103125493u, 8360415949181098691u, 4705757018126456525u, 15354804651515714428u};
 rd10 = a0;
@@ -4861,10 +4861,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_truncated_normal_truncated_normal_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27 = 0, p28 = 0, p29 = 0, p3, p30 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r2, r20, r21, r22, r23, r24, r25, r26, r27, r28, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd10, rd103, rd105, rd106, rd11, rd134, rd136, rd137, rd168, rd171, rd173, rd174, rd198, rd2, rd225, rd228, rd239, rd243, rd247, rd251, rd258, rd259, rd260 = 0, rd3, rd31, rd32, rd33, rd34, rd36, rd37, rd5 = 0, rd6 = 0, rd65, rd67, rd68, rd9, rd99;
-double rd100, rd101, rd102, rd110, rd111, rd126, rd127, rd141, rd142, rd157, rd158, rd165, rd169, rd170, rd178, rd179, rd194, rd195, rd201, rd202, rd219, rd221, rd223, rd224, rd233, rd234, rd235, rd252, rd253, rd255, rd256, rd261 = 0, rd262 = 0, rd263 = 0, rd264 = 0, rd4, rd41, rd42, rd57, rd58, rd7, rd72, rd73, rd8, rd88, rd89, rd96;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r2 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r27 = 0, r28 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd103 = 0, rd105 = 0, rd106 = 0, rd11 = 0, rd134 = 0, rd136 = 0, rd137 = 0, rd168 = 0, rd171 = 0, rd173 = 0, rd174 = 0, rd198 = 0, rd2 = 0, rd225 = 0, rd228 = 0, rd239 = 0, rd243 = 0, rd247 = 0, rd251 = 0, rd258 = 0, rd259 = 0, rd260 = 0, rd3 = 0, rd31 = 0, rd32 = 0, rd33 = 0, rd34 = 0, rd36 = 0, rd37 = 0, rd5 = 0, rd6 = 0, rd65 = 0, rd67 = 0, rd68 = 0, rd9 = 0, rd99 = 0;
+double rd100 = 0, rd101 = 0, rd102 = 0, rd110 = 0, rd111 = 0, rd126 = 0, rd127 = 0, rd141 = 0, rd142 = 0, rd157 = 0, rd158 = 0, rd165 = 0, rd169 = 0, rd170 = 0, rd178 = 0, rd179 = 0, rd194 = 0, rd195 = 0, rd201 = 0, rd202 = 0, rd219 = 0, rd221 = 0, rd223 = 0, rd224 = 0, rd233 = 0, rd234 = 0, rd235 = 0, rd252 = 0, rd253 = 0, rd255 = 0, rd256 = 0, rd261 = 0, rd262 = 0, rd263 = 0, rd264 = 0, rd4 = 0, rd41 = 0, rd42 = 0, rd57 = 0, rd58 = 0, rd7 = 0, rd72 = 0, rd73 = 0, rd8 = 0, rd88 = 0, rd89 = 0, rd96 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd9 = a0;
@@ -5074,12 +5074,12 @@ return isorand_truncated_normal_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_truncated_normal_make_f16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47, p48, p49, p5, p50, p51, p52, p53, p54, p55, p56 = 0, p57 = 0, p6, p7, p8, p9;
-uint16_t rs1, rs2, rs3, rs4, rs5;
-uint32_t r1, r10 = 0, r105, r106, r111, r114, r115 = 0, r116 = 0, r117 = 0, r118 = 0, r119 = 0, r121 = 0, r123 = 0, r124 = 0, r13, r15, r16, r17, r18, r2, r3, r31, r32, r33, r39, r4, r41, r42, r43, r56, r60, r62, r63, r64, r80, r83, r84, r9 = 0, r94, r95;
-uint64_t SP, SPL, rd10, rd13, rd19, rd2 = 0, rd58, rd6, rd60, rd62, rd63, rd65, rd66, rd68, rd69, rd7, rd71, rd74, rd76, rd78, rd8, rd80, rd82, rd83 = 0, rd84 = 0, rd85 = 0, rd86 = 0, rd87, rd88 = 0, rd9;
-float r100, r101, r102, r120 = 0, r122, r5, r6, r7, r70, r8, r89, r90, r91;
-double rd1, rd23, rd24, rd25, rd27, rd3, rd30, rd31, rd33, rd34, rd36, rd4, rd41, rd45, rd5;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint16_t rs1 = 0, rs2 = 0, rs3 = 0, rs4 = 0, rs5 = 0;
+uint32_t r1 = 0, r10 = 0, r105 = 0, r106 = 0, r111 = 0, r114 = 0, r115 = 0, r116 = 0, r117 = 0, r118 = 0, r119 = 0, r121 = 0, r123 = 0, r124 = 0, r13 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r2 = 0, r3 = 0, r31 = 0, r32 = 0, r33 = 0, r39 = 0, r4 = 0, r41 = 0, r42 = 0, r43 = 0, r56 = 0, r60 = 0, r62 = 0, r63 = 0, r64 = 0, r80 = 0, r83 = 0, r84 = 0, r9 = 0, r94 = 0, r95 = 0;
+uint64_t SP = 0, SPL = 0, rd10 = 0, rd13 = 0, rd19 = 0, rd2 = 0, rd58 = 0, rd6 = 0, rd60 = 0, rd62 = 0, rd63 = 0, rd65 = 0, rd66 = 0, rd68 = 0, rd69 = 0, rd7 = 0, rd71 = 0, rd74 = 0, rd76 = 0, rd78 = 0, rd8 = 0, rd80 = 0, rd82 = 0, rd83 = 0, rd84 = 0, rd85 = 0, rd86 = 0, rd87 = 0, rd88 = 0, rd9 = 0;
+float r100 = 0, r101 = 0, r102 = 0, r120 = 0, r122 = 0, r5 = 0, r6 = 0, r7 = 0, r70 = 0, r8 = 0, r89 = 0, r90 = 0, r91 = 0;
+double rd1 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd27 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd33 = 0, rd34 = 0, rd36 = 0, rd4 = 0, rd41 = 0, rd45 = 0, rd5 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 3235193421u, 0u, 4575657222496133709u, 1102148120u, 5806410894951896240u, 7356564523727986113u, 702079063718575652u, 5806410894951896240u, 6489331625766906041u, 4575277397865415275u};
 SPL = (uint64_t)0u;
@@ -5434,11 +5434,11 @@ goto L30;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_truncated_normal_truncated_normal_f16(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5, p50 = 0, p6, p7, p8, p9;
-uint16_t rs1, rs2, rs3, rs4;
-uint32_t r10, r107, r108, r11, r12, r127, r128, r13, r14, r15, r151, r152, r16, r171, r172, r173, r196, r197, r199, r2, r200, r21, r22, r233, r236, r254, r276, r279, r289, r290, r291, r292, r293, r3, r307, r40, r41, r64, r65, r83, r84, r9;
-uint64_t rd1 = 0, rd15, rd16, rd17, rd18, rd2, rd3, rd32, rd33, rd34 = 0, rd35 = 0, rd4;
-float r1, r100, r104, r105, r109, r114, r115, r132, r133, r144, r148, r149, r153, r158, r159, r177, r178, r189, r193, r194, r204, r205, r215, r216, r227, r229, r231, r232, r241, r242, r246, r247, r258, r259, r27, r270, r272, r274, r275, r28, r284, r285, r286, r287, r288, r294, r295, r296, r297, r298, r299, r300, r301, r302, r303, r304, r305, r308 = 0, r309 = 0, r310 = 0, r311 = 0, r312 = 0, r313 = 0, r314 = 0, r315 = 0, r45, r46, r5, r57, r6, r61, r62, r66, r7, r70, r71, r8, r88, r89;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint16_t rs1 = 0, rs2 = 0, rs3 = 0, rs4 = 0;
+uint32_t r10 = 0, r107 = 0, r108 = 0, r11 = 0, r12 = 0, r127 = 0, r128 = 0, r13 = 0, r14 = 0, r15 = 0, r151 = 0, r152 = 0, r16 = 0, r171 = 0, r172 = 0, r173 = 0, r196 = 0, r197 = 0, r199 = 0, r2 = 0, r200 = 0, r21 = 0, r22 = 0, r233 = 0, r236 = 0, r254 = 0, r276 = 0, r279 = 0, r289 = 0, r290 = 0, r291 = 0, r292 = 0, r293 = 0, r3 = 0, r307 = 0, r40 = 0, r41 = 0, r64 = 0, r65 = 0, r83 = 0, r84 = 0, r9 = 0;
+uint64_t rd1 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd2 = 0, rd3 = 0, rd32 = 0, rd33 = 0, rd34 = 0, rd35 = 0, rd4 = 0;
+float r1 = 0, r100 = 0, r104 = 0, r105 = 0, r109 = 0, r114 = 0, r115 = 0, r132 = 0, r133 = 0, r144 = 0, r148 = 0, r149 = 0, r153 = 0, r158 = 0, r159 = 0, r177 = 0, r178 = 0, r189 = 0, r193 = 0, r194 = 0, r204 = 0, r205 = 0, r215 = 0, r216 = 0, r227 = 0, r229 = 0, r231 = 0, r232 = 0, r241 = 0, r242 = 0, r246 = 0, r247 = 0, r258 = 0, r259 = 0, r27 = 0, r270 = 0, r272 = 0, r274 = 0, r275 = 0, r28 = 0, r284 = 0, r285 = 0, r286 = 0, r287 = 0, r288 = 0, r294 = 0, r295 = 0, r296 = 0, r297 = 0, r298 = 0, r299 = 0, r300 = 0, r301 = 0, r302 = 0, r303 = 0, r304 = 0, r305 = 0, r308 = 0, r309 = 0, r310 = 0, r311 = 0, r312 = 0, r313 = 0, r314 = 0, r315 = 0, r45 = 0, r46 = 0, r5 = 0, r57 = 0, r6 = 0, r61 = 0, r62 = 0, r66 = 0, r7 = 0, r70 = 0, r71 = 0, r8 = 0, r88 = 0, r89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd2 = a0;
@@ -5719,11 +5719,11 @@ return isorand_truncated_normal_f16x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_truncated_normal_make_bf16(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47, p48, p49, p5, p50, p51, p52, p53, p54 = 0, p55 = 0, p6, p7, p8, p9;
-uint32_t r1, r10 = 0, r13, r15, r18, r2, r20, r21, r24, r29, r3, r34, r36, r39, r4, r43, r47, r60, r79, r82, r83 = 0, r84 = 0, r85 = 0, r86 = 0, r87 = 0, r89 = 0, r9 = 0, r91 = 0, r92 = 0;
-uint64_t SP, SPL, rd10, rd13, rd19, rd2 = 0, rd58, rd6, rd60, rd62, rd64, rd67, rd69, rd7, rd71, rd72, rd74, rd75, rd76, rd78, rd8, rd80, rd82, rd83 = 0, rd84 = 0, rd85 = 0, rd86 = 0, rd87, rd88 = 0, rd9;
-float r5, r50, r6, r65, r66, r67, r7, r72, r73, r74, r8, r88 = 0, r90;
-double rd1, rd23, rd24, rd25, rd27, rd3, rd30, rd31, rd33, rd34, rd36, rd4, rd41, rd45, rd5;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r13 = 0, r15 = 0, r18 = 0, r2 = 0, r20 = 0, r21 = 0, r24 = 0, r29 = 0, r3 = 0, r34 = 0, r36 = 0, r39 = 0, r4 = 0, r43 = 0, r47 = 0, r60 = 0, r79 = 0, r82 = 0, r83 = 0, r84 = 0, r85 = 0, r86 = 0, r87 = 0, r89 = 0, r9 = 0, r91 = 0, r92 = 0;
+uint64_t SP = 0, SPL = 0, rd10 = 0, rd13 = 0, rd19 = 0, rd2 = 0, rd58 = 0, rd6 = 0, rd60 = 0, rd62 = 0, rd64 = 0, rd67 = 0, rd69 = 0, rd7 = 0, rd71 = 0, rd72 = 0, rd74 = 0, rd75 = 0, rd76 = 0, rd78 = 0, rd8 = 0, rd80 = 0, rd82 = 0, rd83 = 0, rd84 = 0, rd85 = 0, rd86 = 0, rd87 = 0, rd88 = 0, rd9 = 0;
+float r5 = 0, r50 = 0, r6 = 0, r65 = 0, r66 = 0, r67 = 0, r7 = 0, r72 = 0, r73 = 0, r74 = 0, r8 = 0, r88 = 0, r90 = 0;
+double rd1 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd27 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd33 = 0, rd34 = 0, rd36 = 0, rd4 = 0, rd41 = 0, rd45 = 0, rd5 = 0;
 isorand_ptx_results results;
 uint64_t memory[] = {0u, 3235193421u, 0u, 4575657222496133709u, 1102148120u, 13853336355887629910u, 4281710745131598999u, 1511007014039928408u, 13853336355887629910u, 15147085415424383839u, 9580489099536989657u};
 SPL = (uint64_t)0u;
@@ -6060,10 +6060,10 @@ goto L30;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_truncated_normal_truncated_normal_bf16(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5, p50 = 0, p6, p7, p8, p9;
-uint32_t r10, r107, r108, r11, r12, r127, r128, r13, r14, r15, r151, r152, r16, r171, r172, r173, r196, r197, r199, r2, r200, r21, r22, r233, r236, r254, r276, r279, r289, r290, r291, r292, r293, r3, r322, r40, r41, r64, r65, r83, r84, r9;
-uint64_t rd1 = 0, rd15, rd16, rd17, rd18, rd2, rd28, rd3, rd32, rd33, rd34 = 0, rd35 = 0, rd4;
-float r1, r100, r104, r105, r109, r114, r115, r132, r133, r144, r148, r149, r153, r158, r159, r177, r178, r189, r193, r194, r204, r205, r215, r216, r227, r229, r231, r232, r241, r242, r246, r247, r258, r259, r27, r270, r272, r274, r275, r28, r284, r285, r286, r287, r288, r294, r295, r296, r301, r302, r303, r308, r309, r310, r315, r316, r317, r323 = 0, r324 = 0, r325 = 0, r326 = 0, r327 = 0, r328 = 0, r329 = 0, r330 = 0, r45, r46, r5, r57, r6, r61, r62, r66, r7, r70, r71, r8, r88, r89;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r107 = 0, r108 = 0, r11 = 0, r12 = 0, r127 = 0, r128 = 0, r13 = 0, r14 = 0, r15 = 0, r151 = 0, r152 = 0, r16 = 0, r171 = 0, r172 = 0, r173 = 0, r196 = 0, r197 = 0, r199 = 0, r2 = 0, r200 = 0, r21 = 0, r22 = 0, r233 = 0, r236 = 0, r254 = 0, r276 = 0, r279 = 0, r289 = 0, r290 = 0, r291 = 0, r292 = 0, r293 = 0, r3 = 0, r322 = 0, r40 = 0, r41 = 0, r64 = 0, r65 = 0, r83 = 0, r84 = 0, r9 = 0;
+uint64_t rd1 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd2 = 0, rd28 = 0, rd3 = 0, rd32 = 0, rd33 = 0, rd34 = 0, rd35 = 0, rd4 = 0;
+float r1 = 0, r100 = 0, r104 = 0, r105 = 0, r109 = 0, r114 = 0, r115 = 0, r132 = 0, r133 = 0, r144 = 0, r148 = 0, r149 = 0, r153 = 0, r158 = 0, r159 = 0, r177 = 0, r178 = 0, r189 = 0, r193 = 0, r194 = 0, r204 = 0, r205 = 0, r215 = 0, r216 = 0, r227 = 0, r229 = 0, r231 = 0, r232 = 0, r241 = 0, r242 = 0, r246 = 0, r247 = 0, r258 = 0, r259 = 0, r27 = 0, r270 = 0, r272 = 0, r274 = 0, r275 = 0, r28 = 0, r284 = 0, r285 = 0, r286 = 0, r287 = 0, r288 = 0, r294 = 0, r295 = 0, r296 = 0, r301 = 0, r302 = 0, r303 = 0, r308 = 0, r309 = 0, r310 = 0, r315 = 0, r316 = 0, r317 = 0, r323 = 0, r324 = 0, r325 = 0, r326 = 0, r327 = 0, r328 = 0, r329 = 0, r330 = 0, r45 = 0, r46 = 0, r5 = 0, r57 = 0, r6 = 0, r61 = 0, r62 = 0, r66 = 0, r7 = 0, r70 = 0, r71 = 0, r8 = 0, r88 = 0, r89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd2 = a0;
@@ -6340,10 +6340,10 @@ return isorand_truncated_normal_bf16x4_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_normal_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r2, r20, r3, r42, r55, r56;
-uint64_t rd1, rd2, rd3 = 0;
-float r10, r11, r13, r27, r29, r30, r31, r32, r33, r35, r49, r8, r9;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r2 = 0, r20 = 0, r3 = 0, r42 = 0, r55 = 0, r56 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r10 = 0, r11 = 0, r13 = 0, r27 = 0, r29 = 0, r30 = 0, r31 = 0, r32 = 0, r33 = 0, r35 = 0, r49 = 0, r8 = 0, r9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -6394,10 +6394,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_normal_log_normal_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r113, r13, r137, r161, r185, r2, r3, r46, r49, r5, r6, r68, r7, r8, r90, r93;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r100, r101, r102, r103, r104, r106, r120, r124, r125, r126, r127, r128, r130, r144, r148, r149, r150, r151, r152, r154, r168, r17, r172, r173, r174, r175, r176, r178, r18, r192, r28, r29, r40, r42, r44, r45, r54, r55, r60, r61, r72, r73, r84, r86, r88, r89, r98, r99;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r113 = 0, r13 = 0, r137 = 0, r161 = 0, r185 = 0, r2 = 0, r3 = 0, r46 = 0, r49 = 0, r5 = 0, r6 = 0, r68 = 0, r7 = 0, r8 = 0, r90 = 0, r93 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r100 = 0, r101 = 0, r102 = 0, r103 = 0, r104 = 0, r106 = 0, r120 = 0, r124 = 0, r125 = 0, r126 = 0, r127 = 0, r128 = 0, r130 = 0, r144 = 0, r148 = 0, r149 = 0, r150 = 0, r151 = 0, r152 = 0, r154 = 0, r168 = 0, r17 = 0, r172 = 0, r173 = 0, r174 = 0, r175 = 0, r176 = 0, r178 = 0, r18 = 0, r192 = 0, r28 = 0, r29 = 0, r40 = 0, r42 = 0, r44 = 0, r45 = 0, r54 = 0, r55 = 0, r60 = 0, r61 = 0, r72 = 0, r73 = 0, r84 = 0, r86 = 0, r88 = 0, r89 = 0, r98 = 0, r99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -6514,9 +6514,9 @@ return isorand_log_normal_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_normal_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd2, rd27, rd3, rd4, rd5, rd54, rd67 = 0;
-double rd10, rd11, rd12, rd13, rd15, rd23, rd36, rd37, rd38, rd39, rd40, rd42, rd50, rd61;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd2 = 0, rd27 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd54 = 0, rd67 = 0;
+double rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd15 = 0, rd23 = 0, rd36 = 0, rd37 = 0, rd38 = 0, rd39 = 0, rd40 = 0, rd42 = 0, rd50 = 0, rd61 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -6570,10 +6570,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_normal_log_normal_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd100, rd13, rd132, rd15, rd16, rd2, rd3, rd4, rd5, rd60, rd64, rd75, rd77;
-double rd107, rd113, rd114, rd115, rd116, rd117, rd118, rd120, rd128, rd139, rd20, rd21, rd36, rd37, rd43, rd44, rd69, rd71, rd73, rd74, rd81, rd82, rd83, rd84, rd85, rd86, rd88, rd96;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd100 = 0, rd13 = 0, rd132 = 0, rd15 = 0, rd16 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd60 = 0, rd64 = 0, rd75 = 0, rd77 = 0;
+double rd107 = 0, rd113 = 0, rd114 = 0, rd115 = 0, rd116 = 0, rd117 = 0, rd118 = 0, rd120 = 0, rd128 = 0, rd139 = 0, rd20 = 0, rd21 = 0, rd36 = 0, rd37 = 0, rd43 = 0, rd44 = 0, rd69 = 0, rd71 = 0, rd73 = 0, rd74 = 0, rd81 = 0, rd82 = 0, rd83 = 0, rd84 = 0, rd85 = 0, rd86 = 0, rd88 = 0, rd96 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -6665,10 +6665,10 @@ return isorand_log_normal_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_exponential_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6;
-uint32_t r1;
-uint64_t rd1, rd2 = 0;
-float r6;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint32_t r1 = 0;
+uint64_t rd1 = 0, rd2 = 0;
+float r6 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -6695,9 +6695,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_exponential_exponential_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r10, r12, r13, r2, r3, r4, r6, r7, r9;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r22, r23, r35, r39, r40, r52, r57, r58, r70, r75, r76, r88;
+uint32_t r10 = 0, r12 = 0, r13 = 0, r2 = 0, r3 = 0, r4 = 0, r6 = 0, r7 = 0, r9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r22 = 0, r23 = 0, r35 = 0, r39 = 0, r40 = 0, r52 = 0, r57 = 0, r58 = 0, r70 = 0, r75 = 0, r76 = 0, r88 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -6761,9 +6761,9 @@ return isorand_exponential_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_exponential_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6;
-uint64_t rd1, rd7 = 0;
-double rd5;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint64_t rd1 = 0, rd7 = 0;
+double rd5 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -6792,10 +6792,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_exponential_exponential_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r2;
-uint64_t rd1, rd13, rd15, rd16, rd2, rd3, rd4, rd43, rd5, rd50, rd52, rd53;
-double rd20, rd21, rd36, rd37, rd57, rd58, rd73, rd74;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r2 = 0;
+uint64_t rd1 = 0, rd13 = 0, rd15 = 0, rd16 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd43 = 0, rd5 = 0, rd50 = 0, rd52 = 0, rd53 = 0;
+double rd20 = 0, rd21 = 0, rd36 = 0, rd37 = 0, rd57 = 0, rd58 = 0, rd73 = 0, rd74 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -6859,9 +6859,9 @@ return isorand_exponential_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_exponential_make_variant_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7 = 0;
-uint32_t r4;
-uint64_t rd1, rd2 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint32_t r4 = 0;
+uint64_t rd1 = 0, rd2 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -6919,8 +6919,8 @@ return isorand_exponential_by_scale_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_exponential_make_variant_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd2, rd7 = 0;
+bool p1 = 0, p10 = 0, p11 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd7 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -6981,10 +6981,10 @@ return isorand_exponential_by_scale_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_gumbel_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8, p9 = 0;
-uint32_t r1, r23, r4, r59, r7, r78, r79 = 0, r80 = 0;
-uint64_t rd1, rd2, rd3 = 0;
-float r10, r11, r2, r21, r25, r26, r34, r38, r46, r47, r57, r61, r62, r70, r74;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r23 = 0, r4 = 0, r59 = 0, r7 = 0, r78 = 0, r79 = 0, r80 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r10 = 0, r11 = 0, r2 = 0, r21 = 0, r25 = 0, r26 = 0, r34 = 0, r38 = 0, r46 = 0, r47 = 0, r57 = 0, r61 = 0, r62 = 0, r70 = 0, r74 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -7054,9 +7054,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_gumbel_gumbel_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r1, r10, r109, r11, r13, r14, r145, r2, r20, r38, r4, r5, r7, r73, r8;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r107, r111, r112, r120, r125, r131, r132, r143, r147, r148, r156, r161, r24, r25, r36, r40, r41, r49, r54, r59, r60, r71, r75, r76, r84, r89, r95, r96;
+uint32_t r1 = 0, r10 = 0, r109 = 0, r11 = 0, r13 = 0, r14 = 0, r145 = 0, r2 = 0, r20 = 0, r38 = 0, r4 = 0, r5 = 0, r7 = 0, r73 = 0, r8 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r107 = 0, r111 = 0, r112 = 0, r120 = 0, r125 = 0, r131 = 0, r132 = 0, r143 = 0, r147 = 0, r148 = 0, r156 = 0, r161 = 0, r24 = 0, r25 = 0, r36 = 0, r40 = 0, r41 = 0, r49 = 0, r54 = 0, r59 = 0, r60 = 0, r71 = 0, r75 = 0, r76 = 0, r84 = 0, r89 = 0, r95 = 0, r96 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -7142,8 +7142,8 @@ return isorand_gumbel_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_gumbel_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5;
-uint64_t rd11 = 0, rd2, rd3, rd4, rd5;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint64_t rd11 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -7175,10 +7175,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_gumbel_gumbel_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd118, rd13, rd15, rd16, rd2, rd3, rd4, rd46, rd5, rd71, rd76, rd85, rd87, rd88;
-double rd108, rd109, rd116, rd120, rd121, rd136, rd137, rd141, rd20, rd21, rd36, rd37, rd44, rd48, rd49, rd64, rd65, rd78, rd92, rd93;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd118 = 0, rd13 = 0, rd15 = 0, rd16 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd46 = 0, rd5 = 0, rd71 = 0, rd76 = 0, rd85 = 0, rd87 = 0, rd88 = 0;
+double rd108 = 0, rd109 = 0, rd116 = 0, rd120 = 0, rd121 = 0, rd136 = 0, rd137 = 0, rd141 = 0, rd20 = 0, rd21 = 0, rd36 = 0, rd37 = 0, rd44 = 0, rd48 = 0, rd49 = 0, rd64 = 0, rd65 = 0, rd78 = 0, rd92 = 0, rd93 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -7260,11 +7260,11 @@ return isorand_gumbel_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_gamma_make_variant_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r19, r2, r21, r23 = 0, r24 = 0, r28 = 0, r3, r5;
-uint64_t rd1, rd12 = 0, rd2;
-float r12, r15, r25 = 0, r26 = 0, r27 = 0, r7, r8;
-double rd8;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r19 = 0, r2 = 0, r21 = 0, r23 = 0, r24 = 0, r28 = 0, r3 = 0, r5 = 0;
+uint64_t rd1 = 0, rd12 = 0, rd2 = 0;
+float r12 = 0, r15 = 0, r25 = 0, r26 = 0, r27 = 0, r7 = 0, r8 = 0;
+double rd8 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -7376,10 +7376,10 @@ return results;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_gamma_gamma_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39 = 0, p4, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5, p50 = 0, p6, p7, p8, p9;
-uint32_t r1, r104, r107, r108, r111, r12, r121, r122, r124, r125, r15, r17, r18, r181, r182, r184, r185, r2, r22, r24, r241, r242, r244, r245, r25, r27, r28, r3, r301, r302, r304, r305, r352, r354, r355, r357, r358, r360, r361, r363, r364, r395, r40, r411, r428, r429, r431, r432, r434, r435, r437, r438, r521, r544, r567, r590, r603 = 0, r604 = 0, r61, r64, r70, r82;
-uint64_t rd1, rd11, rd12, rd14, rd16, rd17, rd2, rd20, rd21, rd22, rd25, rd28 = 0, rd29 = 0, rd3, rd5, rd6;
-float r10, r100, r102, r103, r106, r11, r112, r127, r128, r13, r138, r139, r14, r153, r16, r162, r166, r169, r170, r171, r172, r187, r188, r198, r199, r213, r222, r230, r231, r232, r247, r248, r258, r259, r273, r282, r291, r292, r307, r308, r318, r319, r32, r33, r333, r342, r351, r368, r369, r383, r384, r399, r4, r400, r415, r416, r43, r44, r444, r445, r456, r460, r461, r472, r477, r478, r489, r494, r495, r5, r506, r508, r509, r510, r511, r512, r514, r528, r529, r531, r532, r533, r534, r535, r537, r55, r551, r552, r554, r555, r556, r557, r558, r560, r57, r574, r575, r577, r578, r579, r580, r581, r583, r59, r597, r598, r599 = 0, r6, r60, r600 = 0, r601 = 0, r602 = 0, r605 = 0, r606 = 0, r607 = 0, r608 = 0, r69, r7, r74, r75, r8, r86, r87, r9, r98;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r104 = 0, r107 = 0, r108 = 0, r111 = 0, r12 = 0, r121 = 0, r122 = 0, r124 = 0, r125 = 0, r15 = 0, r17 = 0, r18 = 0, r181 = 0, r182 = 0, r184 = 0, r185 = 0, r2 = 0, r22 = 0, r24 = 0, r241 = 0, r242 = 0, r244 = 0, r245 = 0, r25 = 0, r27 = 0, r28 = 0, r3 = 0, r301 = 0, r302 = 0, r304 = 0, r305 = 0, r352 = 0, r354 = 0, r355 = 0, r357 = 0, r358 = 0, r360 = 0, r361 = 0, r363 = 0, r364 = 0, r395 = 0, r40 = 0, r411 = 0, r428 = 0, r429 = 0, r431 = 0, r432 = 0, r434 = 0, r435 = 0, r437 = 0, r438 = 0, r521 = 0, r544 = 0, r567 = 0, r590 = 0, r603 = 0, r604 = 0, r61 = 0, r64 = 0, r70 = 0, r82 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd12 = 0, rd14 = 0, rd16 = 0, rd17 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd25 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd5 = 0, rd6 = 0;
+float r10 = 0, r100 = 0, r102 = 0, r103 = 0, r106 = 0, r11 = 0, r112 = 0, r127 = 0, r128 = 0, r13 = 0, r138 = 0, r139 = 0, r14 = 0, r153 = 0, r16 = 0, r162 = 0, r166 = 0, r169 = 0, r170 = 0, r171 = 0, r172 = 0, r187 = 0, r188 = 0, r198 = 0, r199 = 0, r213 = 0, r222 = 0, r230 = 0, r231 = 0, r232 = 0, r247 = 0, r248 = 0, r258 = 0, r259 = 0, r273 = 0, r282 = 0, r291 = 0, r292 = 0, r307 = 0, r308 = 0, r318 = 0, r319 = 0, r32 = 0, r33 = 0, r333 = 0, r342 = 0, r351 = 0, r368 = 0, r369 = 0, r383 = 0, r384 = 0, r399 = 0, r4 = 0, r400 = 0, r415 = 0, r416 = 0, r43 = 0, r44 = 0, r444 = 0, r445 = 0, r456 = 0, r460 = 0, r461 = 0, r472 = 0, r477 = 0, r478 = 0, r489 = 0, r494 = 0, r495 = 0, r5 = 0, r506 = 0, r508 = 0, r509 = 0, r510 = 0, r511 = 0, r512 = 0, r514 = 0, r528 = 0, r529 = 0, r531 = 0, r532 = 0, r533 = 0, r534 = 0, r535 = 0, r537 = 0, r55 = 0, r551 = 0, r552 = 0, r554 = 0, r555 = 0, r556 = 0, r557 = 0, r558 = 0, r560 = 0, r57 = 0, r574 = 0, r575 = 0, r577 = 0, r578 = 0, r579 = 0, r580 = 0, r581 = 0, r583 = 0, r59 = 0, r597 = 0, r598 = 0, r599 = 0, r6 = 0, r60 = 0, r600 = 0, r601 = 0, r602 = 0, r605 = 0, r606 = 0, r607 = 0, r608 = 0, r69 = 0, r7 = 0, r74 = 0, r75 = 0, r8 = 0, r86 = 0, r87 = 0, r9 = 0, r98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -7721,10 +7721,10 @@ return isorand_gamma_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_gamma_make_variant_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2, r3, r4, r5, r6, r7, r8;
-uint64_t rd1, rd15, rd16, rd19 = 0, rd2, rd22 = 0, rd23 = 0, rd4;
-double rd12, rd13, rd20 = 0, rd21 = 0, rd6, rd8;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0;
+uint64_t rd1 = 0, rd15 = 0, rd16 = 0, rd19 = 0, rd2 = 0, rd22 = 0, rd23 = 0, rd4 = 0;
+double rd12 = 0, rd13 = 0, rd20 = 0, rd21 = 0, rd6 = 0, rd8 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -7812,10 +7812,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_gamma_gamma_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29 = 0, p3, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r15, r2, r3, r4, r5, r6, r7, r8;
-uint64_t rd1, rd10, rd106, rd107, rd11, rd12, rd129, rd131, rd132, rd14, rd191, rd192, rd2, rd214, rd216, rd217, rd268, rd270, rd271, rd299, rd3, rd301, rd302, rd31, rd32, rd330, rd331, rd334, rd336, rd337, rd34, rd36, rd366, rd368, rd369, rd37, rd4, rd417, rd445, rd454 = 0, rd457 = 0, rd458 = 0, rd61, rd88, rd91;
-double rd109, rd110, rd125, rd126, rd136, rd137, rd152, rd153, rd165, rd181, rd182, rd194, rd195, rd210, rd211, rd221, rd222, rd237, rd238, rd250, rd266, rd275, rd276, rd291, rd292, rd306, rd307, rd322, rd323, rd341, rd342, rd357, rd358, rd373, rd374, rd389, rd390, rd399, rd400, rd401, rd402, rd403, rd405, rd41, rd413, rd42, rd424, rd425, rd427, rd428, rd429, rd430, rd431, rd433, rd441, rd452, rd453, rd455 = 0, rd456 = 0, rd459 = 0, rd460 = 0, rd5, rd57, rd58, rd6, rd64, rd65, rd7, rd8, rd82, rd84, rd86, rd87, rd9, rd96, rd97;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r15 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd106 = 0, rd107 = 0, rd11 = 0, rd12 = 0, rd129 = 0, rd131 = 0, rd132 = 0, rd14 = 0, rd191 = 0, rd192 = 0, rd2 = 0, rd214 = 0, rd216 = 0, rd217 = 0, rd268 = 0, rd270 = 0, rd271 = 0, rd299 = 0, rd3 = 0, rd301 = 0, rd302 = 0, rd31 = 0, rd32 = 0, rd330 = 0, rd331 = 0, rd334 = 0, rd336 = 0, rd337 = 0, rd34 = 0, rd36 = 0, rd366 = 0, rd368 = 0, rd369 = 0, rd37 = 0, rd4 = 0, rd417 = 0, rd445 = 0, rd454 = 0, rd457 = 0, rd458 = 0, rd61 = 0, rd88 = 0, rd91 = 0;
+double rd109 = 0, rd110 = 0, rd125 = 0, rd126 = 0, rd136 = 0, rd137 = 0, rd152 = 0, rd153 = 0, rd165 = 0, rd181 = 0, rd182 = 0, rd194 = 0, rd195 = 0, rd210 = 0, rd211 = 0, rd221 = 0, rd222 = 0, rd237 = 0, rd238 = 0, rd250 = 0, rd266 = 0, rd275 = 0, rd276 = 0, rd291 = 0, rd292 = 0, rd306 = 0, rd307 = 0, rd322 = 0, rd323 = 0, rd341 = 0, rd342 = 0, rd357 = 0, rd358 = 0, rd373 = 0, rd374 = 0, rd389 = 0, rd390 = 0, rd399 = 0, rd400 = 0, rd401 = 0, rd402 = 0, rd403 = 0, rd405 = 0, rd41 = 0, rd413 = 0, rd42 = 0, rd424 = 0, rd425 = 0, rd427 = 0, rd428 = 0, rd429 = 0, rd430 = 0, rd431 = 0, rd433 = 0, rd441 = 0, rd452 = 0, rd453 = 0, rd455 = 0, rd456 = 0, rd459 = 0, rd460 = 0, rd5 = 0, rd57 = 0, rd58 = 0, rd6 = 0, rd64 = 0, rd65 = 0, rd7 = 0, rd8 = 0, rd82 = 0, rd84 = 0, rd86 = 0, rd87 = 0, rd9 = 0, rd96 = 0, rd97 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd10 = a0;
@@ -8052,11 +8052,11 @@ return isorand_gamma_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_beta_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11 = 0, p12 = 0, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r13 = 0, r14 = 0, r2, r3;
-uint64_t rd1, rd2, rd21 = 0, rd4, rd6;
-float r11, r12, r5 = 0, r6 = 0, r7, r8, r9;
-double rd7;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r13 = 0, r14 = 0, r2 = 0, r3 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd21 = 0, rd4 = 0, rd6 = 0;
+float r11 = 0, r12 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+double rd7 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -8143,10 +8143,10 @@ return results;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_beta_beta_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47, p48, p49, p5, p50, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p59 = 0, p6, p60 = 0, p61 = 0, p62 = 0, p63 = 0, p64 = 0, p7, p8, p9;
-uint32_t r1, r10, r100, r11, r12, r122, r125, r126, r129, r13, r139, r14, r140, r142, r143, r15, r16, r199, r2, r200, r202, r203, r25, r259, r260, r262, r263, r28, r3, r319, r320, r322, r323, r370, r372, r373, r375, r376, r378, r379, r381, r382, r4, r40, r41, r43, r44, r45, r451, r452, r453, r46, r472, r497, r5, r522, r547, r6, r607, r608 = 0, r609 = 0, r610 = 0, r7, r79, r8, r82, r88, r9;
-uint64_t rd1, rd13, rd14, rd15, rd16, rd17, rd2, rd27 = 0, rd28 = 0, rd29 = 0, rd3, rd30 = 0, rd31 = 0, rd32 = 0, rd4, rd5, rd6;
-float r104, r105, r116, r118, r120, r121, r124, r130, r145, r146, r156, r157, r17, r171, r174, r18, r180, r184, r187, r188, r189, r19, r190, r20, r205, r206, r21, r216, r217, r22, r23, r231, r234, r24, r240, r244, r247, r248, r249, r250, r26, r265, r266, r27, r276, r277, r29, r291, r294, r30 = 0, r300, r304, r307, r309, r31 = 0, r310, r32 = 0, r325, r326, r33 = 0, r336, r337, r34 = 0, r35 = 0, r351, r354, r360, r364, r367, r369, r388, r389, r400, r404, r405, r416, r421, r422, r433, r438, r439, r450, r455, r457, r459, r460, r461, r462, r463, r465, r479, r480, r482, r484, r485, r486, r487, r488, r490, r50, r504, r505, r507, r509, r51, r510, r511, r512, r513, r515, r529, r530, r532, r534, r535, r536, r537, r538, r540, r554, r555, r556, r557, r558, r559, r560, r562, r563, r568, r569, r570, r571, r572, r573, r575, r576, r581, r582, r583, r584, r585, r586, r588, r589, r594, r595, r596, r597, r598, r599, r601, r602, r61, r611 = 0, r612 = 0, r613 = 0, r614 = 0, r615 = 0, r616 = 0, r617 = 0, r618 = 0, r619 = 0, r62, r620 = 0, r73, r75, r77, r78, r87, r92, r93;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p59 = 0, p6 = 0, p60 = 0, p61 = 0, p62 = 0, p63 = 0, p64 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r100 = 0, r11 = 0, r12 = 0, r122 = 0, r125 = 0, r126 = 0, r129 = 0, r13 = 0, r139 = 0, r14 = 0, r140 = 0, r142 = 0, r143 = 0, r15 = 0, r16 = 0, r199 = 0, r2 = 0, r200 = 0, r202 = 0, r203 = 0, r25 = 0, r259 = 0, r260 = 0, r262 = 0, r263 = 0, r28 = 0, r3 = 0, r319 = 0, r320 = 0, r322 = 0, r323 = 0, r370 = 0, r372 = 0, r373 = 0, r375 = 0, r376 = 0, r378 = 0, r379 = 0, r381 = 0, r382 = 0, r4 = 0, r40 = 0, r41 = 0, r43 = 0, r44 = 0, r45 = 0, r451 = 0, r452 = 0, r453 = 0, r46 = 0, r472 = 0, r497 = 0, r5 = 0, r522 = 0, r547 = 0, r6 = 0, r607 = 0, r608 = 0, r609 = 0, r610 = 0, r7 = 0, r79 = 0, r8 = 0, r82 = 0, r88 = 0, r9 = 0;
+uint64_t rd1 = 0, rd13 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd2 = 0, rd27 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd32 = 0, rd4 = 0, rd5 = 0, rd6 = 0;
+float r104 = 0, r105 = 0, r116 = 0, r118 = 0, r120 = 0, r121 = 0, r124 = 0, r130 = 0, r145 = 0, r146 = 0, r156 = 0, r157 = 0, r17 = 0, r171 = 0, r174 = 0, r18 = 0, r180 = 0, r184 = 0, r187 = 0, r188 = 0, r189 = 0, r19 = 0, r190 = 0, r20 = 0, r205 = 0, r206 = 0, r21 = 0, r216 = 0, r217 = 0, r22 = 0, r23 = 0, r231 = 0, r234 = 0, r24 = 0, r240 = 0, r244 = 0, r247 = 0, r248 = 0, r249 = 0, r250 = 0, r26 = 0, r265 = 0, r266 = 0, r27 = 0, r276 = 0, r277 = 0, r29 = 0, r291 = 0, r294 = 0, r30 = 0, r300 = 0, r304 = 0, r307 = 0, r309 = 0, r31 = 0, r310 = 0, r32 = 0, r325 = 0, r326 = 0, r33 = 0, r336 = 0, r337 = 0, r34 = 0, r35 = 0, r351 = 0, r354 = 0, r360 = 0, r364 = 0, r367 = 0, r369 = 0, r388 = 0, r389 = 0, r400 = 0, r404 = 0, r405 = 0, r416 = 0, r421 = 0, r422 = 0, r433 = 0, r438 = 0, r439 = 0, r450 = 0, r455 = 0, r457 = 0, r459 = 0, r460 = 0, r461 = 0, r462 = 0, r463 = 0, r465 = 0, r479 = 0, r480 = 0, r482 = 0, r484 = 0, r485 = 0, r486 = 0, r487 = 0, r488 = 0, r490 = 0, r50 = 0, r504 = 0, r505 = 0, r507 = 0, r509 = 0, r51 = 0, r510 = 0, r511 = 0, r512 = 0, r513 = 0, r515 = 0, r529 = 0, r530 = 0, r532 = 0, r534 = 0, r535 = 0, r536 = 0, r537 = 0, r538 = 0, r540 = 0, r554 = 0, r555 = 0, r556 = 0, r557 = 0, r558 = 0, r559 = 0, r560 = 0, r562 = 0, r563 = 0, r568 = 0, r569 = 0, r570 = 0, r571 = 0, r572 = 0, r573 = 0, r575 = 0, r576 = 0, r581 = 0, r582 = 0, r583 = 0, r584 = 0, r585 = 0, r586 = 0, r588 = 0, r589 = 0, r594 = 0, r595 = 0, r596 = 0, r597 = 0, r598 = 0, r599 = 0, r601 = 0, r602 = 0, r61 = 0, r611 = 0, r612 = 0, r613 = 0, r614 = 0, r615 = 0, r616 = 0, r617 = 0, r618 = 0, r619 = 0, r62 = 0, r620 = 0, r73 = 0, r75 = 0, r77 = 0, r78 = 0, r87 = 0, r92 = 0, r93 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd3 = a0;
@@ -8597,9 +8597,9 @@ return isorand_beta_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_beta_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd2, rd22 = 0;
-double rd10, rd11, rd13, rd16, rd18, rd21, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd22 = 0;
+double rd10 = 0, rd11 = 0, rd13 = 0, rd16 = 0, rd18 = 0, rd21 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -8657,10 +8657,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_beta_beta_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37 = 0, p38 = 0, p39 = 0, p4, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r12, r19, r2, r22, r23, r24, r25, r26, r27, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd10, rd105, rd108, rd11, rd12, rd123, rd124, rd146, rd148, rd149, rd18, rd2, rd20, rd208, rd209, rd21, rd22, rd23, rd231, rd233, rd234, rd24, rd284, rd285, rd286, rd288, rd290, rd291, rd3, rd320, rd322, rd323, rd384, rd4, rd414, rd453 = 0, rd454 = 0, rd455 = 0, rd456 = 0, rd457 = 0, rd458 = 0, rd459 = 0, rd460 = 0, rd461 = 0, rd49, rd5, rd50, rd51, rd53, rd54, rd6, rd7, rd78, rd8, rd9;
-double rd101, rd103, rd104, rd113, rd114, rd126, rd127, rd13, rd14, rd142, rd143, rd15, rd153, rd154, rd16, rd169, rd17, rd170, rd182, rd183, rd193, rd196, rd198, rd199, rd211, rd212, rd227, rd228, rd238, rd239, rd254, rd255, rd267, rd268, rd278, rd281, rd283, rd295, rd296, rd311, rd312, rd327, rd328, rd343, rd344, rd361, rd362, rd364, rd366, rd367, rd368, rd369, rd370, rd372, rd380, rd391, rd392, rd394, rd396, rd397, rd398, rd399, rd400, rd402, rd410, rd421, rd422, rd423, rd424, rd425, rd426, rd427, rd429, rd430, rd435, rd436, rd437, rd438, rd439, rd440, rd442, rd443, rd448, rd449 = 0, rd450 = 0, rd451 = 0, rd452 = 0, rd462 = 0, rd463 = 0, rd464 = 0, rd465 = 0, rd58, rd59, rd74, rd75, rd81, rd82, rd99;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r12 = 0, r19 = 0, r2 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r27 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd105 = 0, rd108 = 0, rd11 = 0, rd12 = 0, rd123 = 0, rd124 = 0, rd146 = 0, rd148 = 0, rd149 = 0, rd18 = 0, rd2 = 0, rd20 = 0, rd208 = 0, rd209 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd231 = 0, rd233 = 0, rd234 = 0, rd24 = 0, rd284 = 0, rd285 = 0, rd286 = 0, rd288 = 0, rd290 = 0, rd291 = 0, rd3 = 0, rd320 = 0, rd322 = 0, rd323 = 0, rd384 = 0, rd4 = 0, rd414 = 0, rd453 = 0, rd454 = 0, rd455 = 0, rd456 = 0, rd457 = 0, rd458 = 0, rd459 = 0, rd460 = 0, rd461 = 0, rd49 = 0, rd5 = 0, rd50 = 0, rd51 = 0, rd53 = 0, rd54 = 0, rd6 = 0, rd7 = 0, rd78 = 0, rd8 = 0, rd9 = 0;
+double rd101 = 0, rd103 = 0, rd104 = 0, rd113 = 0, rd114 = 0, rd126 = 0, rd127 = 0, rd13 = 0, rd14 = 0, rd142 = 0, rd143 = 0, rd15 = 0, rd153 = 0, rd154 = 0, rd16 = 0, rd169 = 0, rd17 = 0, rd170 = 0, rd182 = 0, rd183 = 0, rd193 = 0, rd196 = 0, rd198 = 0, rd199 = 0, rd211 = 0, rd212 = 0, rd227 = 0, rd228 = 0, rd238 = 0, rd239 = 0, rd254 = 0, rd255 = 0, rd267 = 0, rd268 = 0, rd278 = 0, rd281 = 0, rd283 = 0, rd295 = 0, rd296 = 0, rd311 = 0, rd312 = 0, rd327 = 0, rd328 = 0, rd343 = 0, rd344 = 0, rd361 = 0, rd362 = 0, rd364 = 0, rd366 = 0, rd367 = 0, rd368 = 0, rd369 = 0, rd370 = 0, rd372 = 0, rd380 = 0, rd391 = 0, rd392 = 0, rd394 = 0, rd396 = 0, rd397 = 0, rd398 = 0, rd399 = 0, rd400 = 0, rd402 = 0, rd410 = 0, rd421 = 0, rd422 = 0, rd423 = 0, rd424 = 0, rd425 = 0, rd426 = 0, rd427 = 0, rd429 = 0, rd430 = 0, rd435 = 0, rd436 = 0, rd437 = 0, rd438 = 0, rd439 = 0, rd440 = 0, rd442 = 0, rd443 = 0, rd448 = 0, rd449 = 0, rd450 = 0, rd451 = 0, rd452 = 0, rd462 = 0, rd463 = 0, rd464 = 0, rd465 = 0, rd58 = 0, rd59 = 0, rd74 = 0, rd75 = 0, rd81 = 0, rd82 = 0, rd99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd21 = a0;
@@ -8975,11 +8975,11 @@ return isorand_beta_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_chi_square_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13 = 0, p14 = 0, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2, r21 = 0, r4, r5;
-uint64_t rd1, rd9 = 0;
-float r15, r18, r19, r20 = 0, r6, r7;
-double rd2;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0, r21 = 0, r4 = 0, r5 = 0;
+uint64_t rd1 = 0, rd9 = 0;
+float r15 = 0, r18 = 0, r19 = 0, r20 = 0, r6 = 0, r7 = 0;
+double rd2 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -9047,10 +9047,10 @@ return results;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_chi_square_chi_square_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38 = 0, p39 = 0, p4, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5, p6, p7, p8, p9;
-uint32_t r1, r104, r107, r108, r111, r12, r121, r122, r124, r125, r15, r17, r181, r182, r184, r185, r2, r22, r23, r241, r242, r244, r245, r25, r26, r27, r28, r3, r301, r302, r304, r305, r352, r353, r355, r356, r358, r359, r361, r362, r364, r365, r487, r497, r507, r517, r61, r64, r70, r82;
-uint64_t rd1, rd10, rd12, rd13, rd14, rd17, rd18, rd19, rd2, rd22, rd26 = 0, rd27 = 0, rd28 = 0, rd3, rd9;
-float r10, r100, r102, r103, r106, r11, r112, r127, r128, r13, r138, r139, r14, r153, r16, r162, r166, r169, r170, r171, r172, r187, r188, r198, r199, r213, r222, r230, r231, r232, r247, r248, r258, r259, r273, r282, r291, r292, r307, r308, r318, r319, r32, r33, r333, r342, r351, r371, r372, r383, r387, r388, r399, r4, r404, r405, r416, r421, r422, r43, r433, r435, r436, r437, r438, r439, r44, r441, r443, r444, r445, r446, r447, r449, r451, r452, r453, r454, r455, r457, r459, r460, r461, r462, r463, r465, r494, r495, r5, r504, r505, r514, r515, r524, r525, r526 = 0, r527 = 0, r528 = 0, r529 = 0, r530 = 0, r531 = 0, r532 = 0, r533 = 0, r55, r57, r59, r6, r60, r69, r7, r74, r75, r8, r86, r87, r9, r98;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r104 = 0, r107 = 0, r108 = 0, r111 = 0, r12 = 0, r121 = 0, r122 = 0, r124 = 0, r125 = 0, r15 = 0, r17 = 0, r181 = 0, r182 = 0, r184 = 0, r185 = 0, r2 = 0, r22 = 0, r23 = 0, r241 = 0, r242 = 0, r244 = 0, r245 = 0, r25 = 0, r26 = 0, r27 = 0, r28 = 0, r3 = 0, r301 = 0, r302 = 0, r304 = 0, r305 = 0, r352 = 0, r353 = 0, r355 = 0, r356 = 0, r358 = 0, r359 = 0, r361 = 0, r362 = 0, r364 = 0, r365 = 0, r487 = 0, r497 = 0, r507 = 0, r517 = 0, r61 = 0, r64 = 0, r70 = 0, r82 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd12 = 0, rd13 = 0, rd14 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd22 = 0, rd26 = 0, rd27 = 0, rd28 = 0, rd3 = 0, rd9 = 0;
+float r10 = 0, r100 = 0, r102 = 0, r103 = 0, r106 = 0, r11 = 0, r112 = 0, r127 = 0, r128 = 0, r13 = 0, r138 = 0, r139 = 0, r14 = 0, r153 = 0, r16 = 0, r162 = 0, r166 = 0, r169 = 0, r170 = 0, r171 = 0, r172 = 0, r187 = 0, r188 = 0, r198 = 0, r199 = 0, r213 = 0, r222 = 0, r230 = 0, r231 = 0, r232 = 0, r247 = 0, r248 = 0, r258 = 0, r259 = 0, r273 = 0, r282 = 0, r291 = 0, r292 = 0, r307 = 0, r308 = 0, r318 = 0, r319 = 0, r32 = 0, r33 = 0, r333 = 0, r342 = 0, r351 = 0, r371 = 0, r372 = 0, r383 = 0, r387 = 0, r388 = 0, r399 = 0, r4 = 0, r404 = 0, r405 = 0, r416 = 0, r421 = 0, r422 = 0, r43 = 0, r433 = 0, r435 = 0, r436 = 0, r437 = 0, r438 = 0, r439 = 0, r44 = 0, r441 = 0, r443 = 0, r444 = 0, r445 = 0, r446 = 0, r447 = 0, r449 = 0, r451 = 0, r452 = 0, r453 = 0, r454 = 0, r455 = 0, r457 = 0, r459 = 0, r460 = 0, r461 = 0, r462 = 0, r463 = 0, r465 = 0, r494 = 0, r495 = 0, r5 = 0, r504 = 0, r505 = 0, r514 = 0, r515 = 0, r524 = 0, r525 = 0, r526 = 0, r527 = 0, r528 = 0, r529 = 0, r530 = 0, r531 = 0, r532 = 0, r533 = 0, r55 = 0, r57 = 0, r59 = 0, r6 = 0, r60 = 0, r69 = 0, r7 = 0, r74 = 0, r75 = 0, r8 = 0, r86 = 0, r87 = 0, r9 = 0, r98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -9361,9 +9361,9 @@ return isorand_chi_square_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_chi_square_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd21 = 0, rd4;
-double rd1, rd14, rd18, rd2, rd3;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd21 = 0, rd4 = 0;
+double rd1 = 0, rd14 = 0, rd18 = 0, rd2 = 0, rd3 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -9407,10 +9407,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_chi_square_chi_square_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3, p30 = 0, p31 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r11, r12, r13, r2, r3, r4;
-uint64_t rd1, rd10, rd11, rd121, rd123, rd124, rd183, rd184, rd2, rd206, rd208, rd209, rd23, rd24, rd26, rd262, rd263, rd264, rd267, rd269, rd270, rd28, rd29, rd299, rd301, rd302, rd368, rd378, rd388 = 0, rd391 = 0, rd392 = 0, rd53, rd8, rd80, rd83, rd9, rd98, rd99;
-double rd101, rd102, rd117, rd118, rd128, rd129, rd144, rd145, rd157, rd173, rd174, rd186, rd187, rd202, rd203, rd213, rd214, rd229, rd230, rd242, rd258, rd274, rd275, rd290, rd291, rd3, rd306, rd307, rd322, rd323, rd33, rd332, rd333, rd334, rd335, rd336, rd338, rd34, rd340, rd341, rd342, rd343, rd344, rd346, rd354, rd364, rd375, rd376, rd385, rd386, rd389 = 0, rd390 = 0, rd393 = 0, rd394 = 0, rd4, rd49, rd5, rd50, rd56, rd57, rd6, rd7, rd74, rd76, rd78, rd79, rd88, rd89;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r12 = 0, r13 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd121 = 0, rd123 = 0, rd124 = 0, rd183 = 0, rd184 = 0, rd2 = 0, rd206 = 0, rd208 = 0, rd209 = 0, rd23 = 0, rd24 = 0, rd26 = 0, rd262 = 0, rd263 = 0, rd264 = 0, rd267 = 0, rd269 = 0, rd270 = 0, rd28 = 0, rd29 = 0, rd299 = 0, rd301 = 0, rd302 = 0, rd368 = 0, rd378 = 0, rd388 = 0, rd391 = 0, rd392 = 0, rd53 = 0, rd8 = 0, rd80 = 0, rd83 = 0, rd9 = 0, rd98 = 0, rd99 = 0;
+double rd101 = 0, rd102 = 0, rd117 = 0, rd118 = 0, rd128 = 0, rd129 = 0, rd144 = 0, rd145 = 0, rd157 = 0, rd173 = 0, rd174 = 0, rd186 = 0, rd187 = 0, rd202 = 0, rd203 = 0, rd213 = 0, rd214 = 0, rd229 = 0, rd230 = 0, rd242 = 0, rd258 = 0, rd274 = 0, rd275 = 0, rd290 = 0, rd291 = 0, rd3 = 0, rd306 = 0, rd307 = 0, rd322 = 0, rd323 = 0, rd33 = 0, rd332 = 0, rd333 = 0, rd334 = 0, rd335 = 0, rd336 = 0, rd338 = 0, rd34 = 0, rd340 = 0, rd341 = 0, rd342 = 0, rd343 = 0, rd344 = 0, rd346 = 0, rd354 = 0, rd364 = 0, rd375 = 0, rd376 = 0, rd385 = 0, rd386 = 0, rd389 = 0, rd390 = 0, rd393 = 0, rd394 = 0, rd4 = 0, rd49 = 0, rd5 = 0, rd50 = 0, rd56 = 0, rd57 = 0, rd6 = 0, rd7 = 0, rd74 = 0, rd76 = 0, rd78 = 0, rd79 = 0, rd88 = 0, rd89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd9 = a0;
@@ -9620,10 +9620,10 @@ return isorand_chi_square_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_student_t_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r19, r31, r32;
-uint64_t rd1, rd2 = 0;
-float r11, r16, r4, r6, r7, r8, r9;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r19 = 0, r31 = 0, r32 = 0;
+uint64_t rd1 = 0, rd2 = 0;
+float r11 = 0, r16 = 0, r4 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -9660,10 +9660,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_student_t_student_t_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r103, r12, r122, r137, r2, r3, r4, r56, r6, r7, r71;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r100, r102, r107, r108, r119, r141, r143, r16, r17, r28, r29, r31, r32, r33, r34, r35, r37, r41, r42, r53, r75, r77, r82, r83, r94, r96, r97, r98, r99;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r103 = 0, r12 = 0, r122 = 0, r137 = 0, r2 = 0, r3 = 0, r4 = 0, r56 = 0, r6 = 0, r7 = 0, r71 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r100 = 0, r102 = 0, r107 = 0, r108 = 0, r119 = 0, r141 = 0, r143 = 0, r16 = 0, r17 = 0, r28 = 0, r29 = 0, r31 = 0, r32 = 0, r33 = 0, r34 = 0, r35 = 0, r37 = 0, r41 = 0, r42 = 0, r53 = 0, r75 = 0, r77 = 0, r82 = 0, r83 = 0, r94 = 0, r96 = 0, r97 = 0, r98 = 0, r99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -9754,9 +9754,9 @@ return isorand_student_t_f32x2_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_student_t_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint64_t rd1, rd25, rd37, rd38 = 0;
-double rd10, rd12, rd20, rd22, rd5, rd7, rd8, rd9;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint64_t rd1 = 0, rd25 = 0, rd37 = 0, rd38 = 0;
+double rd10 = 0, rd12 = 0, rd20 = 0, rd22 = 0, rd5 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -9796,10 +9796,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_student_t_student_t_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5;
-uint32_t r1, r2;
-uint64_t rd1, rd103, rd11, rd12, rd2, rd3, rd4, rd5, rd83, rd9, rd98;
-double rd101, rd16, rd17, rd32, rd33, rd44, rd45, rd47, rd48, rd49, rd50, rd51, rd53, rd57, rd58, rd78, rd80, rd94;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint32_t r1 = 0, r2 = 0;
+uint64_t rd1 = 0, rd103 = 0, rd11 = 0, rd12 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd83 = 0, rd9 = 0, rd98 = 0;
+double rd101 = 0, rd16 = 0, rd17 = 0, rd32 = 0, rd33 = 0, rd44 = 0, rd45 = 0, rd47 = 0, rd48 = 0, rd49 = 0, rd50 = 0, rd51 = 0, rd53 = 0, rd57 = 0, rd58 = 0, rd78 = 0, rd80 = 0, rd94 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -9864,9 +9864,9 @@ return isorand_student_t_f64_draw(&sampler, key, position);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_cauchy_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8, p9 = 0;
-uint32_t r1, r10, r11 = 0, r12 = 0, r4;
-uint64_t rd1, rd2, rd3 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r12 = 0, r4 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -9918,10 +9918,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_cauchy_cauchy_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4;
-uint32_t r1, r102, r2, r23, r26, r33, r48, r51, r59, r7, r74, r77, r8, r84, r99;
-uint64_t rd1, rd19, rd2, rd22, rd3, rd4, rd5;
-float r12, r13, r21, r22, r37, r38, r46, r47, r63, r64, r72, r73, r88, r89, r97, r98;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0;
+uint32_t r1 = 0, r102 = 0, r2 = 0, r23 = 0, r26 = 0, r33 = 0, r48 = 0, r51 = 0, r59 = 0, r7 = 0, r74 = 0, r77 = 0, r8 = 0, r84 = 0, r99 = 0;
+uint64_t rd1 = 0, rd19 = 0, rd2 = 0, rd22 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r12 = 0, r13 = 0, r21 = 0, r22 = 0, r37 = 0, r38 = 0, r46 = 0, r47 = 0, r63 = 0, r64 = 0, r72 = 0, r73 = 0, r88 = 0, r89 = 0, r97 = 0, r98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -10001,8 +10001,8 @@ return isorand_cauchy_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_cauchy_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5;
-uint64_t rd11 = 0, rd2, rd3, rd4, rd5;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint64_t rd11 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -10034,10 +10034,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_cauchy_cauchy_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd13, rd2, rd3, rd34, rd39, rd4, rd43, rd46, rd5, rd53, rd74, rd77;
-double rd17, rd18, rd41, rd42, rd57, rd58, rd72, rd73;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd13 = 0, rd2 = 0, rd3 = 0, rd34 = 0, rd39 = 0, rd4 = 0, rd43 = 0, rd46 = 0, rd5 = 0, rd53 = 0, rd74 = 0, rd77 = 0;
+double rd17 = 0, rd18 = 0, rd41 = 0, rd42 = 0, rd57 = 0, rd58 = 0, rd72 = 0, rd73 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -10104,10 +10104,10 @@ return isorand_cauchy_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_laplace_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8, p9 = 0;
-uint32_t r1, r26, r27 = 0, r28 = 0, r4, r7;
-uint64_t rd1, rd2, rd3 = 0;
-float r10, r11, r2;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r26 = 0, r27 = 0, r28 = 0, r4 = 0, r7 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r10 = 0, r11 = 0, r2 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -10163,9 +10163,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_laplace_laplace_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r1, r10, r109, r11, r13, r14, r18, r19, r2, r20, r4, r41, r5, r63, r65, r7, r8, r86, r88;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r27, r28, r49, r50, r72, r73, r95, r96;
+uint32_t r1 = 0, r10 = 0, r109 = 0, r11 = 0, r13 = 0, r14 = 0, r18 = 0, r19 = 0, r2 = 0, r20 = 0, r4 = 0, r41 = 0, r5 = 0, r63 = 0, r65 = 0, r7 = 0, r8 = 0, r86 = 0, r88 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r27 = 0, r28 = 0, r49 = 0, r50 = 0, r72 = 0, r73 = 0, r95 = 0, r96 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -10235,8 +10235,8 @@ return isorand_laplace_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_laplace_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5;
-uint64_t rd11 = 0, rd2, rd3, rd4, rd5;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint64_t rd11 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -10268,10 +10268,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_laplace_laplace_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd16, rd18, rd19, rd2, rd3, rd4, rd46, rd5, rd51, rd63, rd65, rd66;
-double rd23, rd24, rd39, rd40, rd70, rd71, rd86, rd87;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd16 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd46 = 0, rd5 = 0, rd51 = 0, rd63 = 0, rd65 = 0, rd66 = 0;
+double rd23 = 0, rd24 = 0, rd39 = 0, rd40 = 0, rd70 = 0, rd71 = 0, rd86 = 0, rd87 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -10338,10 +10338,10 @@ return isorand_laplace_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_logistic_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8, p9 = 0;
-uint32_t r1, r11, r43, r44 = 0, r45 = 0, r5;
-uint64_t rd1, rd2, rd3 = 0;
-float r14, r15, r2, r23, r24, r3;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r43 = 0, r44 = 0, r45 = 0, r5 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r14 = 0, r15 = 0, r2 = 0, r23 = 0, r24 = 0, r3 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -10400,9 +10400,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_logistic_logistic_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r1, r10, r102, r11, r13, r138, r14, r16, r17, r19, r2, r20, r22, r23, r25, r26, r30, r31, r4, r5, r7, r8;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r100, r107, r108, r118, r119, r130, r135, r143, r144, r154, r155, r166, r171, r36, r37, r47, r48, r65, r71, r72, r82, r83;
+uint32_t r1 = 0, r10 = 0, r102 = 0, r11 = 0, r13 = 0, r138 = 0, r14 = 0, r16 = 0, r17 = 0, r19 = 0, r2 = 0, r20 = 0, r22 = 0, r23 = 0, r25 = 0, r26 = 0, r30 = 0, r31 = 0, r4 = 0, r5 = 0, r7 = 0, r8 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r100 = 0, r107 = 0, r108 = 0, r118 = 0, r119 = 0, r130 = 0, r135 = 0, r143 = 0, r144 = 0, r154 = 0, r155 = 0, r166 = 0, r171 = 0, r36 = 0, r37 = 0, r47 = 0, r48 = 0, r65 = 0, r71 = 0, r72 = 0, r82 = 0, r83 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -10489,8 +10489,8 @@ return isorand_logistic_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_logistic_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5;
-uint64_t rd1, rd10 = 0, rd2, rd3, rd4;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd2 = 0, rd3 = 0, rd4 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -10522,10 +10522,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_logistic_logistic_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd116, rd118, rd119, rd14, rd16, rd17, rd2, rd3, rd4, rd41, rd43, rd44, rd5, rd71, rd75, rd89, rd91, rd92;
-double rd112, rd113, rd123, rd124, rd139, rd140, rd153, rd21, rd22, rd37, rd38, rd48, rd49, rd64, rd65, rd86, rd96, rd97;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd116 = 0, rd118 = 0, rd119 = 0, rd14 = 0, rd16 = 0, rd17 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd41 = 0, rd43 = 0, rd44 = 0, rd5 = 0, rd71 = 0, rd75 = 0, rd89 = 0, rd91 = 0, rd92 = 0;
+double rd112 = 0, rd113 = 0, rd123 = 0, rd124 = 0, rd139 = 0, rd140 = 0, rd153 = 0, rd21 = 0, rd22 = 0, rd37 = 0, rd38 = 0, rd48 = 0, rd49 = 0, rd64 = 0, rd65 = 0, rd86 = 0, rd96 = 0, rd97 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -10610,10 +10610,10 @@ return isorand_logistic_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_weibull_make_variant_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27 = 0, p28 = 0, p29 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r116, r147, r179, r191, r193 = 0, r194 = 0, r195 = 0, r2, r26, r5, r58, r7, r84;
-uint64_t rd1, rd2, rd4 = 0;
-float r101, r103, r104, r105, r106, r107, r109, r123, r13, r134, r135, r14, r145, r149, r150, r158, r162, r164, r166, r167, r168, r169, r170, r172, r186, r24, r28, r29, r3, r37, r4, r41, r43, r45, r46, r47, r48, r49, r51, r71, r72, r82, r86, r87, r95, r99;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r116 = 0, r147 = 0, r179 = 0, r191 = 0, r193 = 0, r194 = 0, r195 = 0, r2 = 0, r26 = 0, r5 = 0, r58 = 0, r7 = 0, r84 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd4 = 0;
+float r101 = 0, r103 = 0, r104 = 0, r105 = 0, r106 = 0, r107 = 0, r109 = 0, r123 = 0, r13 = 0, r134 = 0, r135 = 0, r14 = 0, r145 = 0, r149 = 0, r150 = 0, r158 = 0, r162 = 0, r164 = 0, r166 = 0, r167 = 0, r168 = 0, r169 = 0, r170 = 0, r172 = 0, r186 = 0, r24 = 0, r28 = 0, r29 = 0, r3 = 0, r37 = 0, r4 = 0, r41 = 0, r43 = 0, r45 = 0, r46 = 0, r47 = 0, r48 = 0, r49 = 0, r51 = 0, r71 = 0, r72 = 0, r82 = 0, r86 = 0, r87 = 0, r95 = 0, r99 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -10770,10 +10770,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_weibull_weibull_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r129, r13, r14, r158, r190, r2, r219, r251, r37, r4, r5, r69, r7, r8, r97;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r100, r108, r113, r114, r116, r117, r118, r119, r120, r122, r136, r144, r145, r156, r160, r161, r169, r174, r175, r177, r178, r179, r180, r181, r183, r197, r205, r206, r217, r221, r222, r23, r230, r235, r236, r238, r239, r24, r240, r241, r242, r244, r258, r35, r39, r40, r48, r53, r54, r56, r57, r58, r59, r60, r62, r76, r83, r84, r95, r99;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r129 = 0, r13 = 0, r14 = 0, r158 = 0, r190 = 0, r2 = 0, r219 = 0, r251 = 0, r37 = 0, r4 = 0, r5 = 0, r69 = 0, r7 = 0, r8 = 0, r97 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r100 = 0, r108 = 0, r113 = 0, r114 = 0, r116 = 0, r117 = 0, r118 = 0, r119 = 0, r120 = 0, r122 = 0, r136 = 0, r144 = 0, r145 = 0, r156 = 0, r160 = 0, r161 = 0, r169 = 0, r174 = 0, r175 = 0, r177 = 0, r178 = 0, r179 = 0, r180 = 0, r181 = 0, r183 = 0, r197 = 0, r205 = 0, r206 = 0, r217 = 0, r221 = 0, r222 = 0, r23 = 0, r230 = 0, r235 = 0, r236 = 0, r238 = 0, r239 = 0, r24 = 0, r240 = 0, r241 = 0, r242 = 0, r244 = 0, r258 = 0, r35 = 0, r39 = 0, r40 = 0, r48 = 0, r53 = 0, r54 = 0, r56 = 0, r57 = 0, r58 = 0, r59 = 0, r60 = 0, r62 = 0, r76 = 0, r83 = 0, r84 = 0, r95 = 0, r99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -10906,10 +10906,10 @@ return isorand_weibull_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_weibull_make_variant_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2, r3, r4;
-uint64_t rd24, rd4, rd5, rd53, rd67, rd68 = 0, rd69 = 0, rd70 = 0;
-double rd1, rd10, rd12, rd2, rd20, rd3, rd33, rd35, rd36, rd37, rd38, rd39, rd41, rd49, rd62, rd64, rd7, rd8, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd24 = 0, rd4 = 0, rd5 = 0, rd53 = 0, rd67 = 0, rd68 = 0, rd69 = 0, rd70 = 0;
+double rd1 = 0, rd10 = 0, rd12 = 0, rd2 = 0, rd20 = 0, rd3 = 0, rd33 = 0, rd35 = 0, rd36 = 0, rd37 = 0, rd38 = 0, rd39 = 0, rd41 = 0, rd49 = 0, rd62 = 0, rd64 = 0, rd7 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -11002,10 +11002,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_weibull_weibull_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd101, rd103, rd114, rd116, rd117, rd13, rd147, rd15, rd16, rd196, rd2, rd3, rd4, rd46, rd5, rd71;
-double rd110, rd121, rd122, rd137, rd138, rd145, rd149, rd150, rd165, rd166, rd170, rd176, rd178, rd179, rd180, rd181, rd182, rd184, rd192, rd20, rd203, rd21, rd36, rd37, rd44, rd48, rd49, rd64, rd65, rd73, rd79, rd81, rd82, rd83, rd84, rd85, rd87, rd95;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd101 = 0, rd103 = 0, rd114 = 0, rd116 = 0, rd117 = 0, rd13 = 0, rd147 = 0, rd15 = 0, rd16 = 0, rd196 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd46 = 0, rd5 = 0, rd71 = 0;
+double rd110 = 0, rd121 = 0, rd122 = 0, rd137 = 0, rd138 = 0, rd145 = 0, rd149 = 0, rd150 = 0, rd165 = 0, rd166 = 0, rd170 = 0, rd176 = 0, rd178 = 0, rd179 = 0, rd180 = 0, rd181 = 0, rd182 = 0, rd184 = 0, rd192 = 0, rd20 = 0, rd203 = 0, rd21 = 0, rd36 = 0, rd37 = 0, rd44 = 0, rd48 = 0, rd49 = 0, rd64 = 0, rd65 = 0, rd73 = 0, rd79 = 0, rd81 = 0, rd82 = 0, rd83 = 0, rd84 = 0, rd85 = 0, rd87 = 0, rd95 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -11112,10 +11112,10 @@ return isorand_weibull_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_pareto_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24 = 0, p25 = 0, p26 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r121, r133 = 0, r134 = 0, r135 = 0, r2, r38, r4, r6, r78, r9;
-uint64_t rd1, rd2, rd3 = 0;
-float r107, r108, r109, r110, r111, r113, r118, r12, r13, r131, r24, r25, r26, r27, r28, r3, r30, r35, r52, r53, r64, r65, r66, r67, r68, r70, r75, r95, r96;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r121 = 0, r133 = 0, r134 = 0, r135 = 0, r2 = 0, r38 = 0, r4 = 0, r6 = 0, r78 = 0, r9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r107 = 0, r108 = 0, r109 = 0, r110 = 0, r111 = 0, r113 = 0, r118 = 0, r12 = 0, r13 = 0, r131 = 0, r24 = 0, r25 = 0, r26 = 0, r27 = 0, r28 = 0, r3 = 0, r30 = 0, r35 = 0, r52 = 0, r53 = 0, r64 = 0, r65 = 0, r66 = 0, r67 = 0, r68 = 0, r70 = 0, r75 = 0, r95 = 0, r96 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -11236,10 +11236,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_pareto_pareto_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r13, r133, r14, r175, r2, r4, r5, r50, r7, r8, r91;
-uint64_t rd1, rd14, rd15, rd2, rd3, rd4, rd5;
-float r106, r107, r118, r119, r120, r121, r122, r123, r125, r130, r143, r148, r149, r160, r161, r162, r163, r164, r165, r167, r172, r185, r23, r24, r36, r37, r38, r39, r40, r42, r47, r64, r65, r77, r78, r79, r80, r81, r83, r88;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r13 = 0, r133 = 0, r14 = 0, r175 = 0, r2 = 0, r4 = 0, r5 = 0, r50 = 0, r7 = 0, r8 = 0, r91 = 0;
+uint64_t rd1 = 0, rd14 = 0, rd15 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r106 = 0, r107 = 0, r118 = 0, r119 = 0, r120 = 0, r121 = 0, r122 = 0, r123 = 0, r125 = 0, r130 = 0, r143 = 0, r148 = 0, r149 = 0, r160 = 0, r161 = 0, r162 = 0, r163 = 0, r164 = 0, r165 = 0, r167 = 0, r172 = 0, r185 = 0, r23 = 0, r24 = 0, r36 = 0, r37 = 0, r38 = 0, r39 = 0, r40 = 0, r42 = 0, r47 = 0, r64 = 0, r65 = 0, r77 = 0, r78 = 0, r79 = 0, r80 = 0, r81 = 0, r83 = 0, r88 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -11350,9 +11350,9 @@ return isorand_pareto_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_pareto_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd26, rd3, rd4, rd55, rd69 = 0;
-double rd1, rd10, rd11, rd13, rd2, rd21, rd23, rd37, rd38, rd39, rd40, rd42, rd50, rd52, rd8, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd26 = 0, rd3 = 0, rd4 = 0, rd55 = 0, rd69 = 0;
+double rd1 = 0, rd10 = 0, rd11 = 0, rd13 = 0, rd2 = 0, rd21 = 0, rd23 = 0, rd37 = 0, rd38 = 0, rd39 = 0, rd40 = 0, rd42 = 0, rd50 = 0, rd52 = 0, rd8 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -11412,10 +11412,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_pareto_pareto_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd13, rd134, rd15, rd16, rd2, rd3, rd4, rd43, rd5, rd69, rd72, rd83, rd85, rd86;
-double rd106, rd107, rd115, rd116, rd117, rd118, rd119, rd121, rd129, rd131, rd144, rd20, rd21, rd36, rd37, rd49, rd50, rd51, rd52, rd53, rd55, rd63, rd65, rd82, rd90, rd91;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd13 = 0, rd134 = 0, rd15 = 0, rd16 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd43 = 0, rd5 = 0, rd69 = 0, rd72 = 0, rd83 = 0, rd85 = 0, rd86 = 0;
+double rd106 = 0, rd107 = 0, rd115 = 0, rd116 = 0, rd117 = 0, rd118 = 0, rd119 = 0, rd121 = 0, rd129 = 0, rd131 = 0, rd144 = 0, rd20 = 0, rd21 = 0, rd36 = 0, rd37 = 0, rd49 = 0, rd50 = 0, rd51 = 0, rd52 = 0, rd53 = 0, rd55 = 0, rd63 = 0, rd65 = 0, rd82 = 0, rd90 = 0, rd91 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -11508,9 +11508,9 @@ return isorand_pareto_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_triangular_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r5, r6, r7;
-uint64_t rd1, rd2, rd3, rd4 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r5 = 0, r6 = 0, r7 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -11544,10 +11544,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_triangular_triangular_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r14, r2, r3;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r10, r12, r17, r20, r22, r24, r25, r28, r33, r36, r37, r41, r46, r49, r50, r53, r58, r61, r62, r8;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r14 = 0, r2 = 0, r3 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r10 = 0, r12 = 0, r17 = 0, r20 = 0, r22 = 0, r24 = 0, r25 = 0, r28 = 0, r33 = 0, r36 = 0, r37 = 0, r41 = 0, r46 = 0, r49 = 0, r50 = 0, r53 = 0, r58 = 0, r61 = 0, r62 = 0, r8 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -11626,8 +11626,8 @@ return isorand_triangular_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_triangular_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd2, rd3, rd8 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd8 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -11663,10 +11663,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_triangular_triangular_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6;
-uint32_t r1, r2, r3, r4, r5, r6;
-uint64_t rd1, rd16, rd2, rd20, rd24, rd3, rd31, rd4, rd5;
-double rd25, rd27, rd29, rd34, rd37, rd39, rd41, rd42, rd45, rd50, rd53, rd54;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0;
+uint64_t rd1 = 0, rd16 = 0, rd2 = 0, rd20 = 0, rd24 = 0, rd3 = 0, rd31 = 0, rd4 = 0, rd5 = 0;
+double rd25 = 0, rd27 = 0, rd29 = 0, rd34 = 0, rd37 = 0, rd39 = 0, rd41 = 0, rd42 = 0, rd45 = 0, rd50 = 0, rd53 = 0, rd54 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -11739,9 +11739,9 @@ return isorand_triangular_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_rayleigh_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7 = 0;
-uint32_t r4;
-uint64_t rd1, rd2 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint32_t r4 = 0;
+uint64_t rd1 = 0, rd2 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -11772,9 +11772,9 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_rayleigh_rayleigh_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-uint32_t r10, r12, r13, r2, r3, r4, r6, r7, r9;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r22, r23, r34, r41, r42, r53, r61, r62, r73, r81, r82, r93;
+uint32_t r10 = 0, r12 = 0, r13 = 0, r2 = 0, r3 = 0, r4 = 0, r6 = 0, r7 = 0, r9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r22 = 0, r23 = 0, r34 = 0, r41 = 0, r42 = 0, r53 = 0, r61 = 0, r62 = 0, r73 = 0, r81 = 0, r82 = 0, r93 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -11838,8 +11838,8 @@ return isorand_rayleigh_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_rayleigh_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd2, rd7 = 0;
+bool p1 = 0, p10 = 0, p11 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd7 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -11873,10 +11873,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_rayleigh_rayleigh_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r2;
-uint64_t rd1, rd13, rd15, rd16, rd2, rd3, rd4, rd43, rd5, rd52, rd54, rd55;
-double rd20, rd21, rd36, rd37, rd48, rd59, rd60, rd75, rd76, rd83;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r2 = 0;
+uint64_t rd1 = 0, rd13 = 0, rd15 = 0, rd16 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd43 = 0, rd5 = 0, rd52 = 0, rd54 = 0, rd55 = 0;
+double rd20 = 0, rd21 = 0, rd36 = 0, rd37 = 0, rd48 = 0, rd59 = 0, rd60 = 0, rd75 = 0, rd76 = 0, rd83 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -11942,9 +11942,9 @@ return isorand_rayleigh_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_power_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5;
-uint32_t r4;
-uint64_t rd1, rd2 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint32_t r4 = 0;
+uint64_t rd1 = 0, rd2 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -11968,10 +11968,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_power_power_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r10, r12, r126, r13, r165, r2, r3, r4, r49, r6, r7, r87, r9;
-uint64_t rd1, rd2, rd3, rd4, rd5;
-float r100, r112, r113, r114, r115, r116, r117, r119, r133, r138, r139, r150, r152, r153, r154, r155, r156, r158, r172, r22, r23, r35, r36, r37, r38, r39, r40, r42, r56, r60, r61, r73, r74, r75, r76, r77, r78, r80, r94, r99;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r10 = 0, r12 = 0, r126 = 0, r13 = 0, r165 = 0, r2 = 0, r3 = 0, r4 = 0, r49 = 0, r6 = 0, r7 = 0, r87 = 0, r9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0;
+float r100 = 0, r112 = 0, r113 = 0, r114 = 0, r115 = 0, r116 = 0, r117 = 0, r119 = 0, r133 = 0, r138 = 0, r139 = 0, r150 = 0, r152 = 0, r153 = 0, r154 = 0, r155 = 0, r156 = 0, r158 = 0, r172 = 0, r22 = 0, r23 = 0, r35 = 0, r36 = 0, r37 = 0, r38 = 0, r39 = 0, r40 = 0, r42 = 0, r56 = 0, r60 = 0, r61 = 0, r73 = 0, r74 = 0, r75 = 0, r76 = 0, r77 = 0, r78 = 0, r80 = 0, r94 = 0, r99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -12075,8 +12075,8 @@ return isorand_power_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_power_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5;
-uint64_t rd1, rd5 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0;
+uint64_t rd1 = 0, rd5 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -12102,10 +12102,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_power_power_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6;
-uint32_t r1, r2;
-uint64_t rd1, rd127, rd13, rd15, rd16, rd2, rd3, rd4, rd43, rd5, rd68, rd76, rd78, rd79;
-double rd100, rd109, rd110, rd111, rd112, rd113, rd115, rd123, rd20, rd21, rd36, rd37, rd50, rd51, rd52, rd53, rd54, rd56, rd64, rd83, rd84, rd99;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint32_t r1 = 0, r2 = 0;
+uint64_t rd1 = 0, rd127 = 0, rd13 = 0, rd15 = 0, rd16 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd43 = 0, rd5 = 0, rd68 = 0, rd76 = 0, rd78 = 0, rd79 = 0;
+double rd100 = 0, rd109 = 0, rd110 = 0, rd111 = 0, rd112 = 0, rd113 = 0, rd115 = 0, rd123 = 0, rd20 = 0, rd21 = 0, rd36 = 0, rd37 = 0, rd50 = 0, rd51 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd56 = 0, rd64 = 0, rd83 = 0, rd84 = 0, rd99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -12189,10 +12189,10 @@ return isorand_power_f64x2_draw(&sampler, key, group);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_wald_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12 = 0, p13 = 0, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2, r20 = 0, r21 = 0, r4, r5;
-uint64_t rd1, rd2, rd3 = 0;
-float r13, r19, r6, r8;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0, r20 = 0, r21 = 0, r4 = 0, r5 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0;
+float r13 = 0, r19 = 0, r6 = 0, r8 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -12257,10 +12257,10 @@ results.v[1] = (uint64_t)0u;
 return results;
 }
 ISORAND_INLINE isorand_ptx_results isorand_routine_wald_wald_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r13, r2, r3, r46, r49, r5, r6, r68, r7, r8, r90, r93;
-uint64_t rd1, rd10, rd2, rd20, rd23, rd3, rd4, rd5, rd6, rd8, rd9;
-float r103, r108, r111, r114, r115, r123, r128, r131, r134, r142, r147, r151, r154, r162, r167, r17, r171, r174, r18, r28, r29, r40, r42, r44, r45, r60, r61, r72, r73, r84, r86, r88, r89;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r13 = 0, r2 = 0, r3 = 0, r46 = 0, r49 = 0, r5 = 0, r6 = 0, r68 = 0, r7 = 0, r8 = 0, r90 = 0, r93 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd2 = 0, rd20 = 0, rd23 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd8 = 0, rd9 = 0;
+float r103 = 0, r108 = 0, r111 = 0, r114 = 0, r115 = 0, r123 = 0, r128 = 0, r131 = 0, r134 = 0, r142 = 0, r147 = 0, r151 = 0, r154 = 0, r162 = 0, r167 = 0, r17 = 0, r171 = 0, r174 = 0, r18 = 0, r28 = 0, r29 = 0, r40 = 0, r42 = 0, r44 = 0, r45 = 0, r60 = 0, r61 = 0, r72 = 0, r73 = 0, r84 = 0, r86 = 0, r88 = 0, r89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -12365,9 +12365,9 @@ return isorand_wald_f32x4_draw(&sampler, key, group);
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_wald_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint64_t rd19 = 0, rd3, rd4;
-double rd1, rd2, rd9;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint64_t rd19 = 0, rd3 = 0, rd4 = 0;
+double rd1 = 0, rd2 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -12404,10 +12404,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_wald_wald_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2, p3, p4, p5, p6;
-uint32_t r1, r2, r3, r4;
-uint64_t rd1, rd10, rd16, rd18, rd19, rd2, rd3, rd4, rd5, rd6, rd63, rd67, rd78, rd8, rd80, rd9;
-double rd109, rd114, rd117, rd120, rd23, rd24, rd39, rd40, rd46, rd47, rd72, rd74, rd76, rd77, rd86, rd91, rd94, rd97, rd98;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd16 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd63 = 0, rd67 = 0, rd78 = 0, rd8 = 0, rd80 = 0, rd9 = 0;
+double rd109 = 0, rd114 = 0, rd117 = 0, rd120 = 0, rd23 = 0, rd24 = 0, rd39 = 0, rd40 = 0, rd46 = 0, rd47 = 0, rd72 = 0, rd74 = 0, rd76 = 0, rd77 = 0, rd86 = 0, rd91 = 0, rd94 = 0, rd97 = 0, rd98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -12494,11 +12494,11 @@ return isorand_wald_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_von_mises_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r5;
-uint64_t rd1, rd2, rd8 = 0;
-float r13, r14, r8;
-double rd3, rd5, rd7;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r5 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd8 = 0;
+float r13 = 0, r14 = 0, r8 = 0;
+double rd3 = 0, rd5 = 0, rd7 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -12536,10 +12536,10 @@ return results;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_von_mises_von_mises_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r101, r102, r104, r105, r107, r108, r110, r111, r12, r13, r14, r140, r15, r16, r177, r256, r257, r28, r282 = 0, r283 = 0, r284 = 0, r285 = 0, r286 = 0, r287 = 0, r288 = 0, r289 = 0, r49, r52, r57, r69, r7, r8, r90, r93;
-uint64_t rd1, rd10, rd12, rd13, rd2, rd23, rd25 = 0, rd26 = 0, rd27 = 0, rd3, rd9;
-float r1, r115, r116, r123, r126, r127, r128, r132, r133, r144, r145, r146, r151, r152, r159, r162, r163, r164, r169, r17, r170, r181, r182, r183, r192, r197, r198, r2, r20, r200, r207, r208, r21, r213, r214, r216, r223, r224, r229, r230, r232, r239, r240, r245, r246, r248, r255, r258, r263, r268, r273, r278 = 0, r279 = 0, r280 = 0, r281 = 0, r3, r31, r32, r4, r43, r45, r47, r48, r58, r61, r62, r72, r73, r84, r86, r88, r89;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r101 = 0, r102 = 0, r104 = 0, r105 = 0, r107 = 0, r108 = 0, r110 = 0, r111 = 0, r12 = 0, r13 = 0, r14 = 0, r140 = 0, r15 = 0, r16 = 0, r177 = 0, r256 = 0, r257 = 0, r28 = 0, r282 = 0, r283 = 0, r284 = 0, r285 = 0, r286 = 0, r287 = 0, r288 = 0, r289 = 0, r49 = 0, r52 = 0, r57 = 0, r69 = 0, r7 = 0, r8 = 0, r90 = 0, r93 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd12 = 0, rd13 = 0, rd2 = 0, rd23 = 0, rd25 = 0, rd26 = 0, rd27 = 0, rd3 = 0, rd9 = 0;
+float r1 = 0, r115 = 0, r116 = 0, r123 = 0, r126 = 0, r127 = 0, r128 = 0, r132 = 0, r133 = 0, r144 = 0, r145 = 0, r146 = 0, r151 = 0, r152 = 0, r159 = 0, r162 = 0, r163 = 0, r164 = 0, r169 = 0, r17 = 0, r170 = 0, r181 = 0, r182 = 0, r183 = 0, r192 = 0, r197 = 0, r198 = 0, r2 = 0, r20 = 0, r200 = 0, r207 = 0, r208 = 0, r21 = 0, r213 = 0, r214 = 0, r216 = 0, r223 = 0, r224 = 0, r229 = 0, r230 = 0, r232 = 0, r239 = 0, r240 = 0, r245 = 0, r246 = 0, r248 = 0, r255 = 0, r258 = 0, r263 = 0, r268 = 0, r273 = 0, r278 = 0, r279 = 0, r280 = 0, r281 = 0, r3 = 0, r31 = 0, r32 = 0, r4 = 0, r43 = 0, r45 = 0, r47 = 0, r48 = 0, r58 = 0, r61 = 0, r62 = 0, r72 = 0, r73 = 0, r84 = 0, r86 = 0, r88 = 0, r89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -12762,9 +12762,9 @@ return isorand_von_mises_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_von_mises_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd2, rd21 = 0;
-double rd14, rd15, rd16, rd20, rd6, rd8;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd21 = 0;
+double rd14 = 0, rd15 = 0, rd16 = 0, rd20 = 0, rd6 = 0, rd8 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -12804,10 +12804,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_von_mises_von_mises_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23 = 0, p24 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r11, r12, r13, r2, r3, r4;
-uint64_t rd1, rd118, rd120, rd121, rd145, rd19, rd197, rd2, rd20, rd208, rd210 = 0, rd213 = 0, rd214 = 0, rd215 = 0, rd216 = 0, rd217 = 0, rd23, rd24, rd25, rd48, rd5, rd6, rd7, rd75, rd78, rd83, rd85, rd87, rd88;
-double rd108, rd109, rd112, rd115, rd116, rd117, rd125, rd126, rd141, rd142, rd149, rd150, rd151, rd162, rd168, rd170, rd177, rd178, rd184, rd186, rd193, rd198, rd203, rd211 = 0, rd212 = 0, rd22, rd28, rd29, rd3, rd4, rd44, rd45, rd51, rd52, rd69, rd71, rd73, rd74, rd92, rd93;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r12 = 0, r13 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd118 = 0, rd120 = 0, rd121 = 0, rd145 = 0, rd19 = 0, rd197 = 0, rd2 = 0, rd20 = 0, rd208 = 0, rd210 = 0, rd213 = 0, rd214 = 0, rd215 = 0, rd216 = 0, rd217 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd48 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd75 = 0, rd78 = 0, rd83 = 0, rd85 = 0, rd87 = 0, rd88 = 0;
+double rd108 = 0, rd109 = 0, rd112 = 0, rd115 = 0, rd116 = 0, rd117 = 0, rd125 = 0, rd126 = 0, rd141 = 0, rd142 = 0, rd149 = 0, rd150 = 0, rd151 = 0, rd162 = 0, rd168 = 0, rd170 = 0, rd177 = 0, rd178 = 0, rd184 = 0, rd186 = 0, rd193 = 0, rd198 = 0, rd203 = 0, rd211 = 0, rd212 = 0, rd22 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd4 = 0, rd44 = 0, rd45 = 0, rd51 = 0, rd52 = 0, rd69 = 0, rd71 = 0, rd73 = 0, rd74 = 0, rd92 = 0, rd93 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd5 = a0;
@@ -12968,11 +12968,11 @@ return isorand_von_mises_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_fisher_f_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20 = 0, p21 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r25, r3, r4, r48 = 0, r49 = 0, r5, r52 = 0, r55 = 0, r6, r7;
-uint64_t rd1, rd17 = 0, rd2;
-float r1, r12, r13, r14, r15, r16, r18, r2, r33, r34, r35, r36, r37, r41, r44, r50 = 0, r51 = 0, r53, r54, r8;
-double rd6;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r25 = 0, r3 = 0, r4 = 0, r48 = 0, r49 = 0, r5 = 0, r52 = 0, r55 = 0, r6 = 0, r7 = 0;
+uint64_t rd1 = 0, rd17 = 0, rd2 = 0;
+float r1 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r18 = 0, r2 = 0, r33 = 0, r34 = 0, r35 = 0, r36 = 0, r37 = 0, r41 = 0, r44 = 0, r50 = 0, r51 = 0, r53 = 0, r54 = 0, r8 = 0;
+double rd6 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -13079,10 +13079,10 @@ return results;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_fisher_f_fisher_f_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47, p48, p49, p5, p50, p51, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p59 = 0, p6, p60 = 0, p61 = 0, p62 = 0, p63 = 0, p64 = 0, p65 = 0, p7, p8, p9;
-uint32_t r1, r10, r11, r116, r119, r12, r120, r123, r13, r133, r134, r136, r137, r14, r15, r193, r194, r196, r197, r2, r24, r253, r254, r256, r257, r27, r29, r3, r313, r314, r316, r317, r34, r35, r364, r366, r367, r369, r37, r370, r372, r373, r375, r376, r38, r39, r4, r40, r459, r481, r5, r504, r526, r549, r571, r594, r6, r616, r629 = 0, r630 = 0, r631 = 0, r7, r73, r76, r8, r82, r9, r94;
-uint64_t rd1, rd13, rd14, rd15, rd16, rd17, rd19, rd2, rd20, rd21, rd24, rd27 = 0, rd28 = 0, rd29 = 0, rd3, rd30 = 0, rd31 = 0, rd32 = 0, rd4, rd5, rd6;
-float r110, r112, r114, r115, r118, r124, r139, r140, r150, r151, r16, r165, r168, r17, r174, r178, r18, r181, r182, r183, r184, r19, r199, r20, r200, r21, r210, r211, r22, r225, r228, r23, r234, r238, r241, r242, r243, r244, r25, r259, r26, r260, r270, r271, r28, r285, r288, r294, r298, r301, r303, r304, r319, r320, r330, r331, r345, r348, r354, r358, r361, r363, r382, r383, r394, r398, r399, r410, r415, r416, r427, r432, r433, r44, r444, r445, r446, r447, r448, r449, r45, r450, r452, r466, r468, r469, r470, r471, r472, r474, r488, r489, r490, r491, r492, r493, r494, r495, r497, r511, r513, r514, r515, r516, r517, r519, r533, r534, r535, r536, r537, r538, r539, r540, r542, r55, r556, r558, r559, r56, r560, r561, r562, r564, r578, r579, r580, r581, r582, r583, r584, r585, r587, r601, r603, r604, r605, r606, r607, r609, r623, r624, r625 = 0, r626 = 0, r627 = 0, r628 = 0, r632 = 0, r633 = 0, r634 = 0, r635 = 0, r636 = 0, r637 = 0, r638 = 0, r639 = 0, r640 = 0, r641 = 0, r642 = 0, r643 = 0, r67, r69, r71, r72, r81, r86, r87, r98, r99;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p59 = 0, p6 = 0, p60 = 0, p61 = 0, p62 = 0, p63 = 0, p64 = 0, p65 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r116 = 0, r119 = 0, r12 = 0, r120 = 0, r123 = 0, r13 = 0, r133 = 0, r134 = 0, r136 = 0, r137 = 0, r14 = 0, r15 = 0, r193 = 0, r194 = 0, r196 = 0, r197 = 0, r2 = 0, r24 = 0, r253 = 0, r254 = 0, r256 = 0, r257 = 0, r27 = 0, r29 = 0, r3 = 0, r313 = 0, r314 = 0, r316 = 0, r317 = 0, r34 = 0, r35 = 0, r364 = 0, r366 = 0, r367 = 0, r369 = 0, r37 = 0, r370 = 0, r372 = 0, r373 = 0, r375 = 0, r376 = 0, r38 = 0, r39 = 0, r4 = 0, r40 = 0, r459 = 0, r481 = 0, r5 = 0, r504 = 0, r526 = 0, r549 = 0, r571 = 0, r594 = 0, r6 = 0, r616 = 0, r629 = 0, r630 = 0, r631 = 0, r7 = 0, r73 = 0, r76 = 0, r8 = 0, r82 = 0, r9 = 0, r94 = 0;
+uint64_t rd1 = 0, rd13 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd24 = 0, rd27 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd32 = 0, rd4 = 0, rd5 = 0, rd6 = 0;
+float r110 = 0, r112 = 0, r114 = 0, r115 = 0, r118 = 0, r124 = 0, r139 = 0, r140 = 0, r150 = 0, r151 = 0, r16 = 0, r165 = 0, r168 = 0, r17 = 0, r174 = 0, r178 = 0, r18 = 0, r181 = 0, r182 = 0, r183 = 0, r184 = 0, r19 = 0, r199 = 0, r20 = 0, r200 = 0, r21 = 0, r210 = 0, r211 = 0, r22 = 0, r225 = 0, r228 = 0, r23 = 0, r234 = 0, r238 = 0, r241 = 0, r242 = 0, r243 = 0, r244 = 0, r25 = 0, r259 = 0, r26 = 0, r260 = 0, r270 = 0, r271 = 0, r28 = 0, r285 = 0, r288 = 0, r294 = 0, r298 = 0, r301 = 0, r303 = 0, r304 = 0, r319 = 0, r320 = 0, r330 = 0, r331 = 0, r345 = 0, r348 = 0, r354 = 0, r358 = 0, r361 = 0, r363 = 0, r382 = 0, r383 = 0, r394 = 0, r398 = 0, r399 = 0, r410 = 0, r415 = 0, r416 = 0, r427 = 0, r432 = 0, r433 = 0, r44 = 0, r444 = 0, r445 = 0, r446 = 0, r447 = 0, r448 = 0, r449 = 0, r45 = 0, r450 = 0, r452 = 0, r466 = 0, r468 = 0, r469 = 0, r470 = 0, r471 = 0, r472 = 0, r474 = 0, r488 = 0, r489 = 0, r490 = 0, r491 = 0, r492 = 0, r493 = 0, r494 = 0, r495 = 0, r497 = 0, r511 = 0, r513 = 0, r514 = 0, r515 = 0, r516 = 0, r517 = 0, r519 = 0, r533 = 0, r534 = 0, r535 = 0, r536 = 0, r537 = 0, r538 = 0, r539 = 0, r540 = 0, r542 = 0, r55 = 0, r556 = 0, r558 = 0, r559 = 0, r56 = 0, r560 = 0, r561 = 0, r562 = 0, r564 = 0, r578 = 0, r579 = 0, r580 = 0, r581 = 0, r582 = 0, r583 = 0, r584 = 0, r585 = 0, r587 = 0, r601 = 0, r603 = 0, r604 = 0, r605 = 0, r606 = 0, r607 = 0, r609 = 0, r623 = 0, r624 = 0, r625 = 0, r626 = 0, r627 = 0, r628 = 0, r632 = 0, r633 = 0, r634 = 0, r635 = 0, r636 = 0, r637 = 0, r638 = 0, r639 = 0, r640 = 0, r641 = 0, r642 = 0, r643 = 0, r67 = 0, r69 = 0, r71 = 0, r72 = 0, r81 = 0, r86 = 0, r87 = 0, r98 = 0, r99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd3 = a0;
@@ -13550,9 +13550,9 @@ return isorand_fisher_f_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_fisher_f_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd14, rd37, rd58 = 0, rd6, rd7;
-double rd1, rd19, rd2, rd20, rd21, rd22, rd23, rd25, rd3, rd33, rd4, rd48, rd5, rd53, rd57;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd14 = 0, rd37 = 0, rd58 = 0, rd6 = 0, rd7 = 0;
+double rd1 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd25 = 0, rd3 = 0, rd33 = 0, rd4 = 0, rd48 = 0, rd5 = 0, rd53 = 0, rd57 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -13617,10 +13617,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_fisher_f_fisher_f_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r12, r19, r2, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd10, rd102, rd105, rd11, rd12, rd120, rd121, rd143, rd145, rd146, rd18, rd19, rd2, rd20, rd205, rd206, rd21, rd228, rd230, rd231, rd281, rd282, rd283, rd285, rd287, rd288, rd3, rd317, rd319, rd320, rd368, rd395, rd4, rd423, rd450, rd46, rd461 = 0, rd462 = 0, rd463 = 0, rd464 = 0, rd465 = 0, rd466 = 0, rd467 = 0, rd468 = 0, rd469 = 0, rd47, rd48, rd5, rd50, rd51, rd6, rd7, rd75, rd8, rd9;
-double rd100, rd101, rd110, rd111, rd123, rd124, rd13, rd139, rd14, rd140, rd15, rd150, rd151, rd16, rd166, rd167, rd17, rd179, rd180, rd190, rd193, rd195, rd196, rd208, rd209, rd224, rd225, rd235, rd236, rd251, rd252, rd264, rd265, rd275, rd278, rd280, rd292, rd293, rd308, rd309, rd324, rd325, rd340, rd341, rd349, rd350, rd351, rd352, rd353, rd354, rd356, rd364, rd377, rd378, rd379, rd380, rd381, rd383, rd391, rd402, rd403, rd404, rd405, rd406, rd407, rd408, rd409, rd411, rd419, rd432, rd433, rd434, rd435, rd436, rd438, rd446, rd457, rd458, rd459 = 0, rd460 = 0, rd470 = 0, rd471 = 0, rd472 = 0, rd473 = 0, rd474 = 0, rd475 = 0, rd55, rd56, rd71, rd72, rd78, rd79, rd96, rd98;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r12 = 0, r19 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd102 = 0, rd105 = 0, rd11 = 0, rd12 = 0, rd120 = 0, rd121 = 0, rd143 = 0, rd145 = 0, rd146 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd205 = 0, rd206 = 0, rd21 = 0, rd228 = 0, rd230 = 0, rd231 = 0, rd281 = 0, rd282 = 0, rd283 = 0, rd285 = 0, rd287 = 0, rd288 = 0, rd3 = 0, rd317 = 0, rd319 = 0, rd320 = 0, rd368 = 0, rd395 = 0, rd4 = 0, rd423 = 0, rd450 = 0, rd46 = 0, rd461 = 0, rd462 = 0, rd463 = 0, rd464 = 0, rd465 = 0, rd466 = 0, rd467 = 0, rd468 = 0, rd469 = 0, rd47 = 0, rd48 = 0, rd5 = 0, rd50 = 0, rd51 = 0, rd6 = 0, rd7 = 0, rd75 = 0, rd8 = 0, rd9 = 0;
+double rd100 = 0, rd101 = 0, rd110 = 0, rd111 = 0, rd123 = 0, rd124 = 0, rd13 = 0, rd139 = 0, rd14 = 0, rd140 = 0, rd15 = 0, rd150 = 0, rd151 = 0, rd16 = 0, rd166 = 0, rd167 = 0, rd17 = 0, rd179 = 0, rd180 = 0, rd190 = 0, rd193 = 0, rd195 = 0, rd196 = 0, rd208 = 0, rd209 = 0, rd224 = 0, rd225 = 0, rd235 = 0, rd236 = 0, rd251 = 0, rd252 = 0, rd264 = 0, rd265 = 0, rd275 = 0, rd278 = 0, rd280 = 0, rd292 = 0, rd293 = 0, rd308 = 0, rd309 = 0, rd324 = 0, rd325 = 0, rd340 = 0, rd341 = 0, rd349 = 0, rd350 = 0, rd351 = 0, rd352 = 0, rd353 = 0, rd354 = 0, rd356 = 0, rd364 = 0, rd377 = 0, rd378 = 0, rd379 = 0, rd380 = 0, rd381 = 0, rd383 = 0, rd391 = 0, rd402 = 0, rd403 = 0, rd404 = 0, rd405 = 0, rd406 = 0, rd407 = 0, rd408 = 0, rd409 = 0, rd411 = 0, rd419 = 0, rd432 = 0, rd433 = 0, rd434 = 0, rd435 = 0, rd436 = 0, rd438 = 0, rd446 = 0, rd457 = 0, rd458 = 0, rd459 = 0, rd460 = 0, rd470 = 0, rd471 = 0, rd472 = 0, rd473 = 0, rd474 = 0, rd475 = 0, rd55 = 0, rd56 = 0, rd71 = 0, rd72 = 0, rd78 = 0, rd79 = 0, rd96 = 0, rd98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd18 = a0;
@@ -13936,10 +13936,10 @@ return isorand_fisher_f_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_noncentral_chi_square_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r26, r3;
-uint64_t rd1, rd10 = 0, rd2;
-float r17, r20, r23, r24, r25, r6, r7;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r26 = 0, r3 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd2 = 0;
+float r17 = 0, r20 = 0, r23 = 0, r24 = 0, r25 = 0, r6 = 0, r7 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -13991,10 +13991,10 @@ return results;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_noncentral_chi_square_noncentral_chi_square_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47 = 0, p48 = 0, p49 = 0, p5, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p6, p7, p8, p9;
-uint32_t r1, r104, r107, r108, r111, r12, r121, r122, r124, r125, r15, r17, r181, r182, r184, r185, r2, r22, r23, r241, r242, r244, r245, r25, r26, r27, r28, r3, r301, r302, r304, r305, r352, r353, r355, r356, r358, r359, r361, r362, r364, r365, r487, r497, r507, r517, r526, r528, r529, r531, r532, r534, r535, r537, r538, r540, r541, r543, r544, r546, r547, r549, r550, r555, r556, r61, r64, r647, r683, r70, r713, r716, r720, r749, r752, r756, r785, r788, r792, r82, r821, r824, r828;
-uint64_t rd1, rd10, rd12, rd13, rd16, rd17, rd19, rd2, rd20, rd21, rd23, rd24, rd25, rd3, rd36 = 0, rd37 = 0, rd38 = 0, rd9;
-float r10, r100, r102, r103, r106, r11, r112, r127, r128, r13, r138, r139, r14, r153, r16, r162, r166, r169, r170, r171, r172, r187, r188, r198, r199, r213, r222, r230, r231, r232, r247, r248, r258, r259, r273, r282, r291, r292, r307, r308, r318, r319, r32, r33, r333, r342, r351, r371, r372, r383, r387, r388, r399, r4, r404, r405, r416, r421, r422, r43, r433, r435, r436, r437, r438, r439, r44, r441, r443, r444, r445, r446, r447, r449, r451, r452, r453, r454, r455, r457, r459, r460, r461, r462, r463, r465, r494, r495, r5, r504, r505, r514, r515, r524, r525, r55, r560, r561, r57, r571, r572, r582, r583, r59, r593, r594, r6, r60, r604, r605, r615, r616, r627, r628, r639, r640, r651, r652, r663, r664, r675, r676, r687, r688, r69, r699, r7, r704, r705, r708, r709, r711, r712, r721, r722, r736, r74, r741, r744, r745, r747, r748, r75, r757, r758, r772, r777, r780, r781, r783, r784, r793, r794, r8, r808, r813, r816, r817, r819, r820, r829, r830, r840, r841, r842, r843, r844 = 0, r845 = 0, r846 = 0, r847 = 0, r848 = 0, r849 = 0, r850 = 0, r851 = 0, r86, r87, r9, r98;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r104 = 0, r107 = 0, r108 = 0, r111 = 0, r12 = 0, r121 = 0, r122 = 0, r124 = 0, r125 = 0, r15 = 0, r17 = 0, r181 = 0, r182 = 0, r184 = 0, r185 = 0, r2 = 0, r22 = 0, r23 = 0, r241 = 0, r242 = 0, r244 = 0, r245 = 0, r25 = 0, r26 = 0, r27 = 0, r28 = 0, r3 = 0, r301 = 0, r302 = 0, r304 = 0, r305 = 0, r352 = 0, r353 = 0, r355 = 0, r356 = 0, r358 = 0, r359 = 0, r361 = 0, r362 = 0, r364 = 0, r365 = 0, r487 = 0, r497 = 0, r507 = 0, r517 = 0, r526 = 0, r528 = 0, r529 = 0, r531 = 0, r532 = 0, r534 = 0, r535 = 0, r537 = 0, r538 = 0, r540 = 0, r541 = 0, r543 = 0, r544 = 0, r546 = 0, r547 = 0, r549 = 0, r550 = 0, r555 = 0, r556 = 0, r61 = 0, r64 = 0, r647 = 0, r683 = 0, r70 = 0, r713 = 0, r716 = 0, r720 = 0, r749 = 0, r752 = 0, r756 = 0, r785 = 0, r788 = 0, r792 = 0, r82 = 0, r821 = 0, r824 = 0, r828 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd12 = 0, rd13 = 0, rd16 = 0, rd17 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd23 = 0, rd24 = 0, rd25 = 0, rd3 = 0, rd36 = 0, rd37 = 0, rd38 = 0, rd9 = 0;
+float r10 = 0, r100 = 0, r102 = 0, r103 = 0, r106 = 0, r11 = 0, r112 = 0, r127 = 0, r128 = 0, r13 = 0, r138 = 0, r139 = 0, r14 = 0, r153 = 0, r16 = 0, r162 = 0, r166 = 0, r169 = 0, r170 = 0, r171 = 0, r172 = 0, r187 = 0, r188 = 0, r198 = 0, r199 = 0, r213 = 0, r222 = 0, r230 = 0, r231 = 0, r232 = 0, r247 = 0, r248 = 0, r258 = 0, r259 = 0, r273 = 0, r282 = 0, r291 = 0, r292 = 0, r307 = 0, r308 = 0, r318 = 0, r319 = 0, r32 = 0, r33 = 0, r333 = 0, r342 = 0, r351 = 0, r371 = 0, r372 = 0, r383 = 0, r387 = 0, r388 = 0, r399 = 0, r4 = 0, r404 = 0, r405 = 0, r416 = 0, r421 = 0, r422 = 0, r43 = 0, r433 = 0, r435 = 0, r436 = 0, r437 = 0, r438 = 0, r439 = 0, r44 = 0, r441 = 0, r443 = 0, r444 = 0, r445 = 0, r446 = 0, r447 = 0, r449 = 0, r451 = 0, r452 = 0, r453 = 0, r454 = 0, r455 = 0, r457 = 0, r459 = 0, r460 = 0, r461 = 0, r462 = 0, r463 = 0, r465 = 0, r494 = 0, r495 = 0, r5 = 0, r504 = 0, r505 = 0, r514 = 0, r515 = 0, r524 = 0, r525 = 0, r55 = 0, r560 = 0, r561 = 0, r57 = 0, r571 = 0, r572 = 0, r582 = 0, r583 = 0, r59 = 0, r593 = 0, r594 = 0, r6 = 0, r60 = 0, r604 = 0, r605 = 0, r615 = 0, r616 = 0, r627 = 0, r628 = 0, r639 = 0, r640 = 0, r651 = 0, r652 = 0, r663 = 0, r664 = 0, r675 = 0, r676 = 0, r687 = 0, r688 = 0, r69 = 0, r699 = 0, r7 = 0, r704 = 0, r705 = 0, r708 = 0, r709 = 0, r711 = 0, r712 = 0, r721 = 0, r722 = 0, r736 = 0, r74 = 0, r741 = 0, r744 = 0, r745 = 0, r747 = 0, r748 = 0, r75 = 0, r757 = 0, r758 = 0, r772 = 0, r777 = 0, r780 = 0, r781 = 0, r783 = 0, r784 = 0, r793 = 0, r794 = 0, r8 = 0, r808 = 0, r813 = 0, r816 = 0, r817 = 0, r819 = 0, r820 = 0, r829 = 0, r830 = 0, r840 = 0, r841 = 0, r842 = 0, r843 = 0, r844 = 0, r845 = 0, r846 = 0, r847 = 0, r848 = 0, r849 = 0, r850 = 0, r851 = 0, r86 = 0, r87 = 0, r9 = 0, r98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -14414,9 +14414,9 @@ return isorand_noncentral_chi_square_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_noncentral_chi_square_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd10, rd25 = 0, rd4, rd5;
-double rd1, rd13, rd19, rd2, rd22, rd3;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd10 = 0, rd25 = 0, rd4 = 0, rd5 = 0;
+double rd1 = 0, rd13 = 0, rd19 = 0, rd2 = 0, rd22 = 0, rd3 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -14469,10 +14469,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_noncentral_chi_square_noncentral_chi_square_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4, p40 = 0, p5, p6, p7, p8, p9;
-uint32_t r1, r11, r12, r13, r16, r17, r2, r3, r4;
-uint64_t rd1, rd10, rd11, rd121, rd123, rd124, rd183, rd184, rd2, rd206, rd208, rd209, rd23, rd24, rd26, rd262, rd263, rd266, rd268, rd269, rd28, rd29, rd298, rd300, rd301, rd367, rd377, rd386, rd387, rd389, rd390, rd391, rd393, rd394, rd395, rd401, rd403, rd404, rd428, rd430, rd431, rd472, rd474, rd475, rd499, rd501, rd502, rd53, rd561, rd564, rd568, rd597, rd600, rd604, rd619 = 0, rd622 = 0, rd623 = 0, rd8, rd80, rd83, rd9, rd98, rd99;
-double rd101, rd102, rd117, rd118, rd128, rd129, rd144, rd145, rd157, rd173, rd174, rd186, rd187, rd202, rd203, rd213, rd214, rd229, rd230, rd242, rd258, rd273, rd274, rd289, rd290, rd3, rd305, rd306, rd321, rd322, rd33, rd331, rd332, rd333, rd334, rd335, rd337, rd339, rd34, rd340, rd341, rd342, rd343, rd345, rd353, rd363, rd374, rd375, rd384, rd385, rd4, rd408, rd409, rd424, rd425, rd435, rd436, rd451, rd452, rd458, rd459, rd479, rd480, rd49, rd495, rd496, rd5, rd50, rd506, rd507, rd522, rd523, rd529, rd530, rd547, rd552, rd553, rd556, rd557, rd559, rd56, rd560, rd569, rd57, rd570, rd584, rd589, rd592, rd593, rd595, rd596, rd6, rd605, rd606, rd616, rd617, rd620 = 0, rd621 = 0, rd624 = 0, rd625 = 0, rd7, rd74, rd76, rd78, rd79, rd88, rd89;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r12 = 0, r13 = 0, r16 = 0, r17 = 0, r2 = 0, r3 = 0, r4 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd121 = 0, rd123 = 0, rd124 = 0, rd183 = 0, rd184 = 0, rd2 = 0, rd206 = 0, rd208 = 0, rd209 = 0, rd23 = 0, rd24 = 0, rd26 = 0, rd262 = 0, rd263 = 0, rd266 = 0, rd268 = 0, rd269 = 0, rd28 = 0, rd29 = 0, rd298 = 0, rd300 = 0, rd301 = 0, rd367 = 0, rd377 = 0, rd386 = 0, rd387 = 0, rd389 = 0, rd390 = 0, rd391 = 0, rd393 = 0, rd394 = 0, rd395 = 0, rd401 = 0, rd403 = 0, rd404 = 0, rd428 = 0, rd430 = 0, rd431 = 0, rd472 = 0, rd474 = 0, rd475 = 0, rd499 = 0, rd501 = 0, rd502 = 0, rd53 = 0, rd561 = 0, rd564 = 0, rd568 = 0, rd597 = 0, rd600 = 0, rd604 = 0, rd619 = 0, rd622 = 0, rd623 = 0, rd8 = 0, rd80 = 0, rd83 = 0, rd9 = 0, rd98 = 0, rd99 = 0;
+double rd101 = 0, rd102 = 0, rd117 = 0, rd118 = 0, rd128 = 0, rd129 = 0, rd144 = 0, rd145 = 0, rd157 = 0, rd173 = 0, rd174 = 0, rd186 = 0, rd187 = 0, rd202 = 0, rd203 = 0, rd213 = 0, rd214 = 0, rd229 = 0, rd230 = 0, rd242 = 0, rd258 = 0, rd273 = 0, rd274 = 0, rd289 = 0, rd290 = 0, rd3 = 0, rd305 = 0, rd306 = 0, rd321 = 0, rd322 = 0, rd33 = 0, rd331 = 0, rd332 = 0, rd333 = 0, rd334 = 0, rd335 = 0, rd337 = 0, rd339 = 0, rd34 = 0, rd340 = 0, rd341 = 0, rd342 = 0, rd343 = 0, rd345 = 0, rd353 = 0, rd363 = 0, rd374 = 0, rd375 = 0, rd384 = 0, rd385 = 0, rd4 = 0, rd408 = 0, rd409 = 0, rd424 = 0, rd425 = 0, rd435 = 0, rd436 = 0, rd451 = 0, rd452 = 0, rd458 = 0, rd459 = 0, rd479 = 0, rd480 = 0, rd49 = 0, rd495 = 0, rd496 = 0, rd5 = 0, rd50 = 0, rd506 = 0, rd507 = 0, rd522 = 0, rd523 = 0, rd529 = 0, rd530 = 0, rd547 = 0, rd552 = 0, rd553 = 0, rd556 = 0, rd557 = 0, rd559 = 0, rd56 = 0, rd560 = 0, rd569 = 0, rd57 = 0, rd570 = 0, rd584 = 0, rd589 = 0, rd592 = 0, rd593 = 0, rd595 = 0, rd596 = 0, rd6 = 0, rd605 = 0, rd606 = 0, rd616 = 0, rd617 = 0, rd620 = 0, rd621 = 0, rd624 = 0, rd625 = 0, rd7 = 0, rd74 = 0, rd76 = 0, rd78 = 0, rd79 = 0, rd88 = 0, rd89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd9 = a0;
@@ -14761,11 +14761,11 @@ return isorand_noncentral_chi_square_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_noncentral_f_make_f32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32 = 0, p33 = 0, p34 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r103 = 0, r105 = 0, r106, r107, r109 = 0, r110 = 0, r2, r28, r5, r51, r52, r53, r7, r86, r9, r99 = 0;
-uint64_t rd1, rd18 = 0, rd2, rd3;
-float r10, r100 = 0, r101 = 0, r102, r104 = 0, r108 = 0, r12, r14, r15, r16, r17, r18, r20, r3, r36, r37, r38, r39, r4, r40, r44, r47, r54, r58, r59, r60, r61, r62, r64, r70, r71, r75, r78, r80, r81, r94, r95, r96;
-double rd14, rd7;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r103 = 0, r105 = 0, r106 = 0, r107 = 0, r109 = 0, r110 = 0, r2 = 0, r28 = 0, r5 = 0, r51 = 0, r52 = 0, r53 = 0, r7 = 0, r86 = 0, r9 = 0, r99 = 0;
+uint64_t rd1 = 0, rd18 = 0, rd2 = 0, rd3 = 0;
+float r10 = 0, r100 = 0, r101 = 0, r102 = 0, r104 = 0, r108 = 0, r12 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r20 = 0, r3 = 0, r36 = 0, r37 = 0, r38 = 0, r39 = 0, r4 = 0, r40 = 0, r44 = 0, r47 = 0, r54 = 0, r58 = 0, r59 = 0, r60 = 0, r61 = 0, r62 = 0, r64 = 0, r70 = 0, r71 = 0, r75 = 0, r78 = 0, r80 = 0, r81 = 0, r94 = 0, r95 = 0, r96 = 0;
+double rd14 = 0, rd7 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -14943,10 +14943,10 @@ return results;
 }
 #endif
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_noncentral_f_noncentral_f_f32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45, p46, p47, p48, p49, p5, p50, p51, p52, p53, p54, p55, p56, p57, p58, p59, p6, p60, p61 = 0, p62 = 0, p63 = 0, p64 = 0, p65 = 0, p66 = 0, p67 = 0, p68 = 0, p69 = 0, p7, p70 = 0, p71 = 0, p72 = 0, p73 = 0, p74 = 0, p8, p9;
-uint32_t r1, r10, r11, r117, r12, r120, r121, r124, r13, r134, r135, r137, r138, r14, r194, r195, r197, r198, r2, r23, r254, r255, r257, r258, r26, r29, r3, r30, r314, r315, r317, r318, r35, r36, r365, r367, r368, r370, r371, r373, r374, r376, r377, r38, r39, r4, r40, r41, r460, r482, r5, r505, r527, r550, r572, r595, r6, r617, r627, r628, r629, r631, r632, r634, r635, r637, r638, r640, r641, r643, r644, r646, r647, r649, r650, r687, r688, r689, r7, r707, r74, r760, r761, r762, r77, r780, r8, r83, r833, r834, r835, r853, r9, r906, r907, r908, r926, r945 = 0, r946 = 0, r947 = 0, r95;
-uint64_t rd1, rd14, rd15, rd16, rd17, rd19, rd2, rd20, rd22, rd23, rd24, rd26, rd27, rd3, rd37 = 0, rd38 = 0, rd39 = 0, rd4, rd40 = 0, rd41 = 0, rd42 = 0, rd5, rd6, rd7;
-float r100, r111, r113, r115, r116, r119, r125, r140, r141, r15, r151, r152, r16, r166, r169, r17, r175, r179, r18, r182, r183, r184, r185, r19, r20, r200, r201, r21, r211, r212, r22, r226, r229, r235, r239, r24, r242, r243, r244, r245, r25, r260, r261, r27, r271, r272, r28 = 0, r286, r289, r295, r299, r302, r304, r305, r320, r321, r331, r332, r346, r349, r355, r359, r362, r364, r383, r384, r395, r399, r400, r411, r416, r417, r428, r433, r434, r445, r446, r447, r448, r449, r45, r450, r451, r453, r46, r467, r469, r470, r471, r472, r473, r475, r489, r490, r491, r492, r493, r494, r495, r496, r498, r512, r514, r515, r516, r517, r518, r520, r534, r535, r536, r537, r538, r539, r540, r541, r543, r557, r559, r56, r560, r561, r562, r563, r565, r57, r579, r580, r581, r582, r583, r584, r585, r586, r588, r602, r604, r605, r606, r607, r608, r610, r624, r625, r656, r657, r667, r668, r674, r675, r68, r685, r686, r694, r695, r699, r70, r704, r710, r711, r714, r72, r724, r73, r730, r731, r741, r747, r748, r758, r759, r767, r768, r772, r777, r783, r784, r787, r797, r803, r804, r814, r82, r820, r821, r831, r832, r840, r841, r845, r850, r856, r857, r860, r87, r870, r876, r877, r88, r887, r893, r894, r904, r905, r913, r914, r918, r923, r929, r930, r933, r943, r944 = 0, r948 = 0, r949 = 0, r950 = 0, r951 = 0, r952 = 0, r953 = 0, r954 = 0, r955 = 0, r956 = 0, r957 = 0, r958 = 0, r959 = 0, r960 = 0, r961 = 0, r99;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p53 = 0, p54 = 0, p55 = 0, p56 = 0, p57 = 0, p58 = 0, p59 = 0, p6 = 0, p60 = 0, p61 = 0, p62 = 0, p63 = 0, p64 = 0, p65 = 0, p66 = 0, p67 = 0, p68 = 0, p69 = 0, p7 = 0, p70 = 0, p71 = 0, p72 = 0, p73 = 0, p74 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r117 = 0, r12 = 0, r120 = 0, r121 = 0, r124 = 0, r13 = 0, r134 = 0, r135 = 0, r137 = 0, r138 = 0, r14 = 0, r194 = 0, r195 = 0, r197 = 0, r198 = 0, r2 = 0, r23 = 0, r254 = 0, r255 = 0, r257 = 0, r258 = 0, r26 = 0, r29 = 0, r3 = 0, r30 = 0, r314 = 0, r315 = 0, r317 = 0, r318 = 0, r35 = 0, r36 = 0, r365 = 0, r367 = 0, r368 = 0, r370 = 0, r371 = 0, r373 = 0, r374 = 0, r376 = 0, r377 = 0, r38 = 0, r39 = 0, r4 = 0, r40 = 0, r41 = 0, r460 = 0, r482 = 0, r5 = 0, r505 = 0, r527 = 0, r550 = 0, r572 = 0, r595 = 0, r6 = 0, r617 = 0, r627 = 0, r628 = 0, r629 = 0, r631 = 0, r632 = 0, r634 = 0, r635 = 0, r637 = 0, r638 = 0, r640 = 0, r641 = 0, r643 = 0, r644 = 0, r646 = 0, r647 = 0, r649 = 0, r650 = 0, r687 = 0, r688 = 0, r689 = 0, r7 = 0, r707 = 0, r74 = 0, r760 = 0, r761 = 0, r762 = 0, r77 = 0, r780 = 0, r8 = 0, r83 = 0, r833 = 0, r834 = 0, r835 = 0, r853 = 0, r9 = 0, r906 = 0, r907 = 0, r908 = 0, r926 = 0, r945 = 0, r946 = 0, r947 = 0, r95 = 0;
+uint64_t rd1 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd22 = 0, rd23 = 0, rd24 = 0, rd26 = 0, rd27 = 0, rd3 = 0, rd37 = 0, rd38 = 0, rd39 = 0, rd4 = 0, rd40 = 0, rd41 = 0, rd42 = 0, rd5 = 0, rd6 = 0, rd7 = 0;
+float r100 = 0, r111 = 0, r113 = 0, r115 = 0, r116 = 0, r119 = 0, r125 = 0, r140 = 0, r141 = 0, r15 = 0, r151 = 0, r152 = 0, r16 = 0, r166 = 0, r169 = 0, r17 = 0, r175 = 0, r179 = 0, r18 = 0, r182 = 0, r183 = 0, r184 = 0, r185 = 0, r19 = 0, r20 = 0, r200 = 0, r201 = 0, r21 = 0, r211 = 0, r212 = 0, r22 = 0, r226 = 0, r229 = 0, r235 = 0, r239 = 0, r24 = 0, r242 = 0, r243 = 0, r244 = 0, r245 = 0, r25 = 0, r260 = 0, r261 = 0, r27 = 0, r271 = 0, r272 = 0, r28 = 0, r286 = 0, r289 = 0, r295 = 0, r299 = 0, r302 = 0, r304 = 0, r305 = 0, r320 = 0, r321 = 0, r331 = 0, r332 = 0, r346 = 0, r349 = 0, r355 = 0, r359 = 0, r362 = 0, r364 = 0, r383 = 0, r384 = 0, r395 = 0, r399 = 0, r400 = 0, r411 = 0, r416 = 0, r417 = 0, r428 = 0, r433 = 0, r434 = 0, r445 = 0, r446 = 0, r447 = 0, r448 = 0, r449 = 0, r45 = 0, r450 = 0, r451 = 0, r453 = 0, r46 = 0, r467 = 0, r469 = 0, r470 = 0, r471 = 0, r472 = 0, r473 = 0, r475 = 0, r489 = 0, r490 = 0, r491 = 0, r492 = 0, r493 = 0, r494 = 0, r495 = 0, r496 = 0, r498 = 0, r512 = 0, r514 = 0, r515 = 0, r516 = 0, r517 = 0, r518 = 0, r520 = 0, r534 = 0, r535 = 0, r536 = 0, r537 = 0, r538 = 0, r539 = 0, r540 = 0, r541 = 0, r543 = 0, r557 = 0, r559 = 0, r56 = 0, r560 = 0, r561 = 0, r562 = 0, r563 = 0, r565 = 0, r57 = 0, r579 = 0, r580 = 0, r581 = 0, r582 = 0, r583 = 0, r584 = 0, r585 = 0, r586 = 0, r588 = 0, r602 = 0, r604 = 0, r605 = 0, r606 = 0, r607 = 0, r608 = 0, r610 = 0, r624 = 0, r625 = 0, r656 = 0, r657 = 0, r667 = 0, r668 = 0, r674 = 0, r675 = 0, r68 = 0, r685 = 0, r686 = 0, r694 = 0, r695 = 0, r699 = 0, r70 = 0, r704 = 0, r710 = 0, r711 = 0, r714 = 0, r72 = 0, r724 = 0, r73 = 0, r730 = 0, r731 = 0, r741 = 0, r747 = 0, r748 = 0, r758 = 0, r759 = 0, r767 = 0, r768 = 0, r772 = 0, r777 = 0, r783 = 0, r784 = 0, r787 = 0, r797 = 0, r803 = 0, r804 = 0, r814 = 0, r82 = 0, r820 = 0, r821 = 0, r831 = 0, r832 = 0, r840 = 0, r841 = 0, r845 = 0, r850 = 0, r856 = 0, r857 = 0, r860 = 0, r87 = 0, r870 = 0, r876 = 0, r877 = 0, r88 = 0, r887 = 0, r893 = 0, r894 = 0, r904 = 0, r905 = 0, r913 = 0, r914 = 0, r918 = 0, r923 = 0, r929 = 0, r930 = 0, r933 = 0, r943 = 0, r944 = 0, r948 = 0, r949 = 0, r950 = 0, r951 = 0, r952 = 0, r953 = 0, r954 = 0, r955 = 0, r956 = 0, r957 = 0, r958 = 0, r959 = 0, r960 = 0, r961 = 0, r99 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd3 = a0;
@@ -15523,9 +15523,9 @@ return isorand_noncentral_f_f32x4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_noncentral_f_make_f64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd10, rd11, rd20, rd43, rd59, rd69 = 0, rd9;
-double rd1, rd2, rd25, rd26, rd27, rd28, rd29, rd3, rd31, rd39, rd4, rd5, rd53, rd6, rd63, rd7, rd8;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd10 = 0, rd11 = 0, rd20 = 0, rd43 = 0, rd59 = 0, rd69 = 0, rd9 = 0;
+double rd1 = 0, rd2 = 0, rd25 = 0, rd26 = 0, rd27 = 0, rd28 = 0, rd29 = 0, rd3 = 0, rd31 = 0, rd39 = 0, rd4 = 0, rd5 = 0, rd53 = 0, rd6 = 0, rd63 = 0, rd7 = 0, rd8 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd9 = a0;
@@ -15608,10 +15608,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_noncentral_f_noncentral_f_f64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39, p4, p40, p41, p42, p43, p44, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5, p50 = 0, p51 = 0, p52 = 0, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r12, r19, r2, r22, r23, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd10, rd104, rd107, rd11, rd12, rd122, rd123, rd145, rd147, rd148, rd19, rd2, rd20, rd207, rd208, rd21, rd22, rd23, rd230, rd232, rd233, rd283, rd284, rd286, rd288, rd289, rd3, rd318, rd320, rd321, rd369, rd396, rd4, rd424, rd451, rd460, rd461, rd463, rd464, rd465, rd467, rd468, rd470, rd472, rd473, rd48, rd49, rd5, rd50, rd507, rd509, rd510, rd52, rd53, rd540, rd541, rd565, rd583, rd585, rd586, rd6, rd615, rd617, rd618, rd648, rd649, rd673, rd692 = 0, rd693 = 0, rd694 = 0, rd695 = 0, rd696 = 0, rd697 = 0, rd698 = 0, rd7, rd700 = 0, rd701 = 0, rd77, rd8, rd9;
-double rd100, rd102, rd103, rd112, rd113, rd125, rd126, rd13, rd14, rd141, rd142, rd15, rd152, rd153, rd16, rd168, rd169, rd17, rd18 = 0, rd181, rd182, rd192, rd195, rd197, rd198, rd210, rd211, rd226, rd227, rd237, rd238, rd253, rd254, rd266, rd267, rd277, rd280, rd282, rd293, rd294, rd309, rd310, rd325, rd326, rd341, rd342, rd350, rd351, rd352, rd353, rd354, rd355, rd357, rd365, rd378, rd379, rd380, rd381, rd382, rd384, rd392, rd403, rd404, rd405, rd406, rd407, rd408, rd409, rd410, rd412, rd420, rd433, rd434, rd435, rd436, rd437, rd439, rd447, rd458, rd459, rd478, rd479, rd487, rd496, rd501, rd506, rd515, rd516, rd524, rd533, rd538, rd539, rd546, rd547, rd554, rd562, rd568, rd569, rd57, rd572, rd58, rd582, rd591, rd592, rd600, rd609, rd614, rd623, rd624, rd632, rd641, rd646, rd647, rd654, rd655, rd662, rd670, rd676, rd677, rd680, rd690, rd691 = 0, rd699 = 0, rd702 = 0, rd703 = 0, rd704 = 0, rd705 = 0, rd706 = 0, rd73, rd74, rd80, rd81, rd98;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p42 = 0, p43 = 0, p44 = 0, p45 = 0, p46 = 0, p47 = 0, p48 = 0, p49 = 0, p5 = 0, p50 = 0, p51 = 0, p52 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r12 = 0, r19 = 0, r2 = 0, r22 = 0, r23 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd104 = 0, rd107 = 0, rd11 = 0, rd12 = 0, rd122 = 0, rd123 = 0, rd145 = 0, rd147 = 0, rd148 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd207 = 0, rd208 = 0, rd21 = 0, rd22 = 0, rd23 = 0, rd230 = 0, rd232 = 0, rd233 = 0, rd283 = 0, rd284 = 0, rd286 = 0, rd288 = 0, rd289 = 0, rd3 = 0, rd318 = 0, rd320 = 0, rd321 = 0, rd369 = 0, rd396 = 0, rd4 = 0, rd424 = 0, rd451 = 0, rd460 = 0, rd461 = 0, rd463 = 0, rd464 = 0, rd465 = 0, rd467 = 0, rd468 = 0, rd470 = 0, rd472 = 0, rd473 = 0, rd48 = 0, rd49 = 0, rd5 = 0, rd50 = 0, rd507 = 0, rd509 = 0, rd510 = 0, rd52 = 0, rd53 = 0, rd540 = 0, rd541 = 0, rd565 = 0, rd583 = 0, rd585 = 0, rd586 = 0, rd6 = 0, rd615 = 0, rd617 = 0, rd618 = 0, rd648 = 0, rd649 = 0, rd673 = 0, rd692 = 0, rd693 = 0, rd694 = 0, rd695 = 0, rd696 = 0, rd697 = 0, rd698 = 0, rd7 = 0, rd700 = 0, rd701 = 0, rd77 = 0, rd8 = 0, rd9 = 0;
+double rd100 = 0, rd102 = 0, rd103 = 0, rd112 = 0, rd113 = 0, rd125 = 0, rd126 = 0, rd13 = 0, rd14 = 0, rd141 = 0, rd142 = 0, rd15 = 0, rd152 = 0, rd153 = 0, rd16 = 0, rd168 = 0, rd169 = 0, rd17 = 0, rd18 = 0, rd181 = 0, rd182 = 0, rd192 = 0, rd195 = 0, rd197 = 0, rd198 = 0, rd210 = 0, rd211 = 0, rd226 = 0, rd227 = 0, rd237 = 0, rd238 = 0, rd253 = 0, rd254 = 0, rd266 = 0, rd267 = 0, rd277 = 0, rd280 = 0, rd282 = 0, rd293 = 0, rd294 = 0, rd309 = 0, rd310 = 0, rd325 = 0, rd326 = 0, rd341 = 0, rd342 = 0, rd350 = 0, rd351 = 0, rd352 = 0, rd353 = 0, rd354 = 0, rd355 = 0, rd357 = 0, rd365 = 0, rd378 = 0, rd379 = 0, rd380 = 0, rd381 = 0, rd382 = 0, rd384 = 0, rd392 = 0, rd403 = 0, rd404 = 0, rd405 = 0, rd406 = 0, rd407 = 0, rd408 = 0, rd409 = 0, rd410 = 0, rd412 = 0, rd420 = 0, rd433 = 0, rd434 = 0, rd435 = 0, rd436 = 0, rd437 = 0, rd439 = 0, rd447 = 0, rd458 = 0, rd459 = 0, rd478 = 0, rd479 = 0, rd487 = 0, rd496 = 0, rd501 = 0, rd506 = 0, rd515 = 0, rd516 = 0, rd524 = 0, rd533 = 0, rd538 = 0, rd539 = 0, rd546 = 0, rd547 = 0, rd554 = 0, rd562 = 0, rd568 = 0, rd569 = 0, rd57 = 0, rd572 = 0, rd58 = 0, rd582 = 0, rd591 = 0, rd592 = 0, rd600 = 0, rd609 = 0, rd614 = 0, rd623 = 0, rd624 = 0, rd632 = 0, rd641 = 0, rd646 = 0, rd647 = 0, rd654 = 0, rd655 = 0, rd662 = 0, rd670 = 0, rd676 = 0, rd677 = 0, rd680 = 0, rd690 = 0, rd691 = 0, rd699 = 0, rd702 = 0, rd703 = 0, rd704 = 0, rd705 = 0, rd706 = 0, rd73 = 0, rd74 = 0, rd80 = 0, rd81 = 0, rd98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd19 = a0;
@@ -16005,9 +16005,9 @@ return isorand_noncentral_f_f64x2_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_bernoulli_make_bool(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3;
-uint64_t rd1, rd7 = 0;
-double rd2, rd4, rd5;
+bool p1 = 0, p2 = 0, p3 = 0;
+uint64_t rd1 = 0, rd7 = 0;
+double rd2 = 0, rd4 = 0, rd5 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -16036,10 +16036,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_bernoulli_bernoulli_bool(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r22, r23, r24, r26, r27, r30, r32 = 0, r33 = 0, r34 = 0, r35 = 0, r5, r6, r7, r8, r9;
-uint64_t rd1, rd18, rd19, rd2, rd20, rd3, rd39 = 0, rd4, rd5;
-double rd15, rd16, rd17, rd22, rd24, rd26, rd28, rd30, rd32, rd34, rd36, rd40 = 0, rd41 = 0, rd42 = 0, rd43 = 0;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r26 = 0, r27 = 0, r30 = 0, r32 = 0, r33 = 0, r34 = 0, r35 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd20 = 0, rd3 = 0, rd39 = 0, rd4 = 0, rd5 = 0;
+double rd15 = 0, rd16 = 0, rd17 = 0, rd22 = 0, rd24 = 0, rd26 = 0, rd28 = 0, rd30 = 0, rd32 = 0, rd34 = 0, rd36 = 0, rd40 = 0, rd41 = 0, rd42 = 0, rd43 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -16178,8 +16178,8 @@ return isorand_bernoulli_boolx4_draw(&sampler, key, group);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_bernoulli_mask_make_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3;
-uint64_t rd1, rd2 = 0;
+bool p1 = 0, p2 = 0, p3 = 0;
+uint64_t rd1 = 0, rd2 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -16203,10 +16203,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_bernoulli_mask_bernoulli_mask_u32(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r11, r13, r15, r16, r18, r2, r20, r21, r23, r25, r28, r3, r31, r32 = 0, r33 = 0, r34 = 0, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd14, rd15 = 0, rd16 = 0, rd17 = 0, rd2, rd3;
-double rd11, rd18 = 0, rd9;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r11 = 0, r13 = 0, r15 = 0, r16 = 0, r18 = 0, r2 = 0, r20 = 0, r21 = 0, r23 = 0, r25 = 0, r28 = 0, r3 = 0, r31 = 0, r32 = 0, r33 = 0, r34 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd14 = 0, rd15 = 0, rd16 = 0, rd17 = 0, rd2 = 0, rd3 = 0;
+double rd11 = 0, rd18 = 0, rd9 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -16303,10 +16303,10 @@ return isorand_bernoulli_mask_u32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_poisson_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd11, rd114, rd12, rd126 = 0, rd129 = 0, rd130 = 0, rd80;
-double rd100, rd102, rd110, rd121 = 0, rd122 = 0, rd123 = 0, rd124 = 0, rd125 = 0, rd127 = 0, rd128 = 0, rd14, rd15, rd2, rd30, rd31, rd34, rd4, rd42, rd5, rd52, rd53, rd54, rd55, rd56, rd58, rd66, rd69, rd7, rd70, rd71, rd73, rd75, rd8, rd89, rd90, rd93, rd97, rd98, rd99;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd114 = 0, rd12 = 0, rd126 = 0, rd129 = 0, rd130 = 0, rd80 = 0;
+double rd100 = 0, rd102 = 0, rd110 = 0, rd121 = 0, rd122 = 0, rd123 = 0, rd124 = 0, rd125 = 0, rd127 = 0, rd128 = 0, rd14 = 0, rd15 = 0, rd2 = 0, rd30 = 0, rd31 = 0, rd34 = 0, rd4 = 0, rd42 = 0, rd5 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd55 = 0, rd56 = 0, rd58 = 0, rd66 = 0, rd69 = 0, rd7 = 0, rd70 = 0, rd71 = 0, rd73 = 0, rd75 = 0, rd8 = 0, rd89 = 0, rd90 = 0, rd93 = 0, rd97 = 0, rd98 = 0, rd99 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -16434,10 +16434,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_poisson_poisson_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17 = 0, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r2, r20, r21, r22, r23 = 0, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd13, rd138, rd151, rd152, rd156, rd158 = 0, rd159 = 0, rd17, rd18, rd19, rd2, rd24, rd3, rd4, rd5, rd59, rd6, rd7, rd74, rd75, rd8, rd9;
-double rd10, rd105, rd11, rd115, rd116, rd117, rd118, rd119, rd12, rd121, rd129, rd134, rd14, rd147, rd149, rd15, rd150, rd153, rd157 = 0, rd160 = 0, rd161 = 0, rd162 = 0, rd58, rd62, rd67, rd68, rd70, rd71, rd77, rd78, rd93, rd94, rd97;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r2 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd13 = 0, rd138 = 0, rd151 = 0, rd152 = 0, rd156 = 0, rd158 = 0, rd159 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd2 = 0, rd24 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd59 = 0, rd6 = 0, rd7 = 0, rd74 = 0, rd75 = 0, rd8 = 0, rd9 = 0;
+double rd10 = 0, rd105 = 0, rd11 = 0, rd115 = 0, rd116 = 0, rd117 = 0, rd118 = 0, rd119 = 0, rd12 = 0, rd121 = 0, rd129 = 0, rd134 = 0, rd14 = 0, rd147 = 0, rd149 = 0, rd15 = 0, rd150 = 0, rd153 = 0, rd157 = 0, rd160 = 0, rd161 = 0, rd162 = 0, rd58 = 0, rd62 = 0, rd67 = 0, rd68 = 0, rd70 = 0, rd71 = 0, rd77 = 0, rd78 = 0, rd93 = 0, rd94 = 0, rd97 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd17 = a0;
@@ -16590,10 +16590,10 @@ return isorand_poisson_u64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_poisson_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd11, rd114, rd12, rd128 = 0, rd130 = 0, rd137 = 0, rd80;
-double rd100, rd102, rd110, rd124, rd129 = 0, rd131 = 0, rd132 = 0, rd133 = 0, rd134 = 0, rd135 = 0, rd136 = 0, rd14, rd15, rd2, rd30, rd31, rd34, rd4, rd42, rd5, rd52, rd53, rd54, rd55, rd56, rd58, rd66, rd69, rd7, rd70, rd71, rd73, rd75, rd8, rd89, rd90, rd93, rd97, rd98, rd99;
+bool p1 = 0, p10 = 0, p11 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd114 = 0, rd12 = 0, rd128 = 0, rd130 = 0, rd137 = 0, rd80 = 0;
+double rd100 = 0, rd102 = 0, rd110 = 0, rd124 = 0, rd129 = 0, rd131 = 0, rd132 = 0, rd133 = 0, rd134 = 0, rd135 = 0, rd136 = 0, rd14 = 0, rd15 = 0, rd2 = 0, rd30 = 0, rd31 = 0, rd34 = 0, rd4 = 0, rd42 = 0, rd5 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd55 = 0, rd56 = 0, rd58 = 0, rd66 = 0, rd69 = 0, rd7 = 0, rd70 = 0, rd71 = 0, rd73 = 0, rd75 = 0, rd8 = 0, rd89 = 0, rd90 = 0, rd93 = 0, rd97 = 0, rd98 = 0, rd99 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -16743,10 +16743,10 @@ return isorand_poisson_i64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_poisson_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd11, rd114, rd12, rd128 = 0, rd130 = 0, rd137 = 0, rd80;
-double rd100, rd102, rd110, rd124, rd129 = 0, rd131 = 0, rd132 = 0, rd133 = 0, rd134 = 0, rd135 = 0, rd136 = 0, rd14, rd15, rd2, rd30, rd31, rd34, rd4, rd42, rd5, rd52, rd53, rd54, rd55, rd56, rd58, rd66, rd69, rd7, rd70, rd71, rd73, rd75, rd8, rd89, rd90, rd93, rd97, rd98, rd99;
+bool p1 = 0, p10 = 0, p11 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd114 = 0, rd12 = 0, rd128 = 0, rd130 = 0, rd137 = 0, rd80 = 0;
+double rd100 = 0, rd102 = 0, rd110 = 0, rd124 = 0, rd129 = 0, rd131 = 0, rd132 = 0, rd133 = 0, rd134 = 0, rd135 = 0, rd136 = 0, rd14 = 0, rd15 = 0, rd2 = 0, rd30 = 0, rd31 = 0, rd34 = 0, rd4 = 0, rd42 = 0, rd5 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd55 = 0, rd56 = 0, rd58 = 0, rd66 = 0, rd69 = 0, rd7 = 0, rd70 = 0, rd71 = 0, rd73 = 0, rd75 = 0, rd8 = 0, rd89 = 0, rd90 = 0, rd93 = 0, rd97 = 0, rd98 = 0, rd99 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -16896,10 +16896,10 @@ return isorand_poisson_u32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_poisson_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r3, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd11, rd114, rd12, rd128 = 0, rd130 = 0, rd137 = 0, rd80;
-double rd100, rd102, rd110, rd124, rd129 = 0, rd131 = 0, rd132 = 0, rd133 = 0, rd134 = 0, rd135 = 0, rd136 = 0, rd14, rd15, rd2, rd30, rd31, rd34, rd4, rd42, rd5, rd52, rd53, rd54, rd55, rd56, rd58, rd66, rd69, rd7, rd70, rd71, rd73, rd75, rd8, rd89, rd90, rd93, rd97, rd98, rd99;
+bool p1 = 0, p10 = 0, p11 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd114 = 0, rd12 = 0, rd128 = 0, rd130 = 0, rd137 = 0, rd80 = 0;
+double rd100 = 0, rd102 = 0, rd110 = 0, rd124 = 0, rd129 = 0, rd131 = 0, rd132 = 0, rd133 = 0, rd134 = 0, rd135 = 0, rd136 = 0, rd14 = 0, rd15 = 0, rd2 = 0, rd30 = 0, rd31 = 0, rd34 = 0, rd4 = 0, rd42 = 0, rd5 = 0, rd52 = 0, rd53 = 0, rd54 = 0, rd55 = 0, rd56 = 0, rd58 = 0, rd66 = 0, rd69 = 0, rd7 = 0, rd70 = 0, rd71 = 0, rd73 = 0, rd75 = 0, rd8 = 0, rd89 = 0, rd90 = 0, rd93 = 0, rd97 = 0, rd98 = 0, rd99 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -17049,10 +17049,10 @@ return isorand_poisson_i32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_binomial_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r22, r23, r24, r25, r26, r7, r8, r9;
-uint64_t rd156, rd177, rd182, rd235, rd242 = 0, rd252 = 0, rd35, rd36, rd4, rd5, rd6, rd65, rd66;
-double rd1, rd105, rd115, rd124, rd125, rd126, rd127, rd128, rd129, rd131, rd139, rd142, rd145, rd146, rd148, rd150, rd165, rd166, rd169, rd172, rd173, rd175, rd18, rd185, rd186, rd19, rd2, rd201, rd202, rd207, rd215, rd217, rd218, rd219, rd220, rd221, rd223, rd23, rd231, rd24, rd243 = 0, rd244 = 0, rd245 = 0, rd246 = 0, rd247 = 0, rd248 = 0, rd249 = 0, rd25, rd250 = 0, rd251 = 0, rd3, rd30, rd31, rd32, rd38, rd39, rd54, rd55, rd58, rd59, rd61, rd62, rd68, rd69, rd7, rd84, rd85, rd88, rd9, rd96;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd156 = 0, rd177 = 0, rd182 = 0, rd235 = 0, rd242 = 0, rd252 = 0, rd35 = 0, rd36 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd65 = 0, rd66 = 0;
+double rd1 = 0, rd105 = 0, rd115 = 0, rd124 = 0, rd125 = 0, rd126 = 0, rd127 = 0, rd128 = 0, rd129 = 0, rd131 = 0, rd139 = 0, rd142 = 0, rd145 = 0, rd146 = 0, rd148 = 0, rd150 = 0, rd165 = 0, rd166 = 0, rd169 = 0, rd172 = 0, rd173 = 0, rd175 = 0, rd18 = 0, rd185 = 0, rd186 = 0, rd19 = 0, rd2 = 0, rd201 = 0, rd202 = 0, rd207 = 0, rd215 = 0, rd217 = 0, rd218 = 0, rd219 = 0, rd220 = 0, rd221 = 0, rd223 = 0, rd23 = 0, rd231 = 0, rd24 = 0, rd243 = 0, rd244 = 0, rd245 = 0, rd246 = 0, rd247 = 0, rd248 = 0, rd249 = 0, rd25 = 0, rd250 = 0, rd251 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd32 = 0, rd38 = 0, rd39 = 0, rd54 = 0, rd55 = 0, rd58 = 0, rd59 = 0, rd61 = 0, rd62 = 0, rd68 = 0, rd69 = 0, rd7 = 0, rd84 = 0, rd85 = 0, rd88 = 0, rd9 = 0, rd96 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -17234,10 +17234,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_binomial_binomial_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20 = 0, p21 = 0, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r2, r20, r21, r22, r23, r24, r25, r26, r27, r28, r29, r3, r31 = 0, r4, r5, r6, r7, r8, r9;
-uint64_t rd1, rd10, rd11, rd115, rd116, rd16, rd199, rd2, rd20, rd21, rd212, rd213, rd22, rd220, rd223, rd225 = 0, rd226 = 0, rd3, rd4, rd5, rd6, rd67, rd7, rd8, rd85, rd86, rd9;
-double rd104, rd105, rd108, rd109, rd111, rd112, rd118, rd119, rd12, rd13, rd134, rd135, rd138, rd14, rd146, rd15, rd155, rd165, rd17, rd174, rd175, rd176, rd177, rd178, rd179, rd18, rd181, rd189, rd194, rd208, rd210, rd211, rd218, rd224 = 0, rd227 = 0, rd228 = 0, rd229 = 0, rd66, rd70, rd75, rd76, rd80, rd81, rd82, rd88, rd89;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r2 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r27 = 0, r28 = 0, r29 = 0, r3 = 0, r31 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd10 = 0, rd11 = 0, rd115 = 0, rd116 = 0, rd16 = 0, rd199 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd212 = 0, rd213 = 0, rd22 = 0, rd220 = 0, rd223 = 0, rd225 = 0, rd226 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd67 = 0, rd7 = 0, rd8 = 0, rd85 = 0, rd86 = 0, rd9 = 0;
+double rd104 = 0, rd105 = 0, rd108 = 0, rd109 = 0, rd111 = 0, rd112 = 0, rd118 = 0, rd119 = 0, rd12 = 0, rd13 = 0, rd134 = 0, rd135 = 0, rd138 = 0, rd14 = 0, rd146 = 0, rd15 = 0, rd155 = 0, rd165 = 0, rd17 = 0, rd174 = 0, rd175 = 0, rd176 = 0, rd177 = 0, rd178 = 0, rd179 = 0, rd18 = 0, rd181 = 0, rd189 = 0, rd194 = 0, rd208 = 0, rd210 = 0, rd211 = 0, rd218 = 0, rd224 = 0, rd227 = 0, rd228 = 0, rd229 = 0, rd66 = 0, rd70 = 0, rd75 = 0, rd76 = 0, rd80 = 0, rd81 = 0, rd82 = 0, rd88 = 0, rd89 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd20 = a0;
@@ -17419,10 +17419,10 @@ return isorand_binomial_u64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_binomial_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r22, r23, r24, r25, r26, r7, r8, r9;
-uint64_t rd156, rd177, rd182, rd235, rd248, rd249 = 0, rd259 = 0, rd260 = 0, rd35, rd36, rd5, rd6, rd65, rd66, rd7;
-double rd1, rd10, rd105, rd115, rd124, rd125, rd126, rd127, rd128, rd129, rd131, rd139, rd142, rd145, rd146, rd148, rd150, rd165, rd166, rd169, rd172, rd173, rd175, rd185, rd186, rd19, rd2, rd201, rd202, rd207, rd215, rd217, rd218, rd219, rd220, rd221, rd223, rd23, rd231, rd24, rd245, rd25, rd250 = 0, rd251 = 0, rd252 = 0, rd253 = 0, rd254 = 0, rd255 = 0, rd256 = 0, rd257 = 0, rd258 = 0, rd3, rd30, rd31, rd32, rd38, rd39, rd4, rd54, rd55, rd58, rd59, rd61, rd62, rd68, rd69, rd8, rd84, rd85, rd88, rd96;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd156 = 0, rd177 = 0, rd182 = 0, rd235 = 0, rd248 = 0, rd249 = 0, rd259 = 0, rd260 = 0, rd35 = 0, rd36 = 0, rd5 = 0, rd6 = 0, rd65 = 0, rd66 = 0, rd7 = 0;
+double rd1 = 0, rd10 = 0, rd105 = 0, rd115 = 0, rd124 = 0, rd125 = 0, rd126 = 0, rd127 = 0, rd128 = 0, rd129 = 0, rd131 = 0, rd139 = 0, rd142 = 0, rd145 = 0, rd146 = 0, rd148 = 0, rd150 = 0, rd165 = 0, rd166 = 0, rd169 = 0, rd172 = 0, rd173 = 0, rd175 = 0, rd185 = 0, rd186 = 0, rd19 = 0, rd2 = 0, rd201 = 0, rd202 = 0, rd207 = 0, rd215 = 0, rd217 = 0, rd218 = 0, rd219 = 0, rd220 = 0, rd221 = 0, rd223 = 0, rd23 = 0, rd231 = 0, rd24 = 0, rd245 = 0, rd25 = 0, rd250 = 0, rd251 = 0, rd252 = 0, rd253 = 0, rd254 = 0, rd255 = 0, rd256 = 0, rd257 = 0, rd258 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd32 = 0, rd38 = 0, rd39 = 0, rd4 = 0, rd54 = 0, rd55 = 0, rd58 = 0, rd59 = 0, rd61 = 0, rd62 = 0, rd68 = 0, rd69 = 0, rd8 = 0, rd84 = 0, rd85 = 0, rd88 = 0, rd96 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -17631,10 +17631,10 @@ return isorand_binomial_i64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_binomial_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r22, r23, r24, r25, r26, r7, r8, r9;
-uint64_t rd156, rd177, rd182, rd235, rd248, rd249 = 0, rd259 = 0, rd260 = 0, rd35, rd36, rd5, rd6, rd65, rd66, rd7;
-double rd1, rd10, rd105, rd115, rd124, rd125, rd126, rd127, rd128, rd129, rd131, rd139, rd142, rd145, rd146, rd148, rd150, rd165, rd166, rd169, rd172, rd173, rd175, rd185, rd186, rd19, rd2, rd201, rd202, rd207, rd215, rd217, rd218, rd219, rd220, rd221, rd223, rd23, rd231, rd24, rd245, rd25, rd250 = 0, rd251 = 0, rd252 = 0, rd253 = 0, rd254 = 0, rd255 = 0, rd256 = 0, rd257 = 0, rd258 = 0, rd3, rd30, rd31, rd32, rd38, rd39, rd4, rd54, rd55, rd58, rd59, rd61, rd62, rd68, rd69, rd8, rd84, rd85, rd88, rd96;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd156 = 0, rd177 = 0, rd182 = 0, rd235 = 0, rd248 = 0, rd249 = 0, rd259 = 0, rd260 = 0, rd35 = 0, rd36 = 0, rd5 = 0, rd6 = 0, rd65 = 0, rd66 = 0, rd7 = 0;
+double rd1 = 0, rd10 = 0, rd105 = 0, rd115 = 0, rd124 = 0, rd125 = 0, rd126 = 0, rd127 = 0, rd128 = 0, rd129 = 0, rd131 = 0, rd139 = 0, rd142 = 0, rd145 = 0, rd146 = 0, rd148 = 0, rd150 = 0, rd165 = 0, rd166 = 0, rd169 = 0, rd172 = 0, rd173 = 0, rd175 = 0, rd185 = 0, rd186 = 0, rd19 = 0, rd2 = 0, rd201 = 0, rd202 = 0, rd207 = 0, rd215 = 0, rd217 = 0, rd218 = 0, rd219 = 0, rd220 = 0, rd221 = 0, rd223 = 0, rd23 = 0, rd231 = 0, rd24 = 0, rd245 = 0, rd25 = 0, rd250 = 0, rd251 = 0, rd252 = 0, rd253 = 0, rd254 = 0, rd255 = 0, rd256 = 0, rd257 = 0, rd258 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd32 = 0, rd38 = 0, rd39 = 0, rd4 = 0, rd54 = 0, rd55 = 0, rd58 = 0, rd59 = 0, rd61 = 0, rd62 = 0, rd68 = 0, rd69 = 0, rd8 = 0, rd84 = 0, rd85 = 0, rd88 = 0, rd96 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -17843,10 +17843,10 @@ return isorand_binomial_u32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_binomial_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r10, r11, r12, r13, r14, r15, r16, r17, r18, r19, r20, r21, r22, r23, r24, r25, r26, r7, r8, r9;
-uint64_t rd156, rd177, rd182, rd235, rd248, rd249 = 0, rd259 = 0, rd260 = 0, rd35, rd36, rd5, rd6, rd65, rd66, rd7;
-double rd1, rd10, rd105, rd115, rd124, rd125, rd126, rd127, rd128, rd129, rd131, rd139, rd142, rd145, rd146, rd148, rd150, rd165, rd166, rd169, rd172, rd173, rd175, rd185, rd186, rd19, rd2, rd201, rd202, rd207, rd215, rd217, rd218, rd219, rd220, rd221, rd223, rd23, rd231, rd24, rd245, rd25, rd250 = 0, rd251 = 0, rd252 = 0, rd253 = 0, rd254 = 0, rd255 = 0, rd256 = 0, rd257 = 0, rd258 = 0, rd3, rd30, rd31, rd32, rd38, rd39, rd4, rd54, rd55, rd58, rd59, rd61, rd62, rd68, rd69, rd8, rd84, rd85, rd88, rd96;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r10 = 0, r11 = 0, r12 = 0, r13 = 0, r14 = 0, r15 = 0, r16 = 0, r17 = 0, r18 = 0, r19 = 0, r20 = 0, r21 = 0, r22 = 0, r23 = 0, r24 = 0, r25 = 0, r26 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd156 = 0, rd177 = 0, rd182 = 0, rd235 = 0, rd248 = 0, rd249 = 0, rd259 = 0, rd260 = 0, rd35 = 0, rd36 = 0, rd5 = 0, rd6 = 0, rd65 = 0, rd66 = 0, rd7 = 0;
+double rd1 = 0, rd10 = 0, rd105 = 0, rd115 = 0, rd124 = 0, rd125 = 0, rd126 = 0, rd127 = 0, rd128 = 0, rd129 = 0, rd131 = 0, rd139 = 0, rd142 = 0, rd145 = 0, rd146 = 0, rd148 = 0, rd150 = 0, rd165 = 0, rd166 = 0, rd169 = 0, rd172 = 0, rd173 = 0, rd175 = 0, rd185 = 0, rd186 = 0, rd19 = 0, rd2 = 0, rd201 = 0, rd202 = 0, rd207 = 0, rd215 = 0, rd217 = 0, rd218 = 0, rd219 = 0, rd220 = 0, rd221 = 0, rd223 = 0, rd23 = 0, rd231 = 0, rd24 = 0, rd245 = 0, rd25 = 0, rd250 = 0, rd251 = 0, rd252 = 0, rd253 = 0, rd254 = 0, rd255 = 0, rd256 = 0, rd257 = 0, rd258 = 0, rd3 = 0, rd30 = 0, rd31 = 0, rd32 = 0, rd38 = 0, rd39 = 0, rd4 = 0, rd54 = 0, rd55 = 0, rd58 = 0, rd59 = 0, rd61 = 0, rd62 = 0, rd68 = 0, rd69 = 0, rd8 = 0, rd84 = 0, rd85 = 0, rd88 = 0, rd96 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -18055,9 +18055,9 @@ return isorand_binomial_i32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_geometric_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7;
-uint64_t rd1, rd14, rd46 = 0;
-double rd10, rd16, rd17, rd25, rd3, rd34, rd43, rd45;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint64_t rd1 = 0, rd14 = 0, rd46 = 0;
+double rd10 = 0, rd16 = 0, rd17 = 0, rd25 = 0, rd3 = 0, rd34 = 0, rd43 = 0, rd45 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -18094,10 +18094,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_geometric_geometric_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p2;
-uint32_t r1, r2;
-uint64_t rd1, rd11, rd12, rd2, rd3, rd39, rd4, rd5, rd56, rd65, rd66, rd68, rd69 = 0, rd9;
-double rd16, rd17, rd32, rd33, rd46, rd48, rd58;
+bool p1 = 0, p2 = 0;
+uint32_t r1 = 0, r2 = 0;
+uint64_t rd1 = 0, rd11 = 0, rd12 = 0, rd2 = 0, rd3 = 0, rd39 = 0, rd4 = 0, rd5 = 0, rd56 = 0, rd65 = 0, rd66 = 0, rd68 = 0, rd69 = 0, rd9 = 0;
+double rd16 = 0, rd17 = 0, rd32 = 0, rd33 = 0, rd46 = 0, rd48 = 0, rd58 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd1 = a0;
@@ -18155,9 +18155,9 @@ return isorand_geometric_u64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_geometric_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd52, rd64 = 0, rd7;
-double rd10, rd25, rd26, rd35, rd4, rd43, rd45, rd46, rd54, rd9;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd52 = 0, rd64 = 0, rd7 = 0;
+double rd10 = 0, rd25 = 0, rd26 = 0, rd35 = 0, rd4 = 0, rd43 = 0, rd45 = 0, rd46 = 0, rd54 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -18218,9 +18218,9 @@ return isorand_geometric_i64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_geometric_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd52, rd64 = 0, rd7;
-double rd10, rd25, rd26, rd35, rd4, rd43, rd45, rd46, rd54, rd9;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd52 = 0, rd64 = 0, rd7 = 0;
+double rd10 = 0, rd25 = 0, rd26 = 0, rd35 = 0, rd4 = 0, rd43 = 0, rd45 = 0, rd46 = 0, rd54 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -18281,9 +18281,9 @@ return isorand_geometric_u32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_geometric_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd52, rd64 = 0, rd7;
-double rd10, rd25, rd26, rd35, rd4, rd43, rd45, rd46, rd54, rd9;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd52 = 0, rd64 = 0, rd7 = 0;
+double rd10 = 0, rd25 = 0, rd26 = 0, rd35 = 0, rd4 = 0, rd43 = 0, rd45 = 0, rd46 = 0, rd54 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -18344,9 +18344,9 @@ return isorand_geometric_i32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_negative_binomial_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd20 = 0, rd4, rd5;
-double rd1, rd14, rd2, rd3;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd20 = 0, rd4 = 0, rd5 = 0;
+double rd1 = 0, rd14 = 0, rd2 = 0, rd3 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -18389,10 +18389,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_negative_binomial_negative_binomial_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36, p37, p38, p39 = 0, p4, p40 = 0, p41 = 0, p5, p6, p7, p8, p9;
-uint32_t r1, r10, r11, r13, r14 = 0, r2, r3, r4, r7, r8, r9;
-uint64_t rd1, rd104, rd105, rd127, rd129, rd130, rd187, rd191, rd193, rd194, rd2, rd20, rd21, rd22, rd242, rd254, rd273, rd280, rd295, rd296, rd31, rd34, rd36, rd364, rd37, rd373, rd376, rd391, rd392, rd455, rd478, rd480 = 0, rd482 = 0, rd483 = 0, rd486 = 0, rd490 = 0, rd492 = 0, rd493 = 0, rd494 = 0, rd5, rd61, rd88;
-double rd10, rd107, rd108, rd11, rd12, rd123, rd124, rd13, rd134, rd135, rd14, rd15, rd150, rd151, rd16, rd163, rd17, rd18, rd19, rd198, rd199, rd214, rd215, rd224, rd225, rd226, rd227, rd228, rd230, rd238, rd249, rd250, rd255, rd256, rd257, rd258, rd259, rd261, rd269, rd282, rd283, rd284, rd288, rd289, rd291, rd292, rd298, rd299, rd3, rd314, rd315, rd318, rd326, rd336, rd337, rd338, rd339, rd340, rd342, rd350, rd354, rd375, rd379, rd384, rd385, rd387, rd388, rd394, rd395, rd4, rd41, rd410, rd411, rd414, rd42, rd422, rd432, rd433, rd434, rd435, rd436, rd438, rd446, rd451, rd464, rd466, rd468, rd479, rd481 = 0, rd484 = 0, rd485 = 0, rd487 = 0, rd488 = 0, rd489 = 0, rd491 = 0, rd57, rd58, rd6, rd64, rd65, rd7, rd8, rd82, rd86, rd9, rd92, rd94, rd95;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p38 = 0, p39 = 0, p4 = 0, p40 = 0, p41 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r10 = 0, r11 = 0, r13 = 0, r14 = 0, r2 = 0, r3 = 0, r4 = 0, r7 = 0, r8 = 0, r9 = 0;
+uint64_t rd1 = 0, rd104 = 0, rd105 = 0, rd127 = 0, rd129 = 0, rd130 = 0, rd187 = 0, rd191 = 0, rd193 = 0, rd194 = 0, rd2 = 0, rd20 = 0, rd21 = 0, rd22 = 0, rd242 = 0, rd254 = 0, rd273 = 0, rd280 = 0, rd295 = 0, rd296 = 0, rd31 = 0, rd34 = 0, rd36 = 0, rd364 = 0, rd37 = 0, rd373 = 0, rd376 = 0, rd391 = 0, rd392 = 0, rd455 = 0, rd478 = 0, rd480 = 0, rd482 = 0, rd483 = 0, rd486 = 0, rd490 = 0, rd492 = 0, rd493 = 0, rd494 = 0, rd5 = 0, rd61 = 0, rd88 = 0;
+double rd10 = 0, rd107 = 0, rd108 = 0, rd11 = 0, rd12 = 0, rd123 = 0, rd124 = 0, rd13 = 0, rd134 = 0, rd135 = 0, rd14 = 0, rd15 = 0, rd150 = 0, rd151 = 0, rd16 = 0, rd163 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd198 = 0, rd199 = 0, rd214 = 0, rd215 = 0, rd224 = 0, rd225 = 0, rd226 = 0, rd227 = 0, rd228 = 0, rd230 = 0, rd238 = 0, rd249 = 0, rd250 = 0, rd255 = 0, rd256 = 0, rd257 = 0, rd258 = 0, rd259 = 0, rd261 = 0, rd269 = 0, rd282 = 0, rd283 = 0, rd284 = 0, rd288 = 0, rd289 = 0, rd291 = 0, rd292 = 0, rd298 = 0, rd299 = 0, rd3 = 0, rd314 = 0, rd315 = 0, rd318 = 0, rd326 = 0, rd336 = 0, rd337 = 0, rd338 = 0, rd339 = 0, rd340 = 0, rd342 = 0, rd350 = 0, rd354 = 0, rd375 = 0, rd379 = 0, rd384 = 0, rd385 = 0, rd387 = 0, rd388 = 0, rd394 = 0, rd395 = 0, rd4 = 0, rd41 = 0, rd410 = 0, rd411 = 0, rd414 = 0, rd42 = 0, rd422 = 0, rd432 = 0, rd433 = 0, rd434 = 0, rd435 = 0, rd436 = 0, rd438 = 0, rd446 = 0, rd451 = 0, rd464 = 0, rd466 = 0, rd468 = 0, rd479 = 0, rd481 = 0, rd484 = 0, rd485 = 0, rd487 = 0, rd488 = 0, rd489 = 0, rd491 = 0, rd57 = 0, rd58 = 0, rd6 = 0, rd64 = 0, rd65 = 0, rd7 = 0, rd8 = 0, rd82 = 0, rd86 = 0, rd9 = 0, rd92 = 0, rd94 = 0, rd95 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd20 = a0;
@@ -18678,9 +18678,9 @@ return isorand_negative_binomial_u64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_negative_binomial_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd27 = 0, rd5, rd6;
-double rd1, rd15, rd2, rd23, rd3, rd4;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd27 = 0, rd5 = 0, rd6 = 0;
+double rd1 = 0, rd15 = 0, rd2 = 0, rd23 = 0, rd3 = 0, rd4 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -18746,9 +18746,9 @@ return isorand_negative_binomial_i64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_negative_binomial_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd27 = 0, rd5, rd6;
-double rd1, rd15, rd2, rd23, rd3, rd4;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd27 = 0, rd5 = 0, rd6 = 0;
+double rd1 = 0, rd15 = 0, rd2 = 0, rd23 = 0, rd3 = 0, rd4 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -18814,9 +18814,9 @@ return isorand_negative_binomial_u32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_negative_binomial_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd27 = 0, rd5, rd6;
-double rd1, rd15, rd2, rd23, rd3, rd4;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd27 = 0, rd5 = 0, rd6 = 0;
+double rd1 = 0, rd15 = 0, rd2 = 0, rd23 = 0, rd3 = 0, rd4 = 0;
 isorand_ptx_results results;
 (void)a2;
 (void)a3;
@@ -18881,8 +18881,8 @@ return isorand_negative_binomial_i32_draw(&sampler, key, position);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_hypergeometric_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2;
-uint64_t rd1, rd2, rd4, rd6 = 0;
+bool p1 = 0, p2 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd4 = 0, rd6 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -18909,10 +18909,10 @@ return results;
 }
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_FUNCTION isorand_ptx_results isorand_routine_hypergeometric_hypergeometric_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p23, p24, p25, p26, p27, p28, p29, p3, p30, p31, p32, p33, p34, p35, p36 = 0, p37 = 0, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2, r3, r4, r5, r6, r7, r8 = 0;
-uint64_t rd1, rd122, rd127, rd13, rd2, rd239, rd252, rd28, rd285, rd286, rd29, rd3, rd30, rd333, rd334, rd381, rd382, rd4, rd41, rd429, rd430, rd5, rd50, rd506, rd515, rd518, rd536, rd537, rd57, rd58, rd584, rd585, rd632, rd633, rd680, rd681, rd745, rd766, rd767, rd772, rd775 = 0, rd779 = 0, rd781 = 0, rd782 = 0, rd783 = 0, rd86, rd87;
-double rd10, rd105, rd106, rd109, rd11, rd110, rd111, rd112, rd113, rd114, rd115, rd117, rd118, rd12, rd120, rd130, rd131, rd14, rd146, rd147, rd15, rd157, rd16, rd166, rd17, rd175, rd18, rd184, rd19, rd194, rd20, rd203, rd21, rd211, rd219, rd22, rd221, rd222, rd223, rd224, rd225, rd227, rd23, rd235, rd24, rd25, rd258, rd259, rd26, rd261, rd262, rd265, rd269, rd27, rd273, rd274, rd275, rd276, rd280, rd281, rd282, rd288, rd289, rd304, rd305, rd308, rd316, rd326, rd328, rd329, rd330, rd336, rd337, rd352, rd353, rd356, rd364, rd375, rd377, rd378, rd384, rd385, rd400, rd401, rd404, rd412, rd42, rd423, rd425, rd426, rd432, rd433, rd44, rd448, rd449, rd452, rd460, rd470, rd471, rd472, rd473, rd474, rd475, rd477, rd485, rd496, rd51, rd514, rd517, rd52, rd521, rd526, rd527, rd528, rd529, rd53, rd530, rd531, rd532, rd533, rd539, rd54, rd540, rd555, rd556, rd559, rd567, rd577, rd579, rd580, rd581, rd587, rd588, rd6, rd60, rd603, rd604, rd607, rd61, rd615, rd626, rd628, rd629, rd635, rd636, rd651, rd652, rd655, rd663, rd674, rd676, rd677, rd683, rd684, rd699, rd7, rd700, rd703, rd711, rd721, rd722, rd723, rd724, rd725, rd726, rd728, rd736, rd753, rd756, rd758, rd76, rd77, rd773, rd774 = 0, rd776 = 0, rd777 = 0, rd778 = 0, rd780 = 0, rd8, rd80, rd81, rd82, rd83, rd89, rd9, rd90;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p23 = 0, p24 = 0, p25 = 0, p26 = 0, p27 = 0, p28 = 0, p29 = 0, p3 = 0, p30 = 0, p31 = 0, p32 = 0, p33 = 0, p34 = 0, p35 = 0, p36 = 0, p37 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0, r8 = 0;
+uint64_t rd1 = 0, rd122 = 0, rd127 = 0, rd13 = 0, rd2 = 0, rd239 = 0, rd252 = 0, rd28 = 0, rd285 = 0, rd286 = 0, rd29 = 0, rd3 = 0, rd30 = 0, rd333 = 0, rd334 = 0, rd381 = 0, rd382 = 0, rd4 = 0, rd41 = 0, rd429 = 0, rd430 = 0, rd5 = 0, rd50 = 0, rd506 = 0, rd515 = 0, rd518 = 0, rd536 = 0, rd537 = 0, rd57 = 0, rd58 = 0, rd584 = 0, rd585 = 0, rd632 = 0, rd633 = 0, rd680 = 0, rd681 = 0, rd745 = 0, rd766 = 0, rd767 = 0, rd772 = 0, rd775 = 0, rd779 = 0, rd781 = 0, rd782 = 0, rd783 = 0, rd86 = 0, rd87 = 0;
+double rd10 = 0, rd105 = 0, rd106 = 0, rd109 = 0, rd11 = 0, rd110 = 0, rd111 = 0, rd112 = 0, rd113 = 0, rd114 = 0, rd115 = 0, rd117 = 0, rd118 = 0, rd12 = 0, rd120 = 0, rd130 = 0, rd131 = 0, rd14 = 0, rd146 = 0, rd147 = 0, rd15 = 0, rd157 = 0, rd16 = 0, rd166 = 0, rd17 = 0, rd175 = 0, rd18 = 0, rd184 = 0, rd19 = 0, rd194 = 0, rd20 = 0, rd203 = 0, rd21 = 0, rd211 = 0, rd219 = 0, rd22 = 0, rd221 = 0, rd222 = 0, rd223 = 0, rd224 = 0, rd225 = 0, rd227 = 0, rd23 = 0, rd235 = 0, rd24 = 0, rd25 = 0, rd258 = 0, rd259 = 0, rd26 = 0, rd261 = 0, rd262 = 0, rd265 = 0, rd269 = 0, rd27 = 0, rd273 = 0, rd274 = 0, rd275 = 0, rd276 = 0, rd280 = 0, rd281 = 0, rd282 = 0, rd288 = 0, rd289 = 0, rd304 = 0, rd305 = 0, rd308 = 0, rd316 = 0, rd326 = 0, rd328 = 0, rd329 = 0, rd330 = 0, rd336 = 0, rd337 = 0, rd352 = 0, rd353 = 0, rd356 = 0, rd364 = 0, rd375 = 0, rd377 = 0, rd378 = 0, rd384 = 0, rd385 = 0, rd400 = 0, rd401 = 0, rd404 = 0, rd412 = 0, rd42 = 0, rd423 = 0, rd425 = 0, rd426 = 0, rd432 = 0, rd433 = 0, rd44 = 0, rd448 = 0, rd449 = 0, rd452 = 0, rd460 = 0, rd470 = 0, rd471 = 0, rd472 = 0, rd473 = 0, rd474 = 0, rd475 = 0, rd477 = 0, rd485 = 0, rd496 = 0, rd51 = 0, rd514 = 0, rd517 = 0, rd52 = 0, rd521 = 0, rd526 = 0, rd527 = 0, rd528 = 0, rd529 = 0, rd53 = 0, rd530 = 0, rd531 = 0, rd532 = 0, rd533 = 0, rd539 = 0, rd54 = 0, rd540 = 0, rd555 = 0, rd556 = 0, rd559 = 0, rd567 = 0, rd577 = 0, rd579 = 0, rd580 = 0, rd581 = 0, rd587 = 0, rd588 = 0, rd6 = 0, rd60 = 0, rd603 = 0, rd604 = 0, rd607 = 0, rd61 = 0, rd615 = 0, rd626 = 0, rd628 = 0, rd629 = 0, rd635 = 0, rd636 = 0, rd651 = 0, rd652 = 0, rd655 = 0, rd663 = 0, rd674 = 0, rd676 = 0, rd677 = 0, rd683 = 0, rd684 = 0, rd699 = 0, rd7 = 0, rd700 = 0, rd703 = 0, rd711 = 0, rd721 = 0, rd722 = 0, rd723 = 0, rd724 = 0, rd725 = 0, rd726 = 0, rd728 = 0, rd736 = 0, rd753 = 0, rd756 = 0, rd758 = 0, rd76 = 0, rd77 = 0, rd773 = 0, rd774 = 0, rd776 = 0, rd777 = 0, rd778 = 0, rd780 = 0, rd8 = 0, rd80 = 0, rd81 = 0, rd82 = 0, rd83 = 0, rd89 = 0, rd9 = 0, rd90 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd28 = a0;
@@ -19255,8 +19255,8 @@ return isorand_hypergeometric_u64_draw(&sampler, key, position);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_hypergeometric_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2;
-uint64_t rd1, rd2, rd4, rd6 = 0;
+bool p1 = 0, p2 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd4 = 0, rd6 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -19299,9 +19299,9 @@ return isorand_hypergeometric_i64_draw(&sampler, key, position);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_hypergeometric_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7 = 0;
-uint32_t r3, r4, r5, r6, r7 = 0;
-uint64_t rd1, rd2, rd3, rd4, rd5 = 0, rd6 = 0, rd7 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint32_t r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -19386,9 +19386,9 @@ return isorand_hypergeometric_u32_draw(&sampler, key, position);
 }
 #endif
 ISORAND_INLINE isorand_ptx_results isorand_routine_hypergeometric_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7 = 0;
-uint32_t r3, r4, r5, r6, r7 = 0;
-uint64_t rd1, rd2, rd3, rd4, rd5 = 0, rd6 = 0, rd7 = 0;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint32_t r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0;
+uint64_t rd1 = 0, rd2 = 0, rd3 = 0, rd4 = 0, rd5 = 0, rd6 = 0, rd7 = 0;
 isorand_ptx_results results;
 (void)a3;
 rd1 = a0;
@@ -19474,9 +19474,9 @@ return isorand_hypergeometric_i32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_zipf_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7;
-uint64_t rd1, rd39, rd51, rd61 = 0;
-double rd10, rd11, rd12, rd13, rd14, rd16, rd2, rd24, rd26, rd3, rd34, rd36, rd4, rd48, rd5, rd6, rd60, rd7, rd9;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint64_t rd1 = 0, rd39 = 0, rd51 = 0, rd61 = 0;
+double rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd14 = 0, rd16 = 0, rd2 = 0, rd24 = 0, rd26 = 0, rd3 = 0, rd34 = 0, rd36 = 0, rd4 = 0, rd48 = 0, rd5 = 0, rd6 = 0, rd60 = 0, rd7 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -19529,10 +19529,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_zipf_zipf_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p2, p20, p21, p22, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2, r3, r4, r5, r6, r7;
-uint64_t rd1, rd102, rd107, rd159, rd164, rd177, rd193, rd197, rd2, rd200 = 0, rd202 = 0, rd203 = 0, rd204 = 0, rd21, rd28, rd3, rd33, rd5, rd6, rd7, rd8, rd87;
-double rd100, rd110, rd111, rd126, rd127, rd132, rd140, rd142, rd143, rd144, rd145, rd146, rd148, rd156, rd158, rd174, rd175, rd179, rd186, rd187, rd190, rd201 = 0, rd23, rd24, rd26, rd36, rd37, rd4, rd52, rd53, rd58, rd66, rd69, rd70, rd71, rd72, rd73, rd75, rd83, rd96, rd97, rd98;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p14 = 0, p15 = 0, p16 = 0, p17 = 0, p18 = 0, p19 = 0, p2 = 0, p20 = 0, p21 = 0, p22 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0, r3 = 0, r4 = 0, r5 = 0, r6 = 0, r7 = 0;
+uint64_t rd1 = 0, rd102 = 0, rd107 = 0, rd159 = 0, rd164 = 0, rd177 = 0, rd193 = 0, rd197 = 0, rd2 = 0, rd200 = 0, rd202 = 0, rd203 = 0, rd204 = 0, rd21 = 0, rd28 = 0, rd3 = 0, rd33 = 0, rd5 = 0, rd6 = 0, rd7 = 0, rd8 = 0, rd87 = 0;
+double rd100 = 0, rd110 = 0, rd111 = 0, rd126 = 0, rd127 = 0, rd132 = 0, rd140 = 0, rd142 = 0, rd143 = 0, rd144 = 0, rd145 = 0, rd146 = 0, rd148 = 0, rd156 = 0, rd158 = 0, rd174 = 0, rd175 = 0, rd179 = 0, rd186 = 0, rd187 = 0, rd190 = 0, rd201 = 0, rd23 = 0, rd24 = 0, rd26 = 0, rd36 = 0, rd37 = 0, rd4 = 0, rd52 = 0, rd53 = 0, rd58 = 0, rd66 = 0, rd69 = 0, rd70 = 0, rd71 = 0, rd72 = 0, rd73 = 0, rd75 = 0, rd83 = 0, rd96 = 0, rd97 = 0, rd98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd6 = a0;
@@ -19668,9 +19668,9 @@ return isorand_zipf_u64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_zipf_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7;
-uint64_t rd1, rd39, rd51, rd61 = 0;
-double rd10, rd11, rd12, rd13, rd14, rd16, rd2, rd24, rd26, rd3, rd34, rd36, rd4, rd48, rd5, rd6, rd60, rd7, rd9;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0;
+uint64_t rd1 = 0, rd39 = 0, rd51 = 0, rd61 = 0;
+double rd10 = 0, rd11 = 0, rd12 = 0, rd13 = 0, rd14 = 0, rd16 = 0, rd2 = 0, rd24 = 0, rd26 = 0, rd3 = 0, rd34 = 0, rd36 = 0, rd4 = 0, rd48 = 0, rd5 = 0, rd6 = 0, rd60 = 0, rd7 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -19740,9 +19740,9 @@ return isorand_zipf_i64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_zipf_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd2, rd22, rd53, rd82, rd92 = 0;
-double rd1, rd10, rd18, rd30, rd34, rd35, rd36, rd37, rd38, rd4, rd40, rd48, rd5, rd50, rd6, rd62, rd63, rd64, rd65, rd66, rd67, rd69, rd7, rd77, rd79, rd8, rd91;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd2 = 0, rd22 = 0, rd53 = 0, rd82 = 0, rd92 = 0;
+double rd1 = 0, rd10 = 0, rd18 = 0, rd30 = 0, rd34 = 0, rd35 = 0, rd36 = 0, rd37 = 0, rd38 = 0, rd4 = 0, rd40 = 0, rd48 = 0, rd5 = 0, rd50 = 0, rd6 = 0, rd62 = 0, rd63 = 0, rd64 = 0, rd65 = 0, rd66 = 0, rd67 = 0, rd69 = 0, rd7 = 0, rd77 = 0, rd79 = 0, rd8 = 0, rd91 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -19827,9 +19827,9 @@ return isorand_zipf_u32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_zipf_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd2, rd22, rd53, rd82, rd92 = 0;
-double rd1, rd10, rd18, rd30, rd34, rd35, rd36, rd37, rd38, rd4, rd40, rd48, rd5, rd50, rd6, rd62, rd63, rd64, rd65, rd66, rd67, rd69, rd7, rd77, rd79, rd8, rd91;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd2 = 0, rd22 = 0, rd53 = 0, rd82 = 0, rd92 = 0;
+double rd1 = 0, rd10 = 0, rd18 = 0, rd30 = 0, rd34 = 0, rd35 = 0, rd36 = 0, rd37 = 0, rd38 = 0, rd4 = 0, rd40 = 0, rd48 = 0, rd5 = 0, rd50 = 0, rd6 = 0, rd62 = 0, rd63 = 0, rd64 = 0, rd65 = 0, rd66 = 0, rd67 = 0, rd69 = 0, rd7 = 0, rd77 = 0, rd79 = 0, rd8 = 0, rd91 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -19914,9 +19914,9 @@ return isorand_zipf_i32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_series_make_variant_u64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p2, p3, p4, p5, p6, p7, p8;
-uint64_t rd1, rd45 = 0, rd7;
-double rd10, rd2, rd25, rd26, rd35, rd4, rd43, rd44, rd9;
+bool p1 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0;
+uint64_t rd1 = 0, rd45 = 0, rd7 = 0;
+double rd10 = 0, rd2 = 0, rd25 = 0, rd26 = 0, rd35 = 0, rd4 = 0, rd43 = 0, rd44 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -19955,10 +19955,10 @@ return results;
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_series_log_series_u64(const uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2) {
-bool p1, p10, p2, p3, p4, p5, p6, p7, p8, p9;
-uint32_t r1, r2;
-uint64_t rd1, rd131, rd140, rd143, rd145, rd146 = 0, rd2, rd3, rd34, rd4, rd46, rd5, rd51, rd6, rd74, rd76, rd77, rd8;
-double rd103, rd111, rd114, rd121, rd123, rd133, rd16, rd17, rd18, rd19, rd20, rd22, rd30, rd41, rd42, rd44, rd54, rd55, rd70, rd71, rd81, rd82, rd97, rd98;
+bool p1 = 0, p10 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint32_t r1 = 0, r2 = 0;
+uint64_t rd1 = 0, rd131 = 0, rd140 = 0, rd143 = 0, rd145 = 0, rd146 = 0, rd2 = 0, rd3 = 0, rd34 = 0, rd4 = 0, rd46 = 0, rd5 = 0, rd51 = 0, rd6 = 0, rd74 = 0, rd76 = 0, rd77 = 0, rd8 = 0;
+double rd103 = 0, rd111 = 0, rd114 = 0, rd121 = 0, rd123 = 0, rd133 = 0, rd16 = 0, rd17 = 0, rd18 = 0, rd19 = 0, rd20 = 0, rd22 = 0, rd30 = 0, rd41 = 0, rd42 = 0, rd44 = 0, rd54 = 0, rd55 = 0, rd70 = 0, rd71 = 0, rd81 = 0, rd82 = 0, rd97 = 0, rd98 = 0;
 isorand_ptx_results results;
 isorand_ptx_results block;
 rd2 = a0;
@@ -20046,9 +20046,9 @@ return isorand_log_series_u64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_series_make_variant_i64(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd63, rd7, rd78, rd90 = 0;
-double rd10, rd2, rd25, rd26, rd35, rd4, rd43, rd44, rd46, rd47, rd48, rd49, rd51, rd59, rd71, rd72, rd80, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd63 = 0, rd7 = 0, rd78 = 0, rd90 = 0;
+double rd10 = 0, rd2 = 0, rd25 = 0, rd26 = 0, rd35 = 0, rd4 = 0, rd43 = 0, rd44 = 0, rd46 = 0, rd47 = 0, rd48 = 0, rd49 = 0, rd51 = 0, rd59 = 0, rd71 = 0, rd72 = 0, rd80 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -20121,9 +20121,9 @@ return isorand_log_series_i64_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_series_make_variant_u32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd63, rd7, rd78, rd90 = 0;
-double rd10, rd2, rd25, rd26, rd35, rd4, rd43, rd44, rd46, rd47, rd48, rd49, rd51, rd59, rd71, rd72, rd80, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd63 = 0, rd7 = 0, rd78 = 0, rd90 = 0;
+double rd10 = 0, rd2 = 0, rd25 = 0, rd26 = 0, rd35 = 0, rd4 = 0, rd43 = 0, rd44 = 0, rd46 = 0, rd47 = 0, rd48 = 0, rd49 = 0, rd51 = 0, rd59 = 0, rd71 = 0, rd72 = 0, rd80 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
@@ -20196,9 +20196,9 @@ return isorand_log_series_u32_draw(&sampler, key, position);
 #endif
 #if defined(ISORAND_HAS_DOUBLE)
 ISORAND_INLINE isorand_ptx_results isorand_routine_log_series_make_variant_i32(uint32_t *words, uint64_t a0, uint64_t a1, uint64_t a2, uint64_t a3) {
-bool p1, p10, p11, p12, p13, p2, p3, p4, p5, p6, p7, p8, p9;
-uint64_t rd1, rd63, rd7, rd78, rd90 = 0;
-double rd10, rd2, rd25, rd26, rd35, rd4, rd43, rd44, rd46, rd47, rd48, rd49, rd51, rd59, rd71, rd72, rd80, rd9;
+bool p1 = 0, p10 = 0, p11 = 0, p12 = 0, p13 = 0, p2 = 0, p3 = 0, p4 = 0, p5 = 0, p6 = 0, p7 = 0, p8 = 0, p9 = 0;
+uint64_t rd1 = 0, rd63 = 0, rd7 = 0, rd78 = 0, rd90 = 0;
+double rd10 = 0, rd2 = 0, rd25 = 0, rd26 = 0, rd35 = 0, rd4 = 0, rd43 = 0, rd44 = 0, rd46 = 0, rd47 = 0, rd48 = 0, rd49 = 0, rd51 = 0, rd59 = 0, rd71 = 0, rd72 = 0, rd80 = 0, rd9 = 0;
 isorand_ptx_results results;
 (void)a1;
 (void)a2;
