@@ -153,7 +153,7 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         ("generate categorical --seed 1 -n 1 --weights '1,000, 2,000'", "a comma separates items"),
         ("generate uniform --seed 1 --count 1 --low 2 --high 1", "above low"),
         ("generate nromal --seed 1 --count 1", "'normal'"),
-        ("generate zipf --seed 1 --count 1", "known: bits, "),
+        ("generate rice --seed 1 --count 1", "known: bits, "),
         ("generate --derive 1 normal --derive=2 --seed 1 -n 1", "--derive is given more than once"),
         ("generate -n1 normal --count 2 --seed 1", "--count is given more than once"),
         ("generate normal --seed --count 2", "--seed needs a value"),

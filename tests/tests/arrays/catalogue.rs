@@ -30,7 +30,7 @@ fn bytes(
 fn for_each_form(check: impl Fn(&Family, DType, Generator, &[&str], &[&[f64]], &[AnyStream])) {
     for family in Family::all() {
         let takes_numbers = |kind| family.parameters().any(|parameter| parameter.kind == kind);
-        let is_exempt = ["bits", "permutation", "sobol", "sobol_normal", "sphere"]
+        let is_exempt = ["bits", "permutation", "permuted", "sobol", "sobol_normal", "sphere"]
             .contains(&family.name)
             || family.name.starts_with("stochastic_round")
             || takes_numbers(Kind::Reals);

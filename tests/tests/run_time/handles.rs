@@ -37,10 +37,9 @@ fn a_call_with_numbers_allocates_nothing() {
     let (cpu, mut counted) = (Device::cpu().unwrap(), 0);
     for family in Family::all() {
         let needed = Vec::from_iter(family.parameters().filter(|own| family.requires(own)));
-        if family
-            .parameters()
-            .any(|own| own.kind.list_rank() > 0 || ["dimensions", "x"].contains(&own.name))
-        {
+        if family.parameters().any(|own| {
+            own.kind.list_rank() > 0 || ["dimensions", "length", "x"].contains(&own.name)
+        }) {
             continue;
         }
         let handle = family.resolve(&Vec::from_iter(needed.iter().map(|own| own.name))).unwrap();
