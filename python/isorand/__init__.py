@@ -26,4 +26,7 @@ __version__ = VERSION
 def __getattr__(name: str) -> ModuleType:
     if name in ("dask", "like", "torch"):
         return import_module(f"isorand.{name}")
+    if name == "random":
+        # Dask's generator looks for its samplers in the package of the bit generator.
+        return import_module("numpy.random")
     raise AttributeError(f"module 'isorand' has no attribute {name!r}")

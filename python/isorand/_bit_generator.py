@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -23,19 +24,15 @@ def entropy(state: State) -> int:
 class Spawner(SeedSequence):
     """The seed sequence of an `Rng`. Its children take positions, so a saved state counts them."""
 
-    def __init__(self, state: State) -> None:
-        super().__init__(entropy(state))
-        self._state = state
+    def __init__(self, owner: Generator) -> None:
+        super().__init__(entropy(owner._state))
+        self._owner = owner
 
-    def spawn(self, n_children: int) -> list[SeedSequence]:
-        return [SeedSequence(entropy(child)) for child in self._state.spawn(n_children)]
+    def spawn(self, n_children: int) -> list[Any]:
+        return [SeedSequence(entropy(child)) for child in self._owner._state.spawn(n_children)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return restore_spawner, (self._state.save(),)
-
-
-def restore_spawner(saved: bytes) -> Spawner:
-    return Spawner(State.restore(saved))
+        return Spawner, (self._owner,)
 
 
 class BitGenerator(np.random.BitGenerator):
@@ -71,7 +68,7 @@ class BitGenerator(np.random.BitGenerator):
         """The bit generator that shares the state of `owner`."""
         shared = cls.__new__(cls)
         shared._owner = owner
-        shared._attach(owner._state, Spawner(owner._state))
+        shared._attach(owner._state, Spawner(owner))
         return shared
 
     def _attach(self, state: State, sequence: SeedSequence) -> None:
@@ -102,11 +99,9 @@ class BitGenerator(np.random.BitGenerator):
             state.seek(fields["position"])
         except KeyError as error:
             raise ValueError(f"state must be that of an isorand.BitGenerator: no {error}") from None
-        if self._owner is None:
-            self._words.set(state)
-        else:
+        self._words.set(state)
+        if self._owner is not None:
             self._owner._state = state
-            self._attach(state, Spawner(state))
 
     def spawn(self, n_children: int) -> list[Self]:
         """The bit generators of the children that `Rng.spawn` gives.
@@ -128,6 +123,12 @@ class BitGenerator(np.random.BitGenerator):
         if self._owner is not None:
             return getattr, (self._owner, "bit_generator")
         return type(self), (self.seed_seq,), self.state
+
+    def __copy__(self) -> Self:
+        """One with a position of its own, even if this shares that of an `Rng`."""
+        made = type(self)(copy.deepcopy(self.seed_seq))  # type: ignore[arg-type]
+        made.state = self.state
+        return made
 
     def __setstate__(self, state: Any) -> None:
         self.state = state

@@ -185,8 +185,8 @@ class Orders(Generator):
 
 def require_room(out: Array, x: Array) -> None:
     """Refuses an `out` that cannot take the elements of `x`."""
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a numpy array, got {type(out).__name__}")
+    if not isinstance(out, np.ndarray) or np.ma.isMaskedArray(out):
+        raise TypeError(f"out must be a numpy array with no mask, got {type(out).__name__}")
     if out.shape != x.shape:
         raise ValueError(f"out must have the same shape as x, {x.shape}, got {out.shape}")
     if not out.flags.writeable:
@@ -263,6 +263,6 @@ def beside(members: Array, options: Options) -> Options:
 
 
 def length(name: str, shape: tuple[int, ...], axis: int) -> int:
-    if not -len(shape) <= axis < len(shape):
+    if not -len(shape) <= operator.index(axis) < len(shape):
         raise AxisError(f"{name} has the shape {tuple(shape)}, and so no axis {axis}")
     return shape[axis]

@@ -76,22 +76,27 @@ def no_colors(call: Call) -> Array:
     return State.draw(*call._replace(values=([0], call.values[1])))[..., :0]
 
 
-MENDS: dict[str, Callable[[Call], Array]] = {
+# The mends of a number that is not finite, and those of a list.
+OF_NUMBERS: dict[str, Callable[[Call], Array]] = {
     **dict.fromkeys(["normal", "log_normal", "exponential", "gamma", "rayleigh"], infinite_scale),
     **dict.fromkeys(["gumbel", "laplace", "logistic", "cauchy"], infinite_scale),
     **dict.fromkeys(["von_mises", "noncentral_chi_square", "noncentral_f"], last_is_nan),
-    "dirichlet": no_shapes,
-    "multivariate_hypergeometric": no_colors,
 }
+OF_LISTS = {"dirichlet": no_shapes, "multivariate_hypergeometric": no_colors}
 
 
 def mend(error: ValueError, is_finite: bool, *arguments: Any) -> Array:
     """NumPy's result, or else its error. `is_finite` is false if the refused number is not."""
     call = Call(*arguments)
-    if call.handle.name == "uniform" and not is_finite:
+    name, out = call.handle.name, call.options.get("out", call.out)
+    if name == "uniform" and not is_finite:
         raise RangeOverflowError(*error.args)
-    out = call.options.get("out", call.out)
-    if call.handle.name in MENDS and (out is None or isinstance(out, np.ndarray)):
-        if (result := MENDS[call.handle.name](call)) is not None:
-            return result
+    if is_finite:
+        # A part may leave out the axis of the lists.
+        chosen = OF_LISTS.get(name) if call.options.get("part") is None else None
+    else:
+        chosen = OF_NUMBERS.get(name)
+    is_numpy = out is None or isinstance(out, np.ndarray)
+    if chosen and is_numpy and (result := chosen(call)) is not None:
+        return result
     raise error

@@ -77,7 +77,12 @@ class Rng(  # type: ignore[misc]
         """
         # Few generators are asked for one, and it takes far longer to make than they do.
         if not hasattr(self, "_words"):
-            self._words = BitGenerator._of(self)
+            made = BitGenerator._of(self)
+            # Another thread may have made one meanwhile.
+            self._words = getattr(self, "_words", made)
+        elif self._words._words.get() is not self._state:
+            # `__init__` has seeded this generator again.
+            self._words._words.set(self._state)
         return self._words
 
     # SciPy reads it by this name.

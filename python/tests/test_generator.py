@@ -9,6 +9,7 @@ import subprocess
 import sys
 from typing import Any
 
+import dask.array as da
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -124,6 +125,20 @@ def test_a_copy_keeps_a_generator_and_its_bit_generator_together() -> None:
         assert (made.position, rng.position) == (2, 0)
 
 
+def test_a_copy_of_a_bit_generator_alone_has_its_own_position() -> None:
+    rng = Rng(1, generator="threefry4x64")
+    rng.seek(6)
+    first = copy.copy(rng.bit_generator).random_raw()
+    assert rng.position == 6 and rng.bit_generator.random_raw() == first
+    rng.__init__(9)
+    assert rng.bit_generator.random_raw() == isorand.BitGenerator(9).random_raw()
+
+
+def test_dasks_own_generator_takes_it() -> None:
+    first, second = (da.random.default_rng(Rng(1)).normal(size=4, chunks=2) for _ in range(2))
+    assert_same(first.compute(), second.compute())
+
+
 def test_what_scipy_spawns_follows_from_the_state() -> None:
     def points(rng: Rng) -> Any:
         return stats.qmc.Sobol(2, rng=rng).random(4).tolist()
@@ -183,6 +198,8 @@ def test_an_infinite_scale_hides_no_other_fault() -> None:
             rng.normal(loc, scale, out=out)
     with pytest.raises(ValueError, match="scale"):
         rng.normal(0, 1e39, dtype="f4")
+    with pytest.raises(ValueError, match="alpha"):
+        rng.dirichlet([0, 0], 2, part=np.s_[:, 0])
     assert rng.position == 0 and not out.any()
 
 
@@ -229,6 +246,8 @@ def test_edge_cases_give_what_numpy_gives(call: str) -> None:
         ("multivariate_hypergeometric([2, 3], 1, method='other')", "method"),
         ("permuted(np.ones(3), axis=1)", "axis"),
         ("permuted(np.ones(3), out=[0, 0, 0])", "numpy array"),
+        ("permuted(np.ones(3), out=np.ma.ones(3))", "numpy array"),
+        ("normal([1, 2, 3], [np.inf, 1])", "shape"),
         ("permuted(np.ones(3), out=np.ones(4))", "same shape"),
         ("permuted(np.ones(3), out=np.ones(3, int))", "Cannot cast"),
     ],

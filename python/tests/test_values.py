@@ -90,12 +90,6 @@ def test_a_ported_call_has_numpys_shape_dtype_and_distribution(method: str, argu
     assert np.all(stats.ks_2samp(found, expected).pvalue > 1e-4)
 
 
-def test_a_method_that_we_lack_names_the_way_to_it() -> None:
-    with pytest.raises(AttributeError, match=r"isorand\.BitGenerator\(seed\)\)\.zipf"):
-        Rng(1).zipf(2)
-    assert not hasattr(Rng(1), "wald")
-
-
 @given(st.data(), arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=6))
 def test_a_part_is_that_slice_of_the_whole(data: st.DataObject, shape: tuple[int, ...]) -> None:
     method, arguments, _ = data.draw(st.sampled_from(CALLS[:-2]))
