@@ -196,7 +196,6 @@ class Discrete(Generator):
         >>> isorand.Rng(42).binomial(100, 0.3, 4)
         array([30, 41, 37, 33])
         """
-        n = n if type(n) is int else truncated(n)
         return self._source.draw(BINOMIAL, (n, p), size, options)
 
     def geometric(self, p: Parameter, size: Size = None, **options: Unpack[Options]) -> Array:
@@ -338,7 +337,7 @@ def bounds(low: Parameter, high: Parameter, size: Any) -> tuple[Parameter, Param
 
 def is_empty(low: Parameter, high: Parameter) -> bool:
     """Whether these bounds are known to hold no number somewhere."""
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, TypeError, OverflowError):
         is_on_host = isinstance(low, ON_HOST) and isinstance(high, ON_HOST)
         return is_on_host and bool(np.greater_equal(low, high).any())
     return False

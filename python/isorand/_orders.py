@@ -253,6 +253,10 @@ def population(
     if options and any(options.get(key) is not None for key in ("dtype", "out", "device")):
         raise TypeError(f"dtype, out and device need {name} to be an int")
     members = given if hasattr(given, "__array_function__") else convert(given)
+    if type(members) is not np.ndarray and isinstance(members, np.ndarray):
+        # NumPy drops a subclass. One that carries something along, such as a mask, is kept.
+        if type(members).__array_finalize__ is np.ndarray.__array_finalize__:
+            members = np.asarray(members)
     return members, length(name, members.shape, axis)
 
 

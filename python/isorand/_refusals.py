@@ -76,13 +76,15 @@ def no_colors(call: Call) -> Array:
     return State.draw(*call._replace(values=([0], call.values[1])))[..., :0]
 
 
+Mends = dict[str, Callable[[Call], Array]]
+
 # The mends of a number that is not finite, and those of a list.
-OF_NUMBERS: dict[str, Callable[[Call], Array]] = {
+OF_NUMBERS: Mends = {
     **dict.fromkeys(["normal", "log_normal", "exponential", "gamma", "rayleigh"], infinite_scale),
     **dict.fromkeys(["gumbel", "laplace", "logistic", "cauchy"], infinite_scale),
     **dict.fromkeys(["von_mises", "noncentral_chi_square", "noncentral_f"], last_is_nan),
 }
-OF_LISTS = {"dirichlet": no_shapes, "multivariate_hypergeometric": no_colors}
+OF_LISTS: Mends = {"dirichlet": no_shapes, "multivariate_hypergeometric": no_colors}
 
 
 def mend(error: ValueError, is_finite: bool, *arguments: Any) -> Array:

@@ -212,7 +212,7 @@ def test_an_infinite_scale_hides_no_other_fault() -> None:
         "multivariate_hypergeometric([], 0, 3)",
         "choice([4, 4], ())",
         "choice([[4, 5], [4, 5]], (), axis=0)",
-        "binomial(3.9, 1)",
+        "permutation(np.ones(3).view(type('Plain', (np.ndarray,), {})))",
         "hypergeometric(3.9, 0.5, 2.5, 2)",
         "permuted(np.ones((0, 3)), axis=1)",
     ],

@@ -58,6 +58,8 @@ def test_degenerate_elements_are_the_constants_of_scalars(
 
         found = draw(*columns)
         for place, scalars in enumerate(zip(*columns, strict=True)):
+            # As in NumPy, a shape or a scale may not be the scalar -0.0.
+            scalars = scalars if method == "uniform" else [abs(x) for x in scalars]
             assert_same(found[place], draw(*scalars)[place])
         first = np.float32(0.1) if dtype != "float64" else 0.1
         assert_same(found[:2], np.array([first if method == "uniform" else 0, 0], found.dtype))
