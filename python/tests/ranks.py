@@ -117,6 +117,9 @@ def check_seeds(square: DeviceMesh) -> None:
 
 
 def check_compiled(square: DeviceMesh) -> None:
+    # PyTorch's cache does not tell uneven shards apart, so one rank could load another's code.
+    torch.compiler.config.force_disable_caches = True
+
     def noisy(x: torch.Tensor) -> torch.Tensor:
         return F.dropout(x * 2, 0.5) + torch.randn_like(x)
 
