@@ -254,6 +254,7 @@ impl Rule for Permuted {
                 share_of(count.wrapping_add(Word::constant(1)), [c, d]).to_array(),
             ];
             let slots = &mut *draft.slots;
+            #[expect(clippy::needless_range_loop, reason = "it indexes each of the places")]
             for lane in 0..L::COUNT {
                 let slot = |j| {
                     if whole.is_some() {
