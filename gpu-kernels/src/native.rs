@@ -3,7 +3,7 @@
 use isorand_core::distributions::*;
 use isorand_core::internal::degenerate::OrConstant;
 use isorand_core::internal::each::Parametric;
-use isorand_core::internal::functions::Derive;
+use isorand_core::internal::functions::{Derive, Remainder};
 use isorand_core::internal::kernel::{Columns, Plain, Work};
 use isorand_core::internal::vectors::{self, Addresses, Draft, Options, Rows, Rule, SetUp};
 use isorand_core::internal::{Keys, Linked, Listed, around, from_table, source};
@@ -120,6 +120,7 @@ macro_rules! constructors {
 isorand_core::internal::catalogue!(entries);
 
 functions!("derive", T in [u64] => Derive);
+functions!("remainder", T in [f64] => Remainder);
 
 routine!("arrays", "philox4x32", |seed, stream, number, plane, attempt| {
     generate::<Philox4x32>([seed, stream, number, plane, attempt])

@@ -1,7 +1,7 @@
 //! A stream: a pure function from an index to a few values.
 
 use crate::kernel::Kernel;
-use crate::lanes::{Lanes, Scalar, Vector, Word};
+use crate::lanes::{Lanes, OneLane, Scalar, Vector, Word, on_one_lane};
 use crate::math::with_ieee_defaults;
 use crate::table::Place;
 use crate::{Element, RangeError, Values, batch, unroll};
@@ -94,12 +94,7 @@ pub trait Stream {
         }
         Ok(with_ieee_defaults(
             #[inline(always)]
-            move || {
-                cfg_select! {
-                    all(target_arch = "x86_64", target_feature = "sse2") => { crate::lanes::fma::run(At(self, position)) }
-                    _ => { single(self, position) }
-                }
-            },
+            move || on_one_lane(At(self, position)),
         ))
     }
 
@@ -135,11 +130,9 @@ fn single_on<S: Stream + ?Sized, L: Lanes>(stream: &S, position: u64) -> S::Valu
 }
 
 /// A stream and one of its positions.
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 struct At<'a, S: ?Sized>(&'a S, u64);
 
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-impl<S: Stream + ?Sized> crate::lanes::fma::OneLane for At<'_, S> {
+impl<S: Stream + ?Sized> OneLane for At<'_, S> {
     type Output = S::Value;
 
     #[inline(always)]

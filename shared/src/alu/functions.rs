@@ -1,4 +1,4 @@
-//! Random draws as single steps of a program.
+//! Random draws, and other functions that are no op, as single steps of a program.
 
 use core::marker::PhantomData;
 
@@ -6,7 +6,7 @@ use super::Machine;
 use crate::distributions::Categorical;
 use crate::generators::PHILOX_ROUNDS;
 use crate::kernel::Plain;
-use crate::lanes::{Lanes, MAX_LANES, Vector};
+use crate::lanes::{Float, Lanes, MAX_LANES, Mask, Vector};
 use crate::like::{numba, triton};
 use crate::native::group::gather;
 use crate::native::key::Keys;
@@ -102,6 +102,38 @@ impl Function for Derive {
         let child = Keys::<L> { seed: m.wide(0), stream: m.wide(1) }.derive(Index::new(m.wide(2)));
         m.set_wide(0, child.seed);
         m.set_wide(1, child.stream);
+    }
+}
+
+/// The bits of two `f64`s to what is left of the first after a division toward zero. It is exact, as C's `fmod` is.
+#[derive(Clone, Copy, Debug)]
+pub struct Remainder;
+
+impl Function for Remainder {
+    const NAME: &str = "remainder";
+    const ARITY: usize = 2;
+    const RESULTS: &[DType] = &[DType::F64];
+
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, m: &mut impl Machine<L>) {
+        let (zero, leap) = (L::F64::zero(), L::F64::constant((1u64 << 50) as f64));
+        let (x, divisor) = (L::F64::from_bits(m.wide(0)).abs(), L::F64::from_bits(m.wide(1)).abs());
+        let is_number = x.below(Float::constant(f64::INFINITY)) & zero.below(divisor);
+        // A NaN is never at or above the divisor, so its lane takes no pass.
+        let nan = L::F64::from_bits(Vector::splat(super::canonical_nan(DType::F64)));
+        let mut rest = Vector::select(is_number, x, nan);
+        // Each pass takes off a multiple of the divisor times a power of two. The quotient is below 2^50, so its
+        // floor is right or one too high, and the fused product leaves an exact difference.
+        while divisor.at_most(rest).any() {
+            let mut step = divisor;
+            while (step * leap).at_most(rest).any() {
+                step = Vector::select((step * leap).at_most(rest), step * leap, step);
+            }
+            let left = (-(rest / step).floor()).fma(step, rest);
+            let left = Vector::select(left.below(zero), left + step, left);
+            rest = Vector::select(divisor.at_most(rest), left, rest);
+        }
+        m.set_wide(0, Vector::select(is_number, rest.flip_sign(m.wide(0)), nan).to_bits());
     }
 }
 

@@ -8,16 +8,9 @@
 use core::arch::x86_64::*;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::{Float, Lanes, Scalar, Vector};
+use super::{Float, Lanes, OneLane, Scalar, Vector};
 
 cpufeatures::new!(detected, "fma");
-
-/// Work on any family of lanes that has only one.
-pub trait OneLane {
-    type Output;
-
-    fn run<L: Lanes>(self) -> Self::Output;
-}
 
 /// Runs `work` with the processor's FMA if it has one.
 #[inline(always)]
