@@ -5,10 +5,11 @@ use std::cell::Cell;
 use crate::{Error, Result};
 
 /// What the innermost [`interruptible`] of a thread asks, and whether that has said to stop.
-type Scope = (fn() -> bool, bool);
+type Scope = (Option<fn() -> bool>, bool);
 
 thread_local! {
-    static SCOPE: Cell<Scope> = const { Cell::new((|| false, false)) };
+    static SCOPE: Cell<Scope> = const { Cell::new((None, false)) };
+    static PROGRESS: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Runs `work`, whose long loops call `should_stop` now and then, on this thread and with no lock held. Once that
@@ -22,14 +23,14 @@ pub fn interruptible<R>(should_stop: fn() -> bool, work: impl FnOnce() -> R) -> 
         }
     }
 
-    let _outer = Restore(SCOPE.replace((should_stop, false)));
+    let _outer = Restore(SCOPE.replace((Some(should_stop), false)));
     work()
 }
 
 /// Whether the call on this thread is to stop.
 pub fn is_interrupted() -> bool {
     let (should_stop, has_said_so) = SCOPE.get();
-    let stops = has_said_so || should_stop();
+    let stops = has_said_so || should_stop.is_some_and(|asks| asks());
     SCOPE.set((should_stop, stops));
     stops
 }
@@ -41,4 +42,20 @@ pub fn is_interrupted() -> bool {
 /// If it is to stop.
 pub fn check_interrupt() -> Result<()> {
     if is_interrupted() { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// Whether anything can stop the call on this thread.
+pub fn is_interruptible() -> bool {
+    SCOPE.get().0.is_some()
+}
+
+/// [`check_interrupt`] in a run of a program, of which so many items are `done`.
+pub fn check_progress(done: u64) -> Result<()> {
+    PROGRESS.set(done);
+    check_interrupt()
+}
+
+/// The items that are done, for a `should_stop` that a run of a program has called.
+pub fn progress() -> u64 {
+    PROGRESS.get()
 }

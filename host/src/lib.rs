@@ -57,6 +57,7 @@ mod fork;
 mod interrupt;
 mod lookahead;
 mod memory;
+mod recorder;
 mod rng;
 mod walk;
 

@@ -30,12 +30,12 @@ pub struct Form {
     pub dtypes: &'static [DType],
     /// The dtype of its values.
     pub value: DType,
-    group: usize,
+    pub group: usize,
     plane: Option<Plane>,
-    module: &'static Embedded,
+    pub module: &'static Embedded,
     pub sampler: Entry,
     /// The name of its routine, before the dtype.
-    constructor: &'static str,
+    pub constructor: &'static str,
     /// Makes the distribution from the bits of its arguments, in the caller's floating-point environment.
     pub make: fn([u64; MAX_ARGUMENTS], &mut ParameterBytes) -> Result<(), ParameterError>,
     check: unsafe fn(Job, Refuses, &AtomicU64),

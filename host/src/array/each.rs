@@ -79,14 +79,6 @@ macro_rules! tuples {
 
 tuples!((0 T A, 1 U B) (0 T A, 1 U B, 2 V C) (0 T A, 1 U B, 2 V C, 3 W D));
 
-impl<'a, P: Parametric> Each<'a, P> {
-    /// From the bits of each parameter, in a list of its own.
-    pub(crate) fn of_columns(columns: &'a [Vec<P::Argument>]) -> Self {
-        let list = columns.iter().map(|column| View::from(&column[..]).0).collect();
-        Self { arrays: Arrays::new(list, const { &Form::of::<P>() }), distribution: PhantomData }
-    }
-}
-
 impl<P> Each<'_, P> {
     /// Checks every element's parameters, on the device that holds them. A fill does this first.
     ///

@@ -13,7 +13,7 @@ use super::Part;
 use super::offsets::Reach;
 use super::output::{Computer, by_size, plan};
 use super::tile::Tiling;
-use super::view::{Location, RawView};
+use super::view::{Location, RawView, ViewMut};
 use crate::cpu::{Cpu, Vectorized, require_on_host};
 use crate::gpu::fill::{Described, Fill};
 use crate::gpu::parts::ParameterBytes;
@@ -243,7 +243,22 @@ impl<'a> Erased<'a> {
         }
     }
 
-    /// Queues the same for device memory.
+    /// The same on this thread, for a stream that reads no table. Positions wrap at 2^64.
+    #[inline]
+    pub(crate) fn fill_wrapping<T: Element>(&self, cpu: Cpu, start: u64, out: &mut [T]) {
+        assert!(T::DTYPE != DType::Bool && self.stream.table.is_none());
+        let batches = &|blocks: Blocks, out: &mut [T]| self.batches(cpu, blocks, out);
+        cpu.filler(self.stream.block_len, self.code.interleave).on_this_thread(batches, start, out);
+    }
+
+    /// [`write`](Self::write) into unsigned integers of the size of its values.
+    pub(crate) fn fill_part<T: Element>(&self, part: &Part, out: ViewMut<T>) -> Result<()> {
+        assert!(T::DTYPE != DType::Bool && size_of::<T>() == self.dtype.size());
+        // SAFETY: a `ViewMut` is borrowed mutably and its elements all differ. Any bits of that size are valid in them.
+        unsafe { self.write(0, part, out.0) }
+    }
+
+    /// Queues [`fill`](Self::fill) for device memory.
     ///
     /// # Errors
     ///

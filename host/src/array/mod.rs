@@ -30,12 +30,13 @@ pub(crate) mod erased;
 pub(crate) mod error;
 pub(crate) mod fill;
 pub(crate) mod indices;
+pub(crate) mod keyed;
 mod lanes;
 pub(crate) mod logits;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod offsets;
-mod output;
+pub(crate) mod output;
 pub(crate) mod part;
 pub(crate) mod reorder;
 pub(crate) mod rounding;

@@ -32,7 +32,7 @@ macro_rules! by_size {
     };
 }
 
-pub(super) use by_size;
+pub(crate) use by_size;
 
 /// Copies the elements from `address` on, which are `step` bytes apart, to `out`.
 ///

@@ -6,13 +6,13 @@ use isorand_core::internal::each::{MAX_ARGUMENTS, Parametric};
 use super::Part;
 use super::arguments::{Arrays, Draw, Form, draw_of};
 use super::erased::{Erased, Packed, Room};
-use super::view::RawView;
+use super::view::{RawView, ViewMut};
 use crate::gpu::parts::ParameterBytes;
-use crate::{DType, ParameterError, Result};
+use crate::{DType, Element, ParameterError, Result};
 
 /// A [`Parametric`] without its type.
 pub struct Sampler {
-    form: Form,
+    pub(crate) form: Form,
     stream: Erased<'static>,
     draw: Draw,
 }
@@ -80,6 +80,18 @@ impl Sampler {
     #[inline]
     pub fn check(&'static self, arguments: Vec<RawView>) -> Result<()> {
         Arrays::new(arguments, &self.form).check()
+    }
+
+    /// [`write`](Self::write) into unsigned integers of the size of its values.
+    pub(crate) fn fill<T: Element>(
+        &'static self,
+        (key, arguments): (AnyKey, Vec<RawView>),
+        (start, part): (u64, &Part),
+        out: ViewMut<T>,
+    ) -> Result<()> {
+        assert!(T::DTYPE != DType::Bool && size_of::<T>() == self.dtype().size());
+        // SAFETY: a `ViewMut` is borrowed mutably and its elements all differ. Any bits of that size are valid in them.
+        unsafe { self.write((key, arguments), start, part, out.0) }
     }
 
     /// Fills `out` with `part` of the array that starts at position `start` of `key`, with `arguments` for each element.

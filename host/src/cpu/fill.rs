@@ -114,8 +114,9 @@ impl Filler {
         threads::for_each(pieces, |(start, piece)| self.on_this_thread(batches, start, piece));
     }
 
+    /// The same on this thread alone. Positions wrap at 2^64.
     #[inline(never)]
-    fn on_this_thread<T: Element>(
+    pub fn on_this_thread<T: Element>(
         &self,
         batches: &dyn Fn(Blocks, &mut [T]),
         mut position: u64,

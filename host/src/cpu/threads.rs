@@ -9,8 +9,8 @@
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock};
-use std::time::Duration;
+use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock, TryLockError};
+use std::time::{Duration, Instant};
 
 use once_cell::race::OnceBox;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -53,14 +53,23 @@ pub(crate) fn pieces(range: Range<u64>, unit: u64) -> impl Iterator<Item = Range
 
 /// Calls `work` on each of `pieces`, in no set order, on this thread and on any helpers that come.
 pub(crate) fn for_each<I: Iterator + Send>(pieces: I, work: impl Fn(I::Item) + Sync) {
+    for_each_with(pieces, work, None);
+}
+
+/// The same. While this thread waits for helpers, it calls any `idle` about once a millisecond.
+pub(crate) fn for_each_with<I: Iterator + Send>(
+    pieces: I,
+    work: impl Fn(I::Item) + Sync,
+    idle: Option<&Work<'_>>,
+) {
     let most = pieces.size_hint().1.unwrap_or(usize::MAX);
     let pieces = Mutex::new(pieces);
     let next = || pieces.lock().unwrap_or_else(PoisonError::into_inner).next();
-    share(most, &|| std::iter::from_fn(next).for_each(&work));
+    share(most, &|| std::iter::from_fn(next).for_each(&work), idle);
 }
 
 /// Runs `work` on this thread, and on up to `most` threads in all.
-fn share(most: usize, work: &Work<'_>) {
+fn share(most: usize, work: &Work<'_>, idle: Option<&Work<'_>>) {
     let helpers = if most > 1 { threads().min(most) - 1 } else { 0 };
     if helpers == 0 {
         return work();
@@ -76,6 +85,18 @@ fn share(most: usize, work: &Work<'_>) {
         pool.spawn(offer.clone().helper(helpers));
     }
     offer.take_part(work);
+    if let Some(idle) = idle {
+        let (started, pause) = (Instant::now(), Duration::from_millis(1));
+        while let Err(TryLockError::WouldBlock) = offer.work.try_write() {
+            // Most waits are far shorter than a sleep.
+            if started.elapsed() < pause {
+                std::thread::yield_now();
+            } else {
+                offer.take_part(idle);
+                std::thread::sleep(pause);
+            }
+        }
+    }
     *offer.work.write().unwrap_or_else(PoisonError::into_inner) = None;
     if let Some(payload) = offer.panic.lock().unwrap_or_else(PoisonError::into_inner).take() {
         panic::resume_unwind(payload);

@@ -16,28 +16,36 @@ pub struct Output<'a, T>(pub(super) Input<'a, T>);
 impl<'a, T: Element> Input<'a, T> {
     /// The element at `index`.
     pub fn get(self, index: impl Index<'a>) -> Expr<'a, T> {
-        let Expr { item, node, .. } = self.0;
-        Expr::new(item, item.builder.load(node, index.to_index(item).node))
+        Expr::of(self.0.term().load(index.to_index(self.0.item).term()))
     }
 
     /// The element at `index` if `gate`, and otherwise 0, wherever the index points.
     pub fn get_if(self, gate: Expr<'a, bool>, index: impl Index<'a>) -> Expr<'a, T> {
-        let Expr { item, node, .. } = self.0;
-        Expr::new(item, item.builder.load_if(gate.node, node, index.to_index(item).node))
+        let (Expr { item, node, .. }, recorder) = (self.0, self.0.item.recorder);
+        Expr::of(recorder.term(recorder.builder.load_if(
+            gate.node,
+            node,
+            index.to_index(item).node,
+        )))
     }
 }
 
 impl<'a, T: Element> Output<'a, T> {
     /// Sets the element at `index`.
     pub fn set(self, index: impl Index<'a>, value: impl Operand<'a, T>) {
-        let Expr { item, node, .. } = self.0.0;
-        item.builder.store(node, index.to_index(item).node, value.expr(item).node);
+        let (item, buffer) = (self.0.0.item, self.0.0.term());
+        buffer.store(index.to_index(item).term(), value.expr(item).term());
     }
 
     /// Sets the element at `index` if `gate`.
     pub fn set_if(self, gate: Expr<'a, bool>, index: impl Index<'a>, value: impl Operand<'a, T>) {
         let Expr { item, node, .. } = self.0.0;
-        item.builder.store_if(gate.node, node, index.to_index(item).node, value.expr(item).node);
+        item.recorder.builder.store_if(
+            gate.node,
+            node,
+            index.to_index(item).node,
+            value.expr(item).node,
+        );
     }
 }
 

@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use isorand_core::internal::each::{Parametric, Value};
 use isorand_core::internal::functions::BuiltIn;
 
-use super::{Expr, Item, KeyExpr, Operand, Scalar};
-use crate::uops::{Function, Node};
+use super::{Expr, Item, Operand, Scalar};
+use crate::recorder::{Site, Term};
+use crate::uops::Function;
 use crate::{Distribution, Element};
 
 /// A built-in distribution of single values, whose parameters are constants.
@@ -53,21 +54,17 @@ pub trait Draw<'a> {
     type Output;
 
     #[doc(hidden)]
-    fn draw_at(self, key: KeyFor<'_, 'a>, position: Expr<'a, u64>) -> Self::Output;
+    fn draw_at(self, site: Site<'a, '_>) -> Self::Output;
 }
 
 #[diagnostic::do_not_recommend]
 impl<'a, D: Drawable> Draw<'a> for D {
     type Output = Expr<'a, D::Value>;
 
-    fn draw_at(self, key: KeyFor<'_, 'a>, position: Expr<'a, u64>) -> Self::Output {
-        let key = key(1);
-        position.item.call(self.function(), [key.seed.node, key.stream.node, position.node])
+    fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
+        Expr::of(site.fixed(&self.function()))
     }
 }
-
-/// The key of a draw that takes so many positions.
-pub(super) type KeyFor<'k, 'a> = &'k dyn Fn(usize) -> KeyExpr<'a>;
 
 /// Gives each built-in distribution of single values the constructor [`given`](Self::given).
 pub trait WithOperands: Parametric {
@@ -118,21 +115,9 @@ impl<D, A: Copy> Copy for Given<D, A> {}
 impl<'a, P: Parametric<Made: Sync>, A: Operands<'a, P::Parameters>> Draw<'a> for Given<P, A> {
     type Output = Expr<'a, Value<P>>;
 
-    fn draw_at(self, key: KeyFor<'_, 'a>, position: Expr<'a, u64>) -> Self::Output {
-        let (item, key, arguments) = (position.item, key(1), self.parameters.nodes(position.item));
-        let draw = Function::given::<P>(A::DTYPES);
-        let check = item.call(
-            draw.constructor().expect("its parameters are operands").clone(),
-            arguments.clone(),
-        );
-        item.require(
-            check,
-            &format!("a draw from `{}` was given a bad {}", draw.name(), P::NAMES.join(" or ")),
-        );
-        item.call(
-            draw,
-            [&[key.seed.node, key.stream.node, position.node, check.node], &arguments[..]].concat(),
-        )
+    fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
+        let arguments = self.parameters.terms(Item::of(site.position.recorder));
+        Expr::of(site.given::<P>(&arguments))
     }
 }
 
@@ -144,10 +129,7 @@ impl<'a, P: Parametric<Made: Sync>, A: Operands<'a, P::Parameters>> Draw<'a> for
 )]
 pub trait Operands<'a, P> {
     #[doc(hidden)]
-    const DTYPES: &'static [crate::DType];
-
-    #[doc(hidden)]
-    fn nodes(self, item: Item<'a>) -> Vec<Node>;
+    fn terms(self, item: Item<'a>) -> Vec<Term<'a>>;
 }
 
 macro_rules! tuples {
@@ -155,11 +137,9 @@ macro_rules! tuples {
         #[allow(unused_parens)]
         #[diagnostic::do_not_recommend]
         impl<'a, $($T: Element, $A: Operand<'a, $T>),*> Operands<'a, ($($T,)*)> for ($($A),*) {
-            const DTYPES: &'static [crate::DType] = &[$($T::DTYPE),*];
-
-            fn nodes(self, item: Item<'a>) -> Vec<Node> {
+            fn terms(self, item: Item<'a>) -> Vec<Term<'a>> {
                 let ($($part),*) = self;
-                vec![$($part.expr(item).node),*]
+                vec![$($part.expr(item).term()),*]
             }
         }
     )*};

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::Item;
 use crate::num_traits::Num;
+use crate::recorder::Term;
 use crate::uops::{Node, Op};
 use crate::{Element, Real};
 
@@ -65,21 +66,31 @@ impl<'a, T: Element> Operand<'a, T> for &Expr<'a, T> {
 }
 
 impl<'a, T: Element> Expr<'a, T> {
-    pub(super) fn new(item: Item<'a>, node: Node) -> Self {
-        Self { item, node, dtype: PhantomData }
+    /// `term`, whose dtype is `T`.
+    pub(super) fn of(term: Term<'a>) -> Self {
+        Self { item: Item::of(term.recorder), node: term.node, dtype: PhantomData }
+    }
+
+    pub(super) fn term(self) -> Term<'a> {
+        self.item.recorder.term(self.node)
+    }
+
+    /// `other`, as a term.
+    fn beside<U: Element>(self, other: impl Operand<'a, U>) -> Term<'a> {
+        other.expr(self.item).term()
     }
 
     pub(super) fn unary(self, op: Op) -> Self {
-        Self::new(self.item, self.item.builder.alu(op, [self.node]))
+        Self::of(self.term().alu(op, &[]))
     }
 
     pub(super) fn binary<U: Element>(self, op: Op, other: impl Operand<'a, T>) -> Expr<'a, U> {
-        Expr::new(self.item, self.item.builder.alu(op, [self.node, other.expr(self.item).node]))
+        Expr::of(self.term().alu(op, &[self.beside(other)]))
     }
 
     /// The value as a `U`, by the rules of `as`. To a bool it is `self != 0`.
     pub fn cast<U: Element>(self) -> Expr<'a, U> {
-        Expr::new(self.item, self.item.builder.cast(self.node, U::DTYPE))
+        Expr::of(self.term().cast(U::DTYPE))
     }
 
     /// `self == other`.
@@ -104,7 +115,7 @@ impl<'a, T: Element> Expr<'a, T> {
 
     /// `self <= other`.
     pub fn le(self, other: impl Operand<'a, T>) -> Expr<'a, bool> {
-        if T::DTYPE.is_float() { self.lt(other) | self.eq(other) } else { !self.gt(other) }
+        Expr::of(self.term().le(self.beside(other)))
     }
 
     /// `self >= other`.
@@ -119,12 +130,7 @@ impl<'a, T: Element> Expr<'a, T> {
 
     /// The smaller: NaN if either is, and -0 of the two zeros.
     pub fn min(self, other: impl Operand<'a, T>) -> Self {
-        let other = other.expr(self.item);
-        if T::DTYPE.is_float() {
-            self.unary(Op::Neg).max(other.unary(Op::Neg)).unary(Op::Neg)
-        } else {
-            self.lt(other).select(self, other)
-        }
+        Self::of(self.term().min(self.beside(other)))
     }
 }
 
@@ -135,27 +141,25 @@ impl<'a> Expr<'a, bool> {
         yes: impl Operand<'a, T>,
         no: impl Operand<'a, T>,
     ) -> Expr<'a, T> {
-        let operands = [self.node, yes.expr(self.item).node, no.expr(self.item).node];
-        Expr::new(self.item, self.item.builder.alu(Op::Where, operands))
+        Expr::of(self.term().select(self.beside(yes), self.beside(no)))
     }
 }
 
 impl<'a, T: Element + Num> Expr<'a, T> {
     /// `self * factor + term`. Floats round once.
     pub fn mul_add(self, factor: impl Operand<'a, T>, term: impl Operand<'a, T>) -> Self {
-        let operands = [self.node, factor.expr(self.item).node, term.expr(self.item).node];
-        Self::new(self.item, self.item.builder.alu(Op::MulAcc, operands))
+        Self::of(self.term().alu(Op::MulAcc, &[self.beside(factor), self.beside(term)]))
     }
 
     /// The magnitude. That of the least signed integer wraps to itself.
     pub fn abs(self) -> Self {
-        if T::DTYPE.is_float() || T::DTYPE.is_signed() { self.max(-self) } else { self }
+        Self::of(self.term().abs())
     }
 
     /// The same bits as a `U`, which must have the same size.
     pub fn bitcast<U: Element + Num>(self) -> Expr<'a, U> {
         const { assert!(size_of::<T>() == size_of::<U>(), "a bitcast keeps the size") };
-        Expr::new(self.item, self.item.builder.bitcast(self.node, U::DTYPE))
+        Expr::of(self.term().bitcast(U::DTYPE))
     }
 }
 

@@ -46,7 +46,7 @@ macro_rules! constants {
         impl<'a> Index<'a> for $integer {
             #[inline]
             fn to_index(self, item: Item<'a>) -> Expr<'a, u64> {
-                item.check(ParameterError::require(self as i128 >= 0, "an index", self as i128, "at least 0"));
+                item.recorder.check(ParameterError::require(self as i128 >= 0, "an index", self as i128, "at least 0"));
                 item.constant(self as u64)
             }
         }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::{Expr, Index, Item, Operand};
 use crate::distributions::Integer;
+use crate::recorder::Loop;
 use crate::uops::Node;
 use crate::{Element, ParameterError};
 
@@ -27,11 +28,8 @@ impl<'a> Item<'a> {
         initial: C,
         body: impl FnOnce(Expr<'a, I>, C) -> C,
     ) -> C {
-        let count = count.expr(self);
-        let count = if size_of::<I>() < 4 { count.cast::<i32>().node } else { count.node };
-        self.carry(count, initial, |pass, carried| {
-            body(Expr::new(self, self.builder.cast(pass, I::DTYPE)), carried())
-        })
+        let begin = |initial: &[Node]| Loop::counted(count.expr(self).term(), initial);
+        self.carry(begin, initial, |open, carried| body(self.expr(open.pass), carried()))
     }
 
     /// A loop that runs while `condition` holds of the carried values. It is otherwise like [`repeat`](Self::repeat).
@@ -56,42 +54,36 @@ impl<'a> Item<'a> {
         condition: impl FnOnce(C) -> Expr<'a, bool>,
         body: impl FnOnce(Expr<'a, u64>, C) -> C,
     ) -> C {
-        // One more pass looks at the condition for the last time.
-        let cap = cap.to_index(self).min(u64::MAX - 1);
-        self.carry((cap + 1).node, initial, |pass, carried| {
-            let pass = Expr::<u64>::new(self, pass);
-            self.builder.exit_if(pass.node, (!condition(carried())).node);
-            self.require(pass.lt(cap), "a loop reached its cap while its condition still held");
-            self.builder.exit_if(pass.node, pass.eq(cap).node);
-            body(pass, carried())
+        let begin = |initial: &[Node]| Loop::capped(cap.to_index(self).term(), initial);
+        self.carry(begin, initial, |open, carried| {
+            open.go_on_if(condition(carried()).term());
+            body(self.expr(open.pass), carried())
         })
     }
 
-    /// Records a loop. `body` is given its counter, and a way to get the carried values.
+    /// Records the loop that `begin` begins. `body` is given that, and a way to get the carried values.
     fn carry<C: Carried<'a>>(
         self,
-        count: Node,
+        begin: impl FnOnce(&[Node]) -> Loop,
         initial: C,
-        body: impl FnOnce(Node, &dyn Fn() -> C) -> C,
+        body: impl FnOnce(&Loop, &dyn Fn() -> C) -> C,
     ) -> C {
         let Listed { nodes, lens } = Listed::of(initial);
         let typed = |nodes: &[Node]| {
             C::from_list(self, &mut Listed { nodes: nodes.to_vec().into(), lens: lens.clone() })
         };
-        typed(&self.builder.repeat_any(count, &Vec::from(nodes), |pass, nodes| {
-            let next = Listed::of(body(pass, &|| typed(nodes)));
-            let (name, expected) = (
-                "the number of values that a loop carries",
-                "the same in each `Vec` after a pass as before",
-            );
-            let is_alike = self.check(ParameterError::require(
-                next.lens == lens,
-                name,
-                next.nodes.len(),
-                expected,
-            ));
-            if is_alike { next.nodes.into() } else { nodes.into() }
-        }))
+        let open = begin(&Vec::from(nodes));
+        let next = Listed::of(body(&open, &|| typed(&open.carried)));
+        let name = "the number of values that a loop carries";
+        let expected = "the same in each `Vec` after a pass as before";
+        let is_alike = ParameterError::require(next.lens == lens, name, next.nodes.len(), expected);
+        let next =
+            if self.recorder.check(is_alike) { next.nodes.into() } else { open.carried.clone() };
+        typed(&open.end(self.recorder, &next))
+    }
+
+    fn expr<T: Element>(self, node: Node) -> Expr<'a, T> {
+        Expr::of(self.recorder.term(node))
     }
 }
 
@@ -126,7 +118,7 @@ impl<'a, T: Element> Carried<'a> for Expr<'a, T> {
     }
 
     fn from_list(item: Item<'a>, nodes: &mut Listed) -> Self {
-        Self::new(item, nodes.nodes.pop_front().expect("as many come back as were listed"))
+        item.expr(nodes.nodes.pop_front().expect("as many come back as were listed"))
     }
 }
 

@@ -26,9 +26,15 @@ pub struct State<'a> {
 impl<'a> State<'a> {
     /// `create_xoroshiro128p_states(n, seed)[subsequence]`, in logarithmic time.
     pub fn new(seed: impl Position<'a>, subsequence: Expr<'a, impl Integer>) -> Self {
-        let operands = [seed.to_u64(subsequence.item).node, subsequence.cast::<u64>().node];
-        let [s0, s1] = subsequence.item.call_for_two(Function::new(NumbaSeed), operands);
-        Self { s0, s1 }
+        let seed = seed.to_u64(subsequence.item);
+        Self::of(&Function::new(NumbaSeed), [seed, subsequence.cast()])
+    }
+
+    /// The state that `function` makes of two words.
+    #[inline]
+    fn of(function: &Function, words: [Expr<'a, u64>; 2]) -> Self {
+        let results = words[0].item.recorder.call(function, &words.map(Expr::term));
+        Self { s0: Expr::of(results[0]), s1: Expr::of(results[1]) }
     }
 
     /// `xoroshiro128p_next`.
@@ -62,14 +68,12 @@ impl<'a> State<'a> {
     }
 
     fn draw<D: Draw<T> + Send + Sync + 'static, T: Element>(&mut self, draw: D) -> Expr<'a, T> {
-        let item = self.s0.item;
-        let value =
-            item.call(Function::new(NumbaDraw(draw, PhantomData)), [self.s0.node, self.s1.node]);
+        let (draw, words) = (Function::new(NumbaDraw(draw, PhantomData)), [self.s0, self.s1]);
+        let value = self.s0.item.recorder.call(&draw, &words.map(Expr::term))[0];
         for _ in 0..D::STEPS {
-            [self.s0, self.s1] =
-                item.call_for_two(Function::new(NumbaStep), [self.s0.node, self.s1.node]);
+            *self = Self::of(&Function::new(NumbaStep), [self.s0, self.s1]);
         }
-        value
+        Expr::of(value)
     }
 }
 

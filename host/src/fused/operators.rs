@@ -67,7 +67,7 @@ impl<T: Element + Not<Output = T>> Not for Expr<'_, T> {
     type Output = Self;
 
     fn not(self) -> Self {
-        self ^ T::from_pattern(!0)
+        Self::of(!self.term())
     }
 }
 

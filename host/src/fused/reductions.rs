@@ -1,8 +1,8 @@
 //! What a simulation gives, as types.
 
 use super::{Covariance, Expr, Partial, Scalar};
-use crate::DType;
-use crate::uops::{Kind, Outcome, UOp};
+use crate::reduce::joint::AnyCovariance;
+use crate::uops::Outcome;
 
 /// What a simulation's items give to be reduced. Each value is reduced as the nearest `f64`.
 ///
@@ -32,8 +32,7 @@ impl<T: Scalar> Reductions for T {
     type Partials = Partial;
 
     fn reduce(value: Expr<'_, T>) {
-        let is_reducible = matches!(T::DTYPE, DType::F32 | DType::F64);
-        value.item.builder.reduce(if is_reducible { value.node } else { value.cast::<f64>().node });
+        value.term().reduce();
     }
 
     #[inline]
@@ -109,11 +108,11 @@ impl<const N: usize> Reductions for Covariance<N> {
 
     fn reduce(values: Self::Symbols<'_>) {
         const { Self::CHECK };
-        values[0].item.builder.push(UOp::new(Kind::Covary, None, values.map(|value| value.node)));
+        values[0].item.recorder.covary(&values.map(Expr::term));
     }
 
     #[inline]
     fn collect(outcome: Outcome) -> Self {
-        Self(outcome.joint)
+        Self(AnyCovariance(outcome.joint))
     }
 }

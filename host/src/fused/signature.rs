@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Expr, Input, Item, KeyExpr, Output, RngExpr};
 use crate::gpu::{Buffer, Slice, SliceMut};
-use crate::reduce::counts::Counted;
+use crate::recorder::{self, Fresh, KeyTerm};
 use crate::uops::{Binding, Outcome, Program};
 use crate::{Device, Element, Key, RangeError, Result, Rng};
 
@@ -53,13 +53,11 @@ pub trait Bind<'b, P> {
 /// The arguments of a run, as a program takes them.
 #[derive(Default)]
 pub struct Bindings<'b> {
-    list: Vec<Binding<'b>>,
+    pub(super) list: recorder::Bindings<'b>,
     generators: Vec<&'b mut Rng>,
-    pub(super) counted: Vec<&'b mut Counted>,
 }
 
 impl Bindings<'_> {
-    // Inline, so that the ALU is compiled only in crates that run a simulation.
     #[inline]
     pub(super) fn run(
         self,
@@ -71,13 +69,8 @@ impl Bindings<'_> {
         for rng in &self.generators {
             RangeError::check(rng.position(), used, u64::MAX)?;
         }
-        self.counted.iter().try_for_each(|counted| counted.covered.require_vacant(&items))?;
-        let outcome = program.outcome_over(device, items.clone(), self.list)?;
+        let outcome = self.list.run(program, device, items).map_err(|why| why.error)?;
         self.generators.into_iter().for_each(|rng| rng.seek(rng.position() + used));
-        for (counted, counts) in self.counted.into_iter().zip(&outcome.counts) {
-            counted.covered.insert(items.clone())?;
-            counted.counts.merge(counts);
-        }
         Ok(outcome)
     }
 }
@@ -96,24 +89,18 @@ macro_rules! parameters {
 }
 
 parameters! {
-    [T: Scalar] T => Expr<'a, T>, |item, name| Expr::new(item, item.builder.argument(name, T::DTYPE));
+    [T: Scalar] T => Expr<'a, T>, |item, name| Expr::of(item.recorder.argument(name, T::DTYPE));
     [T: Scalar, const N: usize] [T; N] => [Expr<'a, T>; N], |item, name| {
         std::array::from_fn(|i| T::declare(item, &format!("{name}[{i}]")))
     };
     [T: Element] &[T] => Input<'a, T>, |item, name| {
-        Input(Expr::new(item, item.builder.input(name, T::DTYPE)))
+        Input(Expr::of(item.recorder.buffer(name, T::DTYPE, false)))
     };
     [T: Element] &mut [T] => Output<'a, T>, |item, name| {
-        Output(Input(Expr::new(item, item.builder.output(name, T::DTYPE))))
+        Output(Input(Expr::of(item.recorder.buffer(name, T::DTYPE, true))))
     };
-    [] Key => KeyExpr<'a>, |item, name| {
-        let word = |part| u64::declare(item, &format!("{name}.{part}"));
-        KeyExpr { seed: word("seed"), stream: word("stream") }
-    };
-    [] Rng => RngExpr<'a>, |item, name| {
-        let key = Key::declare(item, name);
-        RngExpr::new(key, u64::declare(item, &format!("{name}.position")))
-    };
+    [] Key => KeyExpr<'a>, |item, name| KeyExpr::of(KeyTerm::declare(item.recorder, name));
+    [] Rng => RngExpr<'a>, |item, name| RngExpr { item, fresh: Fresh::declare(item.recorder, name) };
 }
 
 impl<'b, T: Scalar> Bind<'b, T> for T {
@@ -129,16 +116,16 @@ impl<'b, T: Scalar, const N: usize> Bind<'b, [T; N]> for [T; N] {
 }
 
 impl<'b> Bind<'b, Key> for Key {
+    #[inline]
     fn bind(self, bindings: &mut Bindings<'b>) {
-        bindings.list.extend([self.seed.into(), self.stream.into()]);
+        bindings.list.key(self);
     }
 }
 
 impl<'b> Bind<'b, Rng> for &'b mut Rng {
     #[inline]
     fn bind(self, bindings: &mut Bindings<'b>) {
-        self.key().bind(bindings);
-        self.position().bind(bindings);
+        bindings.list.generator(self.key(), self.position());
         bindings.generators.push(self);
     }
 }
@@ -147,7 +134,7 @@ macro_rules! buffers {
     ($($parameter:ty: $argument:ty $(where $n:ident)?;)*) => {$(
         impl<'b, T: Element $(, const $n: usize)?> Bind<'b, $parameter> for $argument {
             fn bind(self, bindings: &mut Bindings<'b>) {
-                bindings.list.push(self.into());
+                bindings.list.push(self);
             }
         }
     )*};

@@ -32,5 +32,7 @@ fn draw<'a, T: Element, I: Integer>(
 ) -> Expr<'a, T> {
     let offset: Expr<u64> =
         if I::DTYPE.is_wide() { offset.cast() } else { offset.cast::<u32>().cast() };
-    offset.item.call(function, [seed.to_u64(offset.item).node, offset.node])
+    Expr::of(
+        offset.item.recorder.call(&function, &[seed.to_u64(offset.item).term(), offset.term()])[0],
+    )
 }

@@ -16,6 +16,8 @@ pub struct ParameterBytes(pub [MaybeUninit<u8>; 4 * MAX_WORDS]);
 
 impl ParameterBytes {
     pub const NONE: Self = Self([MaybeUninit::new(0); _]);
+    /// For bytes that are written before they are read. It costs nothing to make.
+    pub const UNSET: Self = Self([MaybeUninit::uninit(); _]);
 
     /// The `len` bytes from `first` on.
     ///

@@ -42,6 +42,11 @@ impl<S: Sums> Leaves<S> {
         Self { covered: Covered::EMPTY, sums: empty, loose: BTreeMap::new() }
     }
 
+    /// The number of values at each index.
+    pub fn width(&self) -> usize {
+        self.sums.width()
+    }
+
     /// Takes in the values of the indices from `start` on, unless it has one of those.
     pub fn insert(&mut self, start: u64, values: &[f64]) -> Result<(), ReduceError> {
         let width = self.sums.width();

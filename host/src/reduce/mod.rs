@@ -16,6 +16,7 @@
 //! ```
 
 mod bytes;
+mod covariance;
 mod covered;
 mod error;
 mod estimate;
@@ -26,7 +27,7 @@ mod partial;
 mod quantiles;
 
 pub(crate) mod counts;
-pub(crate) mod covariance;
+pub(crate) mod joint;
 pub(crate) mod leaves;
 pub(crate) mod moments;
 

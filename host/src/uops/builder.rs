@@ -36,7 +36,47 @@ impl Builder {
     /// The same, by reference.
     #[inline]
     pub(crate) fn take(&self) -> Result<Program> {
-        self.mistake.take().map_or_else(|| Ok(Program::new(self.uops.take())?.rewritten()), Err)
+        self.verdict().and_then(|()| Ok(Program::new(self.uops.take())?.rewritten()))
+    }
+
+    /// Takes out the first mistake that the verifier would not find.
+    #[inline]
+    pub(crate) fn verdict(&self) -> Result<()> {
+        self.mistake.take().map_or(Ok(()), Err)
+    }
+
+    /// Moves each global buffer that was declared inside a loop to just before the outermost one.
+    #[inline]
+    pub(crate) fn hoist_buffers(&self) {
+        let (mut depth, mut outermost) = (0usize, 0);
+        let rank = |(i, uop): (usize, &UOp)| {
+            outermost = if depth == 0 { i } else { outermost };
+            depth += usize::from(uop.kind == Kind::Range);
+            depth = depth.saturating_sub((uop.kind == Kind::End).into());
+            if matches!(uop.kind, Kind::Global { .. }) { 2 * outermost } else { 2 * i + 1 }
+        };
+        let ranks = Vec::from_iter(self.uops.borrow().iter().enumerate().map(rank));
+        if ranks.is_sorted() {
+            return;
+        }
+        let mut moved = Vec::from_iter(self.uops.take().into_iter().enumerate());
+        moved.sort_by_key(|&(old, _)| ranks[old]);
+        let mut places = vec![Node(0); moved.len()];
+        moved.iter().zip(0..).for_each(|(&(old, _), new)| places[old] = Node(new));
+        for (_, mut uop) in moved {
+            uop.sources.iter_mut().for_each(|node| *node = *places.get(node.0).unwrap_or(node));
+            self.uops.borrow_mut().push(uop);
+        }
+    }
+
+    /// Lets a global buffer be stored to.
+    #[inline]
+    pub(crate) fn make_writable(&self, buffer: Node) {
+        if let Some(UOp { kind: Kind::Global { writable, .. }, .. }) =
+            self.uops.borrow_mut().get_mut(buffer.0)
+        {
+            *writable = true;
+        }
     }
 
     /// Forgets all that has been written.
@@ -192,18 +232,28 @@ impl Builder {
         initial: &[Node],
         body: impl FnOnce(Node, &[Node]) -> Vec<Node>,
     ) -> Vec<Node> {
+        let (range, carried) = self.begin_loop(count, initial);
+        self.end_loop(range, &carried, &body(range, &carried))
+    }
+
+    /// Begins a loop, and gives its counter and its carried values.
+    #[inline]
+    pub(crate) fn begin_loop(&self, count: Node, initial: &[Node]) -> (Node, Vec<Node>) {
         let range = self.push(UOp::new(Kind::Range, self.dtype(count), [count]));
-        let carry =
-            |kind, first, value| self.push(UOp::new(kind, self.dtype(value), [first, value]));
-        let carried: Vec<_> = initial.iter().map(|&x| carry(Kind::Accumulator, range, x)).collect();
-        let next = body(range, &carried);
-        let last =
-            carried.iter().zip(next).map(|(&old, new)| carry(Kind::Update, old, new)).collect();
+        let carry = |&x: &Node| self.push(UOp::new(Kind::Accumulator, self.dtype(x), [range, x]));
+        (range, initial.iter().map(carry).collect())
+    }
+
+    /// Ends a loop, and gives the last of each carried value.
+    #[inline]
+    pub(crate) fn end_loop(&self, range: Node, carried: &[Node], next: &[Node]) -> Vec<Node> {
+        let update = |(&old, &new)| self.push(UOp::new(Kind::Update, self.dtype(new), [old, new]));
+        let last = carried.iter().zip(next).map(update).collect();
         self.push(UOp::new(Kind::End, None, [range]));
         last
     }
 
-    fn dtype(&self, node: Node) -> Option<DType> {
+    pub(crate) fn dtype(&self, node: Node) -> Option<DType> {
         self.uops.borrow().get(node.0)?.dtype
     }
 }

@@ -39,7 +39,7 @@ mod verify;
 // What a run is, on any device.
 mod binding;
 mod cells;
-mod outcome;
+pub(crate) mod outcome;
 mod race;
 
 // The back ends, and the choice between them.
@@ -57,6 +57,6 @@ pub use function::Function;
 pub use isorand_core::alu::{Instruction, Op, TypeError, Value, canonical_nan, exec_alu};
 pub use limits::{MAX_LOCAL_BYTES, MAX_NESTING, MAX_NODES, MAX_THREADS};
 pub use node::Node;
-pub(crate) use outcome::Outcome;
+pub(crate) use outcome::{Failure, Outcome};
 pub use program::Program;
 pub use uop::{Axis, Kind, UOp};

@@ -1,11 +1,27 @@
 //! What a run found, on either device.
 
 use super::{Kind, Node, Program};
-use crate::Result;
 use crate::reduce::Partial;
 use crate::reduce::counts::Counts;
-use crate::reduce::covariance::Joint;
+use crate::reduce::joint::{AnyCovariance, Joint};
+use crate::{Error, Result};
 
+/// Why a run failed.
+#[derive(Debug)]
+pub struct Failure {
+    /// What a caller is told.
+    pub error: Error,
+    /// If that is why a draw's parameters were refused, the message of the requirement that did not hold.
+    pub requirement: Option<String>,
+}
+
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self { error: error.into(), requirement: None }
+    }
+}
+
+/// The reductions of a run, and its faults.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     /// The first buffer that was overrun.
@@ -23,6 +39,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The result of each plain reduction, and that of the covariance if there is one.
+    #[inline]
+    pub fn into_reductions(self) -> (Vec<Partial>, Option<AnyCovariance>) {
+        (self.partials, Some(AnyCovariance(self.joint)).filter(|own| own.variables() > 0))
+    }
+
     /// That of no items.
     #[inline]
     pub(super) fn new(program: &Program) -> Self {

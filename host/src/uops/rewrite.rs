@@ -82,6 +82,12 @@ impl Rewriter {
             _ if !exact => return None,
             // cast(x) = x, in its own dtype
             (Cast, ..) if operands[0] == dtype => x,
+            // cast(cast(x)) = x, by way of an integer that is no narrower
+            (Cast, ..) => {
+                let inner = self.operands_of(x, Cast)?[0];
+                let is_kept = !dtype.is_float() && dtype.mask() <= operands[0].mask();
+                (is_kept && self.uops[inner.0].dtype == Some(dtype)).then_some(inner)?
+            }
             // -(-x) = x
             (Neg, ..) => self.operands_of(x, Neg)?[0],
             // x + 0 = x

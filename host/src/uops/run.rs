@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::outcome::Outcome;
+use super::outcome::{Failure, Outcome};
 use super::ptx::Form;
 use super::{Binding, Kind, Node, Program, ProgramError, cpu, gpu, ptx, race};
 use crate::reduce::Partial;
@@ -44,7 +44,7 @@ impl Program {
         bindings: impl IntoIterator<Item = Binding<'a>>,
     ) -> Result<Vec<Partial>> {
         let (items, bindings) = (0..self.size_below(6), bindings.into_iter().collect());
-        Ok(self.execute(device, items, bindings, cpu::alu)?.partials)
+        Ok(self.execute(device, items, bindings, cpu::alu).map_err(|why| why.error)?.partials)
     }
 
     /// Like [`run`](Self::run), over the work items with these numbers. Each is a group of its own.
@@ -58,7 +58,7 @@ impl Program {
         items: Range<u64>,
         bindings: impl IntoIterator<Item = Binding<'a>>,
     ) -> Result<Vec<Partial>> {
-        Ok(self.outcome_over(device, items, bindings)?.partials)
+        Ok(self.outcome_over(device, items, bindings).map_err(|why| why.error)?.partials)
     }
 
     /// The same, with its covariance and its counts too.
@@ -67,7 +67,7 @@ impl Program {
         device: &Device,
         items: Range<u64>,
         bindings: impl IntoIterator<Item = Binding<'a>>,
-    ) -> Result<Outcome> {
+    ) -> Result<Outcome, Failure> {
         if self.extents != [None; 6] {
             return Err(ProgramError::FixedItems.into());
         }
@@ -83,7 +83,7 @@ impl Program {
         items: Range<u64>,
         mut bindings: Vec<Binding>,
         alu: cpu::Alu,
-    ) -> Result<Outcome> {
+    ) -> Result<Outcome, Failure> {
         let (expected, found) = (self.parameters().count(), bindings.len());
         if expected != found {
             return Err(ProgramError::BindingCount { expected, found }.into());
@@ -115,9 +115,10 @@ impl Program {
                 unreachable!("nothing else fails")
             };
             let refusal = self.refusal(self[node].sources[0], &argument);
-            return Err(refusal.unwrap_or_else(|| {
-                ProgramError::Failed { item, message: message.clone() }.into()
-            }));
+            return Err(match refusal {
+                Some(error) => Failure { error, requirement: Some(message.clone()) },
+                None => ProgramError::Failed { item, message: message.clone() }.into(),
+            });
         }
         let Some(node) = outcome.overrun else { return Ok(outcome) };
         let len = match self[node].kind {

@@ -23,12 +23,12 @@ const LAYERS: [(&str, &str); 7] = [
          cpu destination walk gpu device
          array distributions
          draws lookahead rng checkpoint like
-         reduce uops uops/cpu uops/ptx uops/gpu uops/run uops/apply fused internal",
+         reduce uops uops/cpu uops/ptx uops/gpu uops/run uops/apply recorder fused internal",
     ),
     (
         "dynamic",
         "lib error place parameter dtypes pieces foreign dlpack selection arguments signature column stream scalar family rounding catalogue ahead rng
-         call logits like",
+         call logits like keyed record internal",
     ),
     (
         "cli",
@@ -38,13 +38,13 @@ const LAYERS: [(&str, &str); 7] = [
     (
         "python",
         "interpreter error dtype convert catalogue array borrow part target request parameters shuffle permuted chances state bit_source logits
-         like lib",
+         like reductions simulation numba lib",
     ),
     ("c", "lib status pointers rng fill catalogue fortran tensors logits partial"),
 ];
 
 /// The types of a simulation are one vocabulary, in which each has methods that give the others.
-const MUTUAL: &str = "fused";
+const MUTUAL: [&str; 2] = ["fused", "recorder"];
 
 /// A module's path from the crate's root.
 type Module = Vec<String>;
@@ -201,7 +201,10 @@ fn no_files_import_each_other_in_a_circle() {
         let uses = |module: &Module| {
             Vec::from_iter(code.uses(module).into_iter().filter(|used| !used.starts_with(module)))
         };
-        let files = code.0.keys().filter(|module| module.first().is_none_or(|top| top != MUTUAL));
+        let files = code
+            .0
+            .keys()
+            .filter(|module| module.first().is_none_or(|top| !MUTUAL.contains(&&**top)));
         let mut left: BTreeMap<_, _> = files.map(|module| (module.clone(), uses(module))).collect();
         while let Some(leaf) =
             left.keys().find(|own| left[*own].iter().all(|used| !left.contains_key(used)))

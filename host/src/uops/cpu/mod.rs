@@ -21,6 +21,7 @@ use super::frame::{CHUNK, TILE};
 use super::outcome::Outcome;
 use super::{Node, Program, ProgramError};
 use crate::cpu::{Cpu, threads};
+use crate::interrupt::is_interruptible;
 use crate::math::with_ieee_defaults;
 use crate::{ParameterError, Result};
 
@@ -76,6 +77,8 @@ pub(super) fn run(
         empty: Outcome::new(program),
         // Whether items race is known only once all have run.
         failed: suspects.is_empty().then_some(AtomicU64::new(u64::MAX)),
+        done: 0.into(),
+        is_stopped: false.into(),
     };
 
     let work = |items| with_ieee_defaults(|| Worker::new(&run).run(items));
@@ -83,14 +86,21 @@ pub(super) fn run(
         return work(items);
     }
     let all = Mutex::new(Ok(run.empty.clone()));
-    threads::for_each(threads::pieces(items, width), |piece| {
+    let take = |piece| {
         let (more, mut all) = (work(piece), all.lock().unwrap_or_else(PoisonError::into_inner));
         if let Ok(outcome) = &mut *all
             && let Err(error) = more.and_then(|more| outcome.merge(more))
         {
             *all = Err(error);
         }
-    });
+    };
+    let idle = || _ = run.report(0);
+    threads::for_each_with(
+        threads::pieces(items, width),
+        take,
+        is_interruptible().then_some(&idle),
+    );
+    run.report(0)?;
     all.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -6,7 +6,7 @@ use isorand_core::lanes::{Float, Lanes, Pair, Vector};
 use crate::cpu::{Cpu, Vectorized};
 use crate::reduce::Partial;
 use crate::reduce::counts::Counts;
-use crate::reduce::covariance::{Joint, pairs};
+use crate::reduce::joint::{Joint, pairs};
 use crate::uops::registers::{Column, Register, Registers};
 use crate::{DType, Result};
 

@@ -1,21 +1,25 @@
 //! One thread's share of a run.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use isorand_core::lanes::Lanes;
 
 use super::plan::{Buffer, Place, Plan, Step};
 use super::reductions;
 use super::watch::{Shadows, Watch};
-use crate::Result;
 use crate::cpu::{Cpu, Vectorized};
+use crate::interrupt::check_progress;
 use crate::uops::call::Call;
 use crate::uops::cells::{Cells, Indices, SKIP};
 use crate::uops::frame::{Consecutive, Frame};
 use crate::uops::outcome::Outcome;
 use crate::uops::registers::{Register, Registers};
 use crate::uops::{Instruction, Node};
+use crate::{Error, Result};
+
+/// The steps that a thread takes between two [reports](Run::report), which is about a millisecond's work.
+const BETWEEN_REPORTS: usize = 1 << 12;
 
 /// What the threads of a run share.
 pub struct Run<'a> {
@@ -33,6 +37,20 @@ pub struct Run<'a> {
     pub empty: Outcome,
     /// The least item that has failed so far, if later ones need not run.
     pub failed: Option<AtomicU64>,
+    /// The items that threads have reported as done, and whether the caller has stopped the run.
+    pub done: AtomicU64,
+    pub is_stopped: AtomicBool,
+}
+
+impl Run<'_> {
+    /// Counts `more` items as done, and fails if the run is to stop. Only the calling thread can learn that.
+    #[inline]
+    pub fn report(&self, more: u64) -> Result<()> {
+        if check_progress(self.done.fetch_add(more, Relaxed) + more).is_err() {
+            self.is_stopped.store(true, Relaxed);
+        }
+        if self.is_stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
 }
 
 pub enum Input<'a> {
@@ -52,6 +70,8 @@ pub struct Worker<'a> {
     indices: Vec<u64>,
     watch: Watch<'a>,
     outcome: Outcome,
+    /// The steps taken and the items done since its last report.
+    unreported: (usize, u64),
 }
 
 /// Which lanes are still in the loops around a step, unless all are.
@@ -69,6 +89,7 @@ impl<'a> Worker<'a> {
             indices: vec![0; run.lanes],
             watch: Watch::new(&run.shadows, run.width as usize / run.threads, run.plan.local_len),
             outcome: run.empty.clone(),
+            unreported: (0, 0),
         }
     }
 
@@ -90,13 +111,19 @@ impl<'a> Worker<'a> {
             self.watch.next_epoch(None);
             self.steps(&plan.body, None)?;
             self.start += len;
+            self.unreported.1 += len;
         }
+        self.run.report(self.unreported.1)?;
         Ok(Outcome { race: self.watch.race, ..self.outcome })
     }
 
     #[inline]
     fn steps(&mut self, steps: &[Step], active: Active) -> Result<()> {
         let cpu = self.run.cpu;
+        self.unreported.0 += steps.len() + 1;
+        if self.unreported.0 >= BETWEEN_REPORTS {
+            self.run.report(std::mem::take(&mut self.unreported).1)?;
+        }
         for step in steps {
             let (registers, start) = (&mut self.registers, self.start);
             match *step {

@@ -25,7 +25,7 @@ impl Function {
         let operands = vec![R::Input::DTYPE; count];
         let identity =
             Identity { name: "set_up", operands, results, linkage, ..Identity::default() };
-        Self::of(identity, routine::<R>("set_up"), Some(refusal::<R>), move |call| {
+        Self::of(identity, routine::<R>("set_up"), Some(Box::new(refusal::<R>)), move |call| {
             set_up::<R>(call, len)
         })
     }

@@ -1,6 +1,7 @@
 //! A function of the core as a node: vector code on the CPU, and a routine on the GPU.
 
 mod lists;
+mod samplers;
 mod scalars;
 pub(crate) mod sobol;
 
@@ -33,7 +34,7 @@ struct Parts {
 }
 
 /// For a check of parameters, why it refuses these operands.
-type Refusal = fn(&[u64]) -> Option<Error>;
+type Refusal = Box<dyn Fn(&[u64]) -> Option<Error> + Send + Sync>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Identity {
@@ -128,7 +129,7 @@ impl Function {
     /// If it checks parameters, why it refuses `operands`.
     #[inline]
     pub(super) fn refusal(&self, operands: &[u64]) -> Option<Error> {
-        crate::math::with_ieee_defaults(|| self.0.refusal?(operands))
+        crate::math::with_ieee_defaults(|| self.0.refusal.as_ref()?(operands))
     }
 
     /// Applies it to every item of `call`. The caller has set IEEE's defaults.

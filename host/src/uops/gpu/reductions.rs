@@ -12,13 +12,20 @@ use crate::Result;
 use crate::gpu::embedded::Embedded;
 use crate::gpu::workspace::{Part, Workspace};
 use crate::gpu::{Argument, Gpu};
-use crate::reduce::covariance::pairs;
+use crate::interrupt::{check_progress, is_interruptible};
+use crate::reduce::joint::pairs;
 use crate::reduce::leaves::{LEAF, ragged_ends, whole_leaves};
 use crate::reduce::moments::Moments;
 use crate::uops::{Kind, Outcome, Program};
 
 /// The values of all reductions that are on the GPU at once: 32 MiB, which an H100's L2 cache holds.
 const BATCH: u64 = 1 << 22;
+
+/// The items in a launch of a run that has no such values.
+const UNKEPT_BATCH: u64 = 1 << 24;
+
+/// A run that can be stopped waits for the GPU after so many batches, and reports them.
+const BETWEEN_REPORTS: usize = 8;
 
 /// What the GPU keeps of one reduction.
 #[derive(Clone)]
@@ -60,7 +67,9 @@ impl Reductions {
         let count = covaried + program.all(Kind::Reduce).count();
         // Whole leaves, and whole groups.
         let unit = LEAF * group;
-        let batch = BATCH.checked_div(count as u64).map_or(u64::MAX, |n| (n / unit).max(1) * unit);
+        // Only a run that can be stopped has batches with no values to keep.
+        let most = BATCH.checked_div(count as u64).or(is_interruptible().then_some(UNKEPT_BATCH));
+        let batch = most.map_or(u64::MAX, |n| (n / unit).max(1) * unit);
         let room = if count > 0 { batch.min(items.end - items.start) as usize } else { 0 };
         let columns = room / LEAF_LEN * COLUMNS;
         Self {
@@ -115,7 +124,11 @@ impl Reductions {
             unsafe {
                 gpu.queue.clear(kept, self.count * size_of::<Kept>())?;
                 gpu.queue.clear(sums, size_of::<Digits>() * pairs)?;
-                for batch in cut(stretch.clone(), self.batch) {
+                for (batch, n) in cut(stretch.clone(), self.batch).zip(1..) {
+                    if n % BETWEEN_REPORTS == 0 && is_interruptible() {
+                        gpu.synchronize()?;
+                        check_progress(batch.start - self.items.start)?;
+                    }
                     launch(batch.clone())?;
                     (0..self.count).try_for_each(|i| self.add(gpu, base, i, &batch, &stretch))?;
                 }
