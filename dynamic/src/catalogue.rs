@@ -30,6 +30,7 @@ macro_rules! families {
                 name: $name,
                 summary: $summary.trim_ascii(),
                 dtypes: dtypes!($dtypes),
+                has_vectors: stringify!($kind).eq_ignore_ascii_case("vector"),
                 constructors: &[$((
                     families!(@parameters $parameters),
                     families!(@make $kind named!(), $dtypes, $parameters $(as $variant<$inner>)? $(=> $call)?),

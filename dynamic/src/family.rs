@@ -24,6 +24,8 @@ pub struct Family {
     pub summary: &'static str,
     /// The dtypes that it comes in. The first is the usual one.
     pub dtypes: &'static [DType],
+    /// Whether it is a distribution of vectors.
+    pub has_vectors: bool,
     /// The ways to give its parameters.
     pub(crate) constructors: &'static [(&'static [Parameter], Make)],
 }
@@ -41,6 +43,10 @@ pub(crate) enum Make {
 /// memory, allocates nothing either.
 #[derive(Clone, Copy)]
 pub struct Handle {
+    /// The name of its family.
+    pub name: &'static str,
+    /// See [`Family::has_vectors`].
+    pub has_vectors: bool,
     /// The parameters that the caller gives.
     pub signature: Signature,
     dtypes: &'static [DType],
@@ -86,7 +92,8 @@ impl Family {
         let signature = Signature::new(parameters, names)?;
         let is_given = signature.given().any(|(name, _)| name == "position");
         let position = parameters.iter().position(|own| own.name == "position" && !is_given);
-        Ok(Handle { signature, dtypes: self.dtypes, make, position })
+        let &Self { name, has_vectors, dtypes, .. } = self;
+        Ok(Handle { name, has_vectors, signature, dtypes, make, position })
     }
 
     /// Its stream under `key`, with these `arguments`, which are named and in any order.

@@ -8,10 +8,12 @@ use std::sync::Arc;
 use std::{fmt, ptr};
 
 use isorand::array::{View, ViewMut};
-use isorand::gpu::{Buffer, Gpu};
+use isorand::gpu::{Buffer, Gpu, Slice, SliceMut};
 use isorand::internal::{RawView, allocate, private_address};
-use isorand::{DType, Element};
+use isorand::uops::Binding;
+use isorand::{DType, Element, bf16, f16};
 
+use crate::dtypes::with_dtype;
 use crate::error::{Error, Result};
 use crate::pieces::{Piece, count, strides};
 
@@ -249,6 +251,41 @@ impl Foreign {
         let copy = self.bytes().is_none().then(|| self.to_host()).transpose()?;
         // SAFETY: those are the bytes of its elements, which nothing writes during a call that reads it.
         read(unsafe { &*copy.as_ref().unwrap_or(self).bytes().expect("a copy is dense") })
+    }
+
+    /// Its elements in row-major order, for a parameter of a program. Bools are bound as bytes, since any may be in them.
+    ///
+    /// # Safety
+    ///
+    /// If it is to be `written`, its owner allows that, and nothing else uses it while the binding lives. On a GPU, the work
+    /// on its CUDA stream has ended.
+    ///
+    /// # Errors
+    ///
+    /// If the GPU refuses its address.
+    ///
+    /// # Panics
+    ///
+    /// Unless its elements follow each other.
+    #[inline]
+    pub unsafe fn binding(&self, written: bool) -> isorand::Result<Binding<'_>> {
+        let len = count(&self.shape) as usize;
+        assert!(len == 0 || self.is_dense());
+        let dtype = if self.dtype == DType::Bool { DType::U8 } else { self.dtype };
+        let bound = with_dtype!(dtype, T in [i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64] => {
+            let first = ptr::with_exposed_provenance_mut::<T>(self.address as usize);
+            // SAFETY: those are its elements, which are aligned, and in which any bits are valid. The caller vouches for their use.
+            Ok(unsafe {
+                match (&self.gpu, written) {
+                    _ if len == 0 => <&mut [T]>::default().into(),
+                    (None, false) => std::slice::from_raw_parts(first, len).into(),
+                    (None, true) => std::slice::from_raw_parts_mut(first, len).into(),
+                    (Some(gpu), false) => Slice::<T>::from_raw(gpu, self.address, len)?.into(),
+                    (Some(gpu), true) => SliceMut::<T>::from_raw(gpu, self.address, len)?.into(),
+                }
+            })
+        });
+        Ok(bound.expect("that is every dtype but bool"))
     }
 
     /// Refuses an array in which two elements overlap.

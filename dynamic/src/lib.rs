@@ -29,11 +29,13 @@ mod dtypes;
 mod error;
 mod family;
 mod foreign;
+mod keyed;
 pub mod like;
 mod logits;
 mod parameter;
 pub mod pieces;
 mod place;
+mod record;
 mod rng;
 mod rounding;
 mod scalar;
@@ -55,3 +57,10 @@ pub use rng::{AnyRng, Taken};
 pub use selection::{Layout, Selection, Slice};
 pub use signature::{Arguments, MAX_ARGUMENTS, Signature};
 pub use stream::{AnyStream, Output};
+
+/// What the Python package needs for simulations and for Numba, and users do not. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::keyed::{Memo, Single};
+    pub use crate::record::Operand;
+}

@@ -30,6 +30,7 @@ pub const TO_DTYPE: Family = Family {
     name: "stochastic_round",
     summary: "Floats, rounded at random to a narrower dtype",
     dtypes: &[DType::Bf16, DType::F16, DType::F32],
+    has_vectors: false,
     constructors: &[(
         X,
         Make::Other(|key, dtype, arguments| match dtype {
@@ -44,6 +45,7 @@ pub const TO_E4M3FN: Family = Family {
     name: "stochastic_round_e4m3fn",
     summary: "The same, to the bits of 8-bit floats with 4 bits of exponent",
     dtypes: &[DType::U8],
+    has_vectors: false,
     constructors: &[(
         X,
         Make::Other(|key, dtype, arguments| stream(key, (dtype, Format::E4M3FN), arguments)),
@@ -54,6 +56,7 @@ pub const TO_E5M2: Family = Family {
     name: "stochastic_round_e5m2",
     summary: "The same, with 5 bits of exponent",
     dtypes: &[DType::U8],
+    has_vectors: false,
     constructors: &[(
         X,
         Make::Other(|key, dtype, arguments| stream(key, (dtype, Format::E5M2), arguments)),

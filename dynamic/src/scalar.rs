@@ -58,20 +58,40 @@ impl Scalar {
         (parameters, numbers): (&[Parameter], &[Number; MAX_ARGUMENTS]),
         work: impl FnOnce(&Packed) -> Result<R>,
     ) -> Result<R> {
+        match &self.sampler.stream(key, self.patterns(parameters, numbers)?) {
+            Ok(stream) => work(stream),
+            &Err(error) => Err(self.restate(error.into())),
+        }
+    }
+
+    /// The bits that the sampler takes for these `numbers`.
+    #[inline(always)]
+    pub fn patterns(
+        &self,
+        parameters: &[Parameter],
+        numbers: &[Number; MAX_ARGUMENTS],
+    ) -> Result<[u64; MAX_ARGUMENTS]> {
         let mut patterns = [0; _];
-        for (k, &dtype) in self.sampler.dtypes().iter().enumerate() {
-            patterns[k] = match (&self.quirk, k) {
-                (Quirk::Excluded(_), 1) => last_below(numbers[k], dtype),
-                _ => pattern(parameters[k].name, numbers[k], dtype),
-            }?;
+        for k in 0..self.sampler.dtypes().len() {
+            patterns[k] = self.pattern(k, parameters[k].name, numbers[k])?;
         }
         if let Quirk::Degenerate(_, allow) = self.quirk {
             allow([numbers[0], numbers[1]])?;
         }
-        match &self.sampler.stream(key, patterns) {
-            Ok(stream) => work(stream),
-            &Err(error) => Err(self.restate(error.into())),
-        }
+        Ok(patterns)
+    }
+
+    /// The same for parameter `k` alone, which has this `name`.
+    #[inline(always)]
+    pub fn pattern(&self, k: usize, name: &'static str, number: Number) -> Result<u64> {
+        let dtype = self.sampler.dtypes()[k];
+        if self.takes_last(k) { last_below(number, dtype) } else { pattern(name, number, dtype) }
+    }
+
+    /// Whether the sampler takes one less than the argument of parameter `k`.
+    #[inline(always)]
+    pub fn takes_last(&self, k: usize) -> bool {
+        matches!((&self.quirk, k), (Quirk::Excluded(_), 1))
     }
 
     #[inline(never)]
@@ -110,7 +130,7 @@ impl Scalar {
     }
 
     /// Puts a refusal of the sampler's arguments in terms of those that were given.
-    fn restate(&self, mut error: Error) -> Error {
+    pub fn restate(&self, mut error: Error) -> Error {
         if let (Quirk::Excluded(_), Some(refusal)) = (&self.quirk, error.refusal_mut())
             && let Number::Integer(last) = refusal.found
         {

@@ -10,7 +10,7 @@ use crate::parameter::Parameter;
 /// The parameters that a caller gives, in its own order and under its own names.
 #[derive(Clone, Copy, Debug)]
 pub struct Signature {
-    parameters: &'static [Parameter],
+    pub(crate) parameters: &'static [Parameter],
     /// For each that is given, its place among the parameters, and the caller's name for it.
     given: [(usize, &'static str); MAX_ARGUMENTS],
     len: usize,
@@ -56,6 +56,12 @@ impl Signature {
         self.given[..self.len].iter().map(|&(k, name)| (name, &self.parameters[k]))
     }
 
+    /// The place among all the parameters of each that is given.
+    #[inline]
+    pub(crate) fn places(&self) -> impl Iterator<Item = usize> {
+        self.given[..self.len].iter().map(|given| given.0)
+    }
+
     /// The arguments, of which those that are given are `values`. One that is `None` keeps its default.
     #[inline]
     pub fn bind(&self, values: impl IntoIterator<Item = impl Into<Option<Argument>>>) -> Arguments {
@@ -66,6 +72,12 @@ impl Signature {
             }
         }
         arguments
+    }
+
+    /// Those of `arguments` that the caller has given, in its order. It undoes [`bind`](Self::bind).
+    #[inline]
+    pub fn unbind(&self, mut arguments: Arguments) -> impl Iterator<Item = Argument> {
+        self.places().map_while(move |k| arguments.values[k].take())
     }
 
     /// The parameters and the given `numbers`, both in the catalogue's order, if there is a number for each.
