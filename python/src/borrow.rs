@@ -203,8 +203,18 @@ impl Borrowed {
         Ok(Self { array, is_writable: !is_read_only, needs_wait: stream.is_none(), is_on_any_gpu })
     }
 
+    /// The dtype and the shape of the argument `name`, which may be an array of any library.
+    #[staticmethod]
+    fn layout<'py>(
+        name: &str,
+        object: &Object<'py>,
+    ) -> PyResult<(Bound<'py, PyArrayDescr>, Vec<u64>)> {
+        let array = borrow(name, object, false)?.array;
+        Ok((dtype::to_numpy(object.py(), array.dtype())?.clone(), array.shape().into()))
+    }
+
     /// Waits for the work on its CUDA stream.
-    fn wait(&self, py: Python) -> PyResult<()> {
+    pub fn wait(&self, py: Python) -> PyResult<()> {
         let Some(gpu) = self.array.gpu() else { return Ok(()) };
         let what = "a call that waits for the GPU";
         py.detach(|| refuse_capture(gpu, what).and_then(|()| gpu.synchronize())).map_err(raise)

@@ -1,16 +1,15 @@
 //! The rows of the two catalogues. Each Python module resolves those that it calls once, when it is imported.
 
-use isorand_dynamic::{self as dynamic, Family, Parameter, Signature, like};
+use isorand_dynamic::{self as dynamic, Family, Parameter, Signature, like, numpy_name};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
+use crate::dtype;
 use crate::error::raise;
 
 /// A distribution, and the names of the parameters that a caller gives, in its order.
 #[pyclass(frozen, module = "isorand._native")]
 pub struct Handle {
-    #[pyo3(get)]
-    name: &'static str,
     pub inner: dynamic::Handle,
 }
 
@@ -21,7 +20,29 @@ impl Handle {
     fn new(name: &str, parameters: Vec<PyBackedStr>) -> PyResult<Self> {
         let family = Family::named(name).map_err(raise)?;
         let inner = family.resolve(&Vec::from_iter(parameters.iter().map(|name| &**name)));
-        Ok(Self { name: family.name, inner: inner.map_err(raise)? })
+        Ok(Self { inner: inner.map_err(raise)? })
+    }
+
+    #[getter]
+    fn name(&self) -> &'static str {
+        self.inner.name
+    }
+
+    /// Whether a draw is a vector.
+    #[getter]
+    fn has_vectors(&self) -> bool {
+        self.inner.has_vectors
+    }
+
+    /// NumPy's names of its dtypes, of which the first is the default.
+    #[getter]
+    fn dtypes(&self) -> Vec<String> {
+        let (all, usual) = (self.inner.dtypes(), dtype::usual(self.inner.dtypes()));
+        [usual]
+            .into_iter()
+            .chain(all.iter().copied().filter(|&own| own != usual))
+            .map(numpy_name)
+            .collect()
     }
 
     /// The name of each parameter, and the number of last axes that make one of its values.

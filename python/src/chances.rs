@@ -12,7 +12,7 @@ use crate::error::{ensure, raise};
 use crate::interpreter::{Object, is_long, run};
 
 /// Chances whose sum is this close to 1 go on as they are, and so give Rust's values.
-const CLOSE: f64 = 1e-6;
+pub const CLOSE: f64 = 1e-6;
 
 /// The chances, where the last of each list is what the others leave.
 #[pyfunction]

@@ -68,3 +68,9 @@ pub fn parse(given: &Bound<PyAny>) -> PyResult<DType> {
     let found = DType::ALL.into_iter().find(|&own| numpy_name(own) == text.replace("torch.", ""));
     found.ok_or_else(|| PyTypeError::new_err(format!("dtype must be one of {KNOWN}, got {text}")))
 }
+
+/// NumPy's own object for the dtype that a caller names.
+#[pyfunction]
+pub fn numpy_dtype<'py>(given: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArrayDescr>> {
+    to_numpy(given.py(), parse(given)?).cloned()
+}

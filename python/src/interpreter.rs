@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use isorand::internal::interruptible;
+use isorand::internal::{interruptible, progress};
 use isorand_dynamic::Foreign;
 use isorand_dynamic::pieces::count;
 use pyo3::prelude::*;
@@ -22,6 +22,8 @@ thread_local! {
     static LAST_CHECK: Cell<Option<Instant>> = const { Cell::new(None) };
     /// What a signal's handler raised, until [`interruption`] takes it.
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+    /// What [`run_reporting`] calls.
+    static REPORT: Cell<Option<Py<PyAny>>> = const { Cell::new(None) };
 }
 
 /// Runs `work`. If it `is_long`, other threads run meanwhile, and so do the handlers of signals, which may end it.
@@ -31,6 +33,19 @@ pub fn run<R: Send>(py: Python, is_long: bool, work: impl FnOnce() -> R + Send) 
     }
     LAST_CHECK.set(None);
     py.detach(|| interruptible(has_handler_raised, work))
+}
+
+/// A long [`run`] of a program, which now and then calls `report` with the number of items that are done. If that
+/// raises, the run ends.
+pub fn run_reporting<R: Send>(
+    py: Python,
+    report: Option<Py<PyAny>>,
+    work: impl FnOnce() -> R + Send,
+) -> R {
+    let outer = REPORT.replace(report);
+    let result = run(py, true, work);
+    REPORT.set(outer);
+    result
 }
 
 /// Whether work on `array` is long, or may wait for a GPU.
@@ -43,9 +58,18 @@ fn has_handler_raised() -> bool {
     if last.is_some_and(|last| last.elapsed() < BETWEEN_CHECKS) {
         return false;
     }
-    let raised = last.and_then(|_| Python::try_attach(|py| py.check_signals().err())?);
+    let raised = last.and_then(|_| Python::try_attach(|py| check(py).err())?);
     LAST_CHECK.set(Some(Instant::now()));
     raised.map(|error| RAISED.set(Some(error))).is_some()
+}
+
+fn check(py: Python) -> PyResult<()> {
+    // It is taken out, so that no call that a handler or the report itself makes is reported.
+    let (report, done) = (REPORT.take(), progress());
+    let tell = |report: &Py<PyAny>| report.call1(py, (done,)).map(drop);
+    let outcome = py.check_signals().and_then(|()| report.as_ref().map_or(Ok(()), tell));
+    REPORT.set(report);
+    outcome
 }
 
 /// The exception that has interrupted a [`run`] on this thread.

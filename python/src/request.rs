@@ -229,7 +229,7 @@ fn is_small(shape: &[u64]) -> bool {
     shape.len() <= MAX_RANK && count(shape) < u64::MAX
 }
 
-fn device(name: &Object) -> PyResult<Place> {
+pub fn device(name: &Object) -> PyResult<Place> {
     let bad = || value_error!("device must be 'cpu', 'cuda' or 'cuda:N', got {name:?}");
     Place::named(&name.to_string()).ok_or_else(bad)
 }
