@@ -1,4 +1,4 @@
-"""Dask arrays whose values depend neither on their chunks nor on the cluster.
+"""Dask arrays and simulations whose values depend neither on their chunks nor on the cluster.
 
 Examples
 --------
@@ -7,10 +7,10 @@ Examples
 True
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 import dask.array as da
@@ -19,13 +19,76 @@ from dask.array.core import normalize_chunks
 from numpy.typing import NDArray
 
 import isorand
+from isorand._fused import cluster
+from isorand._fused.reductions import Items
 from isorand._generator import Source, resolve
 from isorand._native import Handle, State, to_numpy, with_ieee_defaults
 from isorand._orders import length
 from isorand._routing import take
 from isorand._types import Array, DType, Parameter, Size, Values
 
-__all__ = ["Rng"]
+__all__ = ["Rng", "partial", "run"]
+
+
+def run(
+    simulation: isorand.Simulation,
+    rng: Any,
+    items: Items,
+    /,
+    *arguments: Any,
+    chunks: int | None = None,
+    device: Any = None,
+    scheduler: Any = None,
+    **named: Any,
+) -> Any:
+    """`simulation.run` on Dask's workers. It has the same bits for any workers and chunks.
+
+    A task that is lost is run again. The function may not write to an array.
+
+    Parameters
+    ----------
+    simulation, rng, items, *arguments, **named
+        See `Simulation.run`.
+    chunks : int
+        The items in one task. By default there are at most 1024 tasks.
+    device : str
+        The device that each worker uses, such as "cuda".
+    scheduler : Client or str
+        As for `dask.compute`. The default is the current client, or else threads.
+
+    Examples
+    --------
+    >>> wait = isorand.simulation(lambda rng: rng.exponential())
+    >>> isorand.dask.run(wait, isorand.Rng(1), 10**5, chunks=777) == wait.run(isorand.Rng(1), 10**5)
+    True
+    """
+    given = (rng, *arguments), named
+    traced, partials = cluster.compute(simulation, items, given, chunks, device, scheduler)
+    return traced.build([own and own.finish(items) for own in partials])
+
+
+def partial(
+    simulation: isorand.Simulation,
+    rng: Any,
+    items: Items,
+    /,
+    *arguments: Any,
+    chunks: int | None = None,
+    device: Any = None,
+    scheduler: Any = None,
+    **named: Any,
+) -> Any:
+    """`simulation.partial` on Dask's workers, for a run that is to be saved or extended.
+
+    Examples
+    --------
+    >>> wait = isorand.simulation(lambda rng: rng.exponential())
+    >>> isorand.dask.partial(wait, isorand.Rng(1), range(500, 900))
+    <Partial of range(500, 900)>
+    """
+    given = (rng, *arguments), named
+    traced, partials = cluster.compute(simulation, items, given, chunks, device, scheduler)
+    return traced.build(partials)
 
 
 class Rng(isorand.Rng):
@@ -161,7 +224,7 @@ class Rng(isorand.Rng):
         if not isinstance(value, da.Array):
             return super()._map(function, value, rank)
         whole = value.rechunk({-1: -1}) if rank else value
-        exactly = partial(with_ieee_defaults, function)
+        exactly = functools.partial(with_ieee_defaults, function)
         return whole.map_blocks(exactly, meta=np.empty((0,) * value.ndim))
 
     def _take(self, members: Array, indices: Array, axis: int) -> Array:

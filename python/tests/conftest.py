@@ -4,6 +4,7 @@ import ctypes
 import io
 import os
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -53,3 +54,13 @@ def enabled() -> Iterator[None]:
     torch.manual_seed(0)
     yield
     isorand.torch.disable()
+
+
+@pytest.fixture(params=["scalar", "avx2", "avx512", "neon"])
+def width(request: pytest.FixtureRequest) -> str:
+    """Each value of `ISORAND_SIMD`. The test is skipped for those that this processor lacks."""
+    probe = [sys.executable, "-c", "import isorand; isorand.Rng(1).random(99)"]
+    environment = os.environ | {"ISORAND_SIMD": request.param}
+    if subprocess.run(probe, env=environment, capture_output=True, check=False).returncode:
+        pytest.skip(f"this processor has no {request.param}")
+    return request.param

@@ -1,7 +1,10 @@
 """Dask arrays equal eager ones, for any chunks and on a cluster."""
 
+import os
+import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -125,3 +128,60 @@ def test_one_masked_chunk_keeps_its_mask() -> None:
     plain = np.arange(30)
     members = da.concatenate([da.from_array(x, 5) for x in (plain, np.ma.array(plain, mask=True))])
     assert np.ma.count_masked(Rng(1).permutation(members, chunks=6).compute()) == 30
+
+
+@isorand.simulation
+def loss(rng: Any, level: Any, histogram: Any) -> Any:
+    x = isorand.repeat(20, level[0], lambda _, x: x + rng.standard_t(4))
+    histogram.add(x)
+    return x, isorand.Covariance.of(x, x * x)
+
+
+def outcome(run: Any, items: range, **options: Any) -> Any:
+    rng, histogram = isorand.Rng(3), isorand.Histogram(-20, 20, 10)
+    rng.seek(17)
+    return (
+        run(loss, rng, items, np.array([1.5]), histogram=histogram, **options),
+        histogram,
+        rng.position,
+    )
+
+
+def test_a_simulation_has_the_same_bits_for_any_chunks_and_if_a_worker_is_killed() -> None:
+    items = range(5, 300_000)
+    expected = outcome(isorand.Simulation.run, items)
+    assert outcome(isorand.dask.run, items, scheduler="threads") == expected
+    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
+        client.run(sys.path.append, str(Path(__file__).parent))
+        assert outcome(isorand.dask.run, items, chunks=70_001) == expected
+        workers = client.run(os.getpid)
+        with ThreadPoolExecutor() as pool:
+            running = pool.submit(outcome, isorand.dask.run, items, chunks=777, scheduler=client)
+            # The victim holds results that are not yet merged, so those tasks must run again.
+            victim = next(iter(workers))
+            while not any(
+                str(key).startswith("shard") for key in client.has_what().get(victim, ())
+            ):
+                assert not running.done()
+            os.kill(workers[victim], signal.SIGKILL)
+            assert running.result() == expected
+
+
+def test_a_simulations_graph_does_not_grow_with_its_items() -> None:
+    def count(graph: Any, *_: Any, **__: Any) -> None:
+        raise OverflowError(len(graph.__dask_graph__()))
+
+    for items in (10**9, 10**18):
+        with pytest.raises(OverflowError) as caught:
+            outcome(isorand.dask.run, range(items), scheduler=count)
+        assert 500 < caught.value.args[0] < 1200
+
+
+def test_a_simulation_that_fails_leaves_its_arguments_as_they_were() -> None:
+    rng, histogram = isorand.Rng(1), isorand.Histogram(0, 1, 2)
+    late = isorand.simulation(lambda rng, own: own.add(rng.gamma(5000 - isorand.index())))
+    with pytest.raises(ValueError, match="item 5001"):
+        isorand.dask.run(late, rng, 5500, histogram, chunks=1000)
+    assert rng.position == 0 and not histogram.ranges
+    with pytest.raises(ValueError, match="out is written"):
+        isorand.dask.run(isorand.simulation(lambda out: out.__setitem__(0, 1)), np.zeros(1), 1)

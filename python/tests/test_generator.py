@@ -62,13 +62,9 @@ def digest() -> str:
     return hashlib.sha256(b"".join(each.tobytes() for each in in_other_libraries())).hexdigest()
 
 
-@pytest.mark.parametrize("simd", ["scalar", "avx2", "avx512", "neon"])
-def test_other_libraries_get_the_same_results_at_each_width(simd: str) -> None:
+def test_other_libraries_get_the_same_results_at_each_width(width: str) -> None:
     code = "import test_generator; print(test_generator.digest())"
-    environment = {**os.environ, "ISORAND_SIMD": simd}
-    probe = [sys.executable, "-c", "import isorand; isorand.Rng(1).random(99)"]
-    if subprocess.run(probe, env=environment, capture_output=True, check=False).returncode:
-        pytest.skip(f"this processor has no {simd}")
+    environment = {**os.environ, "ISORAND_SIMD": width}
     folder = os.path.dirname(__file__)
     found = subprocess.check_output([sys.executable, "-c", code], env=environment, cwd=folder)
     assert found.decode().strip() == digest()

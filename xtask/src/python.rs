@@ -19,7 +19,7 @@ pub fn test(torch: Option<&str>, arguments: &[&str]) -> Result<()> {
         module.arg("-m").args(arguments.split(' ')).current_dir(root()).env("PYTHONPATH", &site);
         module
     };
-    module("mypy python/isorand examples/dask").run()?;
+    module("mypy python/isorand examples/dask examples/simulations").run()?;
     module("mypy.stubtest isorand._native").run()?;
     module("pytest --quiet").args(arguments).arg("python").envs(driver).env("ISORAND", cli).run()
 }
@@ -47,7 +47,7 @@ pub fn environment(torch: Option<&str>) -> Result<PathBuf> {
 
 /// A folder that holds the package. It is built as the Rust tests are, so that the two share nearly all their work.
 fn build() -> Result<PathBuf> {
-    let mut build = crate::workspace("build --quiet --lib --bins --tests")?;
+    let mut build = crate::workspace("build --quiet --lib --bins --tests --examples")?;
     build.env("PYO3_BUILD_EXTENSION_MODULE", "1").env("PYO3_NO_PYTHON", "1").run()?;
     let site = target("python/site")?;
     fs::remove_dir_all(&site)?;
