@@ -42,12 +42,21 @@ class Key(Pair):
     __module__ = "isorand"
     _generator = "philox4x32"
 
-    def _replace(self, /, **fields: int) -> Self:
-        key = super()._replace(**fields)
-        key._generator = self._generator
-        return key
+    def __setstate__(self, state: dict[str, str]) -> None:
+        """Opens a pickle that has the block function as an attribute."""
+        self.__class__ = KEYS[state["_generator"]]
 
-    __replace__ = _replace
+
+class ThreefryKey(Key):
+    """It is a class of its own because Numba sees only the class and the two numbers."""
+
+    _generator = "threefry4x64"
+
+    def __repr__(self) -> str:
+        return repr(Key(*self))
+
+
+KEYS = {kind._generator: kind for kind in (Key, ThreefryKey)}
 
 
 def seeded(seed: Any, stream: SupportsIndex, generator: str | None) -> State:
@@ -108,9 +117,7 @@ class Generator(Base):
         >>> isorand.Rng(child.key).random() == child.random()
         True
         """
-        key = Key(self.seed, self.stream)
-        key._generator = self.generator
-        return key
+        return KEYS[self.generator](self.seed, self.stream)
 
     @property
     def seed(self) -> int:

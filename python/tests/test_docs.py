@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 MODULES = [
     "isorand",
     "isorand.dask",
+    "isorand.numba",
     "isorand.torch",
     "isorand.like",
     *(f"isorand.like.{name}" for name in like.__all__),
@@ -28,7 +29,8 @@ def public() -> Iterator[tuple[str, Any]]:
     for path in MODULES:
         module = importlib.import_module(path)
         yield path, module
-        for name in module.__all__:
+        # Numba's draws are made from `Rng`'s methods, and point to their docstrings.
+        for name in ["derive"] if path == "isorand.numba" else module.__all__:
             yield f"{path}.{name}", (thing := getattr(module, name))
             for base in thing.__mro__ if inspect.isclass(thing) else ():
                 for key, member in (
@@ -59,7 +61,9 @@ def test_a_docstrings_example_runs(name: str, thing: Any, request: pytest.Fixtur
     assert doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test).failed == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "python/README.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "python/README.md", "docs/python.md", "docs/simulations.md"]
+)
 def test_a_pages_examples_run(page: str) -> None:
     blocks = re.findall(
         r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE
