@@ -1,6 +1,6 @@
 """Fills real GPU arrays with the Python package, and compares each with the CPU's values.
 
-usage: python scripts/python_on_gpu.py [--peer torch|model|seeds|dropout|fused|cupy|jax|numba]
+usage: python scripts/python_on_gpu.py [--peer NAME], for a name in `PEERS`
 """
 
 import os
@@ -300,6 +300,47 @@ def with_numba() -> Checks:
         stream.synchronize()
         yield make.__name__, out, isorand.Rng(42).normal(size=64)
 
+    def kicks(key: Any, step: int, tags: Any, out: Any) -> None:
+        i, key = cuda.grid(1), isorand.numba.derive(key, step)
+        out[i, 0] = isorand.numba.gamma(key, tags[i], 1.5, 2.0)
+        out[i, 1] = isorand.numba.poisson(key, tags[i], 70.0)
+        out[i, 2] = isorand.numba.normal_f32x4(key, tags[i])[3]
+
+    rng, tags = isorand.Rng(2**63 + 5), isorand.Rng(1).integers(2**40, size=4096)
+    out = cuda.device_array((len(tags), 3))
+    cuda.jit(kicks)[32, 128](rng.key, 12, cuda.to_device(tags), out)
+    expected = [
+        rng.derive(12).gamma(1.5, 2.0, 2**40, part=tags),
+        rng.derive(12).poisson(70.0, 2**40, part=tags),
+        rng.derive(12).normal(size=(2**40, 4), part=tags, dtype="float32")[:, 3],
+    ]
+    yield "draws inside a kernel", out.copy_to_host(), np.column_stack(expected)
+
+
+def with_a_simulation() -> Checks:
+    @isorand.simulation
+    def claims(rng: isorand.Rng, rates: Any, totals: Any, sizes: Any) -> Any:
+        count = rng.poisson(rates[isorand.index() % rates.size])
+        total = isorand.repeat(count, 0.0, lambda _, total: total + rng.lognormal(0, 0.5) % 3)
+        totals[isorand.index()] = total
+        sizes.add(total)
+        return isorand.Covariance.of(total, count)
+
+    def outcome(device: str) -> list[Any]:
+        totals, sizes = np.empty(100_000), isorand.Quantiles()
+        joint = claims.partial(
+            isorand.Rng(42), len(totals), RATES / 9, totals, sizes, device=device
+        )
+        return [totals, list(sizes.to_bytes()), list(joint.to_bytes())]
+
+    yield from zip(("outputs", "quantiles", "sums"), outcome("cuda"), outcome("cpu"), strict=True)
+
+    # This takes enough launches to wait and report between them.
+    normal, seen = isorand.simulation(lambda rng: rng.normal(dtype="float32")), list[int]()
+    found = normal.run(isorand.Rng(42), 10**9, device="cuda", progress=seen.append)
+    expected = normal.run(isorand.Rng(42), 10**9)
+    yield "a long run", [found.sum, seen[-1]], [expected.sum, 10**9]
+
 
 PEERS: dict[str, Callable[[], Checks]] = {
     "torch": with_torch,
@@ -311,6 +352,7 @@ PEERS: dict[str, Callable[[], Checks]] = {
     "cupy": with_cupy,
     "jax": with_jax,
     "numba": with_numba,
+    "simulation": with_a_simulation,
 }
 
 

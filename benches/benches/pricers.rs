@@ -158,5 +158,9 @@ fn main() -> isorand::Result<()> {
             .bench_function("isorand", |b| b.iter(fused))
             .bench_function("rand_distr", |b| b.iter(plain));
     }
+    // What Python's time for a short run is compared with.
+    criterion.benchmark_group("Heston, 1000 paths").bench_function("isorand", |b| {
+        b.iter(|| heston.run(&device, 0..1000, &mut Rng::new(42)).unwrap().finish(0..1000))
+    });
     Ok(())
 }
