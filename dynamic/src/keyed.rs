@@ -6,7 +6,7 @@ use isorand::distributions::*;
 use isorand::internal::{Groups, Keyed, Prepared};
 use isorand::math::with_ieee_defaults;
 use isorand::{DType, Distribution, Element, Key, Number, bf16, f16};
-use isorand_core::internal::group_at;
+use isorand_core::internal::{group_at, has_ieee_defaults};
 
 use crate::dtypes;
 use crate::error::{Error, Result};
@@ -59,12 +59,16 @@ pub struct Memo {
     group: Option<(Key, u64)>,
     values: [u64; 4],
     made: Prepared,
+    has_ieee_defaults: bool,
 }
 
 impl Memo {
-    /// It holds nothing.
-    pub const EMPTY: Self =
-        Self { arguments: None, group: None, values: [0; 4], made: Prepared::NONE };
+    /// One that holds nothing, for a thread that keeps its floating-point settings while it uses this.
+    #[inline]
+    pub fn start() -> Self {
+        let (made, has_ieee_defaults) = (Prepared::NONE, has_ieee_defaults());
+        Self { arguments: None, group: None, values: [0; 4], made, has_ieee_defaults }
+    }
 }
 
 impl Handle {
@@ -121,28 +125,36 @@ impl Single {
             |old: &[u64; _]| old.iter().zip(arguments).fold(0, |all, (a, b)| all | a ^ b);
         if memo.arguments.as_ref().is_none_or(|old| differences(old) != 0) {
             (memo.arguments, memo.group) = (None, None);
-            self.make(&mut memo.made, &read())?;
+            self.make(memo, read)?;
             memo.arguments = Some(arguments);
         }
         if memo.group.replace((key, group)) != Some((key, group)) {
-            let (position, out) = (group.wrapping_mul(self.group_len as u64), &mut memo.values);
-            with_ieee_defaults(|| match (self.sampler, self.dtype) {
-                (Some(_), _) => memo.made.group(key, position, out),
-                (None, DType::U32) => group_at(&Bits::<u32>::new(), key, position, out),
-                (None, _) => group_at(&Bits::<u64>::new(), key, position, out),
-            });
+            let position = group.wrapping_mul(self.group_len as u64);
+            match (self.sampler, self.dtype) {
+                (Some(_), _) if memo.has_ieee_defaults => {
+                    memo.made.group(key, position, &mut memo.values)
+                }
+                (Some(_), _) => {
+                    with_ieee_defaults(|| memo.made.group(key, position, &mut memo.values))
+                }
+                (None, DType::U32) => {
+                    group_at(&Bits::<u32>::new(), key, position, &mut memo.values)
+                }
+                (None, _) => group_at(&Bits::<u64>::new(), key, position, &mut memo.values),
+            }
         }
         Ok(&memo.values)
     }
 
-    #[inline]
-    fn make(&self, made: &mut Prepared, numbers: &[Number; MAX_ARGUMENTS]) -> Result<()> {
+    #[inline(never)]
+    fn make(&self, memo: &mut Memo, read: impl FnOnce() -> [Number; MAX_ARGUMENTS]) -> Result<()> {
         let Some((scalar, keyed)) = self.sampler else { return Ok(()) };
-        let signature = &self.handle.signature;
-        with_ieee_defaults(|| {
-            let patterns = scalar.patterns(signature.parameters, numbers)?;
+        let (signature, made) = (&self.handle.signature, &mut memo.made);
+        let make = || {
+            let patterns = scalar.patterns(signature.parameters, &read())?;
             made.make(keyed, patterns).map_err(|why| scalar.restate(why.into()))
-        })
-        .map_err(|why| signature.rename(why))
+        };
+        let made = if memo.has_ieee_defaults { make() } else { with_ieee_defaults(make) };
+        made.map_err(|why| signature.rename(why))
     }
 }

@@ -51,17 +51,17 @@ extern "C" fn draw(
     d: u64,
 ) -> *const u64 {
     if std::mem::replace(&mut place.is_started, 1) == 0 {
-        place.memo.write(Memo::EMPTY);
+        place.memo.write(Memo::start());
     }
     // SAFETY: it was written when `is_started` was set.
     let (memo, kinds, arguments) =
         (unsafe { place.memo.assume_init_mut() }, &place.kinds, [a, b, c, d]);
-    let number = |k: usize| match kinds[k] {
+    let number = move |k: usize| match kinds[k] {
         b'f' => Number::Double(f64::from_bits(arguments[k])),
         b'i' => Number::Integer(arguments[k].cast_signed().into()),
         _ => Number::Integer(arguments[k].into()),
     };
-    let read = || [number(0), number(1), number(2), number(3)];
+    let read = move || [number(0), number(1), number(2), number(3)];
     match place.single.group(memo, (Key { seed, stream }, group), arguments, read) {
         Ok(values) => values.as_ptr(),
         Err(error) => refuse(&error),

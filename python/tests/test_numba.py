@@ -108,6 +108,19 @@ def test_arguments_are_numpys() -> None:
     assert several(KEY, 9) == (Rng(child.key).integers(9), Rng(KEY).normal(0, 2), top, child.key)
 
 
+def test_a_thread_that_flushes_subnormals_gets_the_same_values() -> None:
+    import torch
+
+    tiny = numba.njit(lambda key: inside.uniform(key, 3, 0.0, 1e-310))
+    expected = Rng(KEY).uniform(0, 1e-310, 4)[3]
+    assert tiny(KEY) == expected > 0 and torch.set_flush_denormal(True)
+    try:
+        found = tiny(KEY)
+    finally:
+        torch.set_flush_denormal(False)
+    assert found == expected
+
+
 def test_a_loop_may_carry_a_key() -> None:
     @numba.njit(parallel=True)
     def steps(key: Any, out: Any) -> Any:

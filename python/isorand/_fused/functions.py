@@ -22,10 +22,10 @@ from isorand._fused.ufuncs import select
 # NumPy's own code for these moves elements, or uses their operators and ufuncs. Others would treat
 # an array of objects otherwise than one of numbers.
 AS_THEY_ARE = """
-    all any append array_split atleast_1d atleast_2d broadcast_to column_stack concatenate copy
-    cumprod cumsum diag diagonal diff dot expand_dims flip hstack inner max amax mean min amin
-    moveaxis ndim outer polyval prod ptp ravel repeat reshape roll shape size split squeeze stack
-    std sum swapaxes tile trace transpose var vstack
+    all amax amin any append array_split atleast_1d atleast_2d broadcast_to column_stack
+    concatenate copy cumprod cumsum diag diagonal diff dot empty_like expand_dims flip hstack
+    inner max mean min moveaxis ndim outer polyval prod ptp ravel repeat reshape roll shape size
+    split squeeze stack std sum swapaxes tile trace transpose var vstack
 """
 
 

@@ -26,6 +26,17 @@ pub fn with_ieee_defaults<R>(work: impl FnOnce() -> R) -> R {
     }
 }
 
+/// Whether the thread has those defaults already. Reading its settings takes a quarter of a single uniform's time.
+#[inline(always)]
+pub fn has_ieee_defaults() -> bool {
+    cfg_select! {
+        all(not(miri), any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"))) => {
+            switched::are_defaults()
+        }
+        _ => { true }
+    }
+}
+
 /// Runs `work` inside [`with_ieee_defaults`] if there is only one lane, as in a single draw. Code
 /// with more lanes can only be reached from inside that function, so it needs no second switch.
 #[inline(always)]
@@ -59,6 +70,11 @@ mod switched {
             Restore(callers)
         });
         call(work)
+    }
+
+    #[inline(always)]
+    pub fn are_defaults() -> bool {
+        register::read() & register::SETTINGS == register::DEFAULTS
     }
 
     /// Puts the caller's environment back, even after a panic.

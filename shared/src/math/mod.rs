@@ -8,7 +8,7 @@
 //! a draw those are always IEEE's defaults. Elsewhere, call them inside [`with_ieee_defaults`].
 
 mod coefficients;
-mod environment;
+pub(crate) mod environment;
 mod erfinv;
 mod exp;
 mod log;
