@@ -189,6 +189,41 @@ def test_a_cached_function_runs_in_a_new_process(tmp_path: Path) -> None:
     assert [int(own) for own in hits] == [0, 1]
 
 
+HELPED = """
+import sys, isorand, numba, numpy as np
+
+@numba.njit(cache=True)
+def helper(key, i, shape):
+    return isorand.numba.gamma(key, i, shape)
+
+@numba.njit(cache=True, parallel=True)
+def caller(key, shapes):
+    out = np.empty(shapes.size)
+    for i in numba.prange(shapes.size):
+        out[i] = helper(key, np.int64(i), shapes[i])
+    return out
+
+rng = isorand.Rng(1)
+if sys.argv[1] == "helper":
+    assert helper(rng.key, 0, 2.0) == rng.gamma(2.0)
+else:
+    assert np.array_equal(caller(rng.key, np.full(4, 2.0)), rng.gamma(2.0, size=4))
+    np.testing.assert_raises(ValueError, caller, rng.key, np.array([1.0, 1.0, 1.0, -1.0]))
+"""
+
+
+def test_a_caller_of_a_cached_helper_is_cached_whole(tmp_path: Path) -> None:
+    (script := tmp_path / "helped.py").write_text(HELPED)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for function in ("helper", "caller", "caller"):
+        assert subprocess.call([sys.executable, script, function], env=environment) == 0
+
+
+def test_a_keyword_may_follow_a_default_outside_numba() -> None:
+    rng = isorand.Rng(1)
+    assert inside.normal(rng.key, 1, scale=2.0) == rng.normal(scale=2.0, size=2)[1]
+
+
 def test_the_header_has_every_function() -> None:
     header = Path(isorand.get_include(), "isorand", "draw", "generated.h").read_text()
     assert {c_name(draw) for draw in DRAWS} <= set(

@@ -6,6 +6,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba.core import cgutils
+from numba.core.compiler import CompileResult
 from numba.parfors import parfor_lowering
 
 from isorand._native import numba_reason, numba_symbols
@@ -118,4 +119,19 @@ def watching(run_loop: Any) -> Any:
     return watched
 
 
+def relinking(rebuild: Any) -> Any:
+    """Keeps the mark of `link` on code from the cache, so that its callers inherit it.
+
+    Numba leaves it off, and a cached caller would then be loaded without its symbols.
+    """
+
+    def rebuilt(cls: Any, *arguments: Any) -> Any:
+        result = rebuild(cls, *arguments)
+        result.library._reload_init |= {add_symbols} & set(result.reload_init or ())
+        return result
+
+    return classmethod(rebuilt)
+
+
+CompileResult._rebuild = relinking(CompileResult._rebuild.__func__)
 parfor_lowering.call_parallel_gufunc = watching(parfor_lowering.call_parallel_gufunc)

@@ -87,7 +87,8 @@ def define(draw: Draw) -> Callable[..., Any]:
     """The function of `draw`. Outside Numba it gives the same values, from an `Rng`."""
 
     def function(*arguments: Any, **named: Any) -> Any:
-        key, at, *parameters = signature.bind(*arguments, **named).args
+        (given := signature.bind(*arguments, **named)).apply_defaults()
+        key, at, *parameters = given.args
         (rng := generator(key)).seek(at * draw.len)
         values = getattr(rng, draw.method)(*parameters, size=draw.len, dtype=draw.dtype).tolist()
         return tuple(values) if draw.is_group else values[0]
