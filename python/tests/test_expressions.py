@@ -222,6 +222,15 @@ ROWS = [
     lambda x: np.take(x, (x[0] > 0).astype(int)) + np.take(x, [1, 2]).sum(),
     lambda x: np.outer(x, [1, 2]).trace() + np.roll(x, 1)[0] + np.ptp(x),
     lambda x: sum(x) + divmod(x[0], 3)[0],
+    lambda x: np.sum([own > 0 for own in x]) + 8 * np.array([own < 0 for own in x]).sum(),
+    lambda x: np.cumsum([own.astype("int8") * 25 for own in x])[-1],
+    lambda x: np.diff(x > 0).sum() + 4 * x.argmax() + 16 * (2 * x).argmin(),
+    lambda x: (np.stack([x[0] > 0, x[1]]) + np.stack([x[0] > 0, x[1]]))[0],
+    lambda x: (np.concatenate([[0.1], x.astype("f4")]) * np.float32(3))[0],
+    lambda x: (np.concatenate([np.full(1, 0.1, "f4"), x.astype("f4")]) * 3)[0],
+    lambda x: np.diag(x)[1:, 1].sum() + np.append(x, 0.5)[-1] + np.tile(x, 2)[5],
+    lambda x: np.vstack([x, x[::-1]])[1, 0] + (x[:, None] * x[None, 1:])[2, 1],
+    lambda x: (2 * x)[(x > 0).astype(int)].sum() + x[(x > 0).astype(int)].sum(),
 ]
 
 
@@ -237,3 +246,55 @@ def test_numpys_functions_work_on_a_row(function: Callable[[Any], Any]) -> None:
 
     each.run(rows, 50, found)
     np.testing.assert_array_equal(found, expected)
+
+
+# Each is run on `x`, an input, and `out`, an output. Both are tables of 3 by 4.
+WRITES = [
+    "r = out[1, :]; r[0] = 7",
+    "r = out[:, 1:]; r += x[:, :3]",
+    "out[::-1, ::2][0] = x[1, 2:]",
+    "out[1].fill(2.5)",
+    "np.add(x[0], 1, out=out[2, :])",
+    "np.cumsum(x[0], out=out[1])",
+    "r = out[:, 0]; out[1, 0] = 9; out[0, 3] = r[1]",
+    "r = out[[0, 1]]; r[0] = 7; out[2] = r.sum(0)",
+    "out[:2, :3] = x[None][0, :, [0, 2]]",
+    "a = np.zeros_like(x[0]); a[:2] = x[0, 0] > 0; out[0, 0] = a[0] + a[1]",
+    "a = x[0].astype(int); a[0] = 2.75; out[0] = a",
+    "a = x[0] > 0; a[0] = False; out[0] = ~a",
+    "a = x[0].astype('f4'); a += x[1] / 3; out[0] = a",
+    "a = x.copy(); a[a < 0] = 0.5; out[...] = a",
+    "a = x.copy(); a[(x[0, 0] > 0).astype(int), 1:] = 8; out[...] = a",
+    "a = np.empty_like(x[0]); a.fill(3); out[0] = a * a.dtype.itemsize",
+]
+
+
+@pytest.mark.parametrize("statements", WRITES)
+def test_views_and_assignments_are_numpys(statements: str) -> None:
+    def write(x: Any, out: Any) -> None:
+        exec(statements, {"np": np, "x": x, "out": out})
+
+    x = np.random.default_rng(12).integers(-5, 6, (20, 3, 4)).astype(float)
+    expected, found = np.ones_like(x), np.ones_like(x)
+    for pair in zip(x, expected, strict=True):
+        write(*pair)
+    item = isorand.index
+    isorand.simulation(lambda x, out: write(x[item()], out[item()])).run(x, 20, found)
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("statements", "message"),
+    [
+        ("out.ravel()[0] = 5", "read-only"),
+        ("np.asarray(out)[0] = 5", "read-only"),
+        ("(2 * out)[isorand.index()][0] = 5", "read-only"),
+        ("a = out.astype(int); a += out", "int64 cannot hold a result of float64"),
+        ("out[0, 0] = (2 * out)[0][out[0] > 0][0]", "np.where"),
+        ("a = 2 * out; isorand.repeat(2, 0, lambda k, _: a[0].fill(k) or 0)", "that it carries"),
+    ],
+)
+def test_a_write_is_never_lost(statements: str, message: str) -> None:
+    write = isorand.simulation(lambda out: exec(statements, globals() | {"out": out}))
+    with pytest.raises((TypeError, ValueError), match=message):
+        write.run(np.ones((3, 4)), 1)

@@ -2,6 +2,8 @@
 
 import copy
 import dataclasses
+import enum
+import functools
 import math
 import os
 import pickle
@@ -258,6 +260,55 @@ def test_a_loop_carries_what_pythons_would() -> None:
     assert [own.mean for own in found["vector"]] == expected["vector"].tolist()
 
 
+def test_a_body_may_not_assign_what_it_does_not_carry() -> None:
+    def doubles(rng: Any, is_named: bool) -> Any:
+        price, state = 1.5, {"time": 0.0}
+
+        def by_name(_: Any, total: Any) -> Any:
+            nonlocal price
+            price *= 2
+            return total + price
+
+        def by_key(_: Any, total: Any) -> Any:
+            state["time"] += rng.random()
+            return total + state["time"]
+
+        return repeat(3, 0.0, by_name if is_named else by_key)
+
+    for is_named, name in [(True, "price"), (False, "state's 'time'")]:
+        with pytest.raises(TypeError, match=f"have it carry {name}"):
+            simulation(lambda rng, own=is_named: doubles(rng, own)).run(Rng(1), 1)
+
+
+def test_a_carried_python_number_stays_weak_unless_it_meets_a_strong_one() -> None:
+    def dtypes(rng: Any) -> None:
+        def body(_: Any, own: Any) -> Any:
+            return own[0] + 0.1, own[1] + rng.normal(), own[2] + own[1]
+
+        single = rng.normal(dtype="f4")
+        found[:] = [(single * own).dtype for own in repeat(3, (0.0, 0.0, 0.0), body)]
+
+    found = list[Any]()
+    simulation(dtypes).run(Rng(1), 1)
+    assert found == ["f4", "f8", "f8"]
+
+
+class Payoff(enum.IntEnum):
+    PUT, CALL = 0, 1
+
+
+class Holder:
+    @simulation
+    def sign(kind: Any, fold: Any) -> Any:
+        return fold([1.0 if kind is Payoff.CALL else -1.0])
+
+
+def test_enums_and_functions_reach_the_function_as_they_are() -> None:
+    sign = pickle.loads(pickle.dumps(Holder.sign))
+    assert sign.run(Payoff.CALL, 1, np.sum).sum == 1
+    assert sign.run(Payoff.PUT, 1, functools.partial(sum, start=4)).sum == 3
+
+
 def test_loops_may_differ_between_items_and_read_constant_arrays() -> None:
     def collatz(_: Any) -> Any:
         def step(_: Any, state: Any) -> Any:
@@ -307,6 +358,11 @@ def test_arrays_of_any_layout_and_library(driver: Any) -> None:
     assert simulation(lambda flags: flags[index()]).run(flags, 3).sum == 2
     with pytest.raises(ValueError, match="out is read-only"):
         doubled.run(x, 4, np.broadcast_to(0.0, (4, 3)))
+    both, table = simulation(lambda a, b: (a.fill(1), b.fill(2))), np.zeros((4, 2))
+    both.run(table[:, 0], 1, table[:, 1])
+    assert (table == [1, 2]).all()
+    with pytest.raises(ValueError, match="overlaps"):
+        both.run(table[:, 0], 1, table[:, 0])
 
 
 def test_partial_results_merge_to_the_same_bits() -> None:

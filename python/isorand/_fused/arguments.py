@@ -1,6 +1,7 @@
 """The arguments of a run: what tells one trace from another, and what the function sees of each."""
 
 import enum
+import functools
 import types
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ from isorand._rng import Rng
 # These reach the function as they are, so each has a trace of its own.
 FIXED = (
     *(type(None), str, enum.Enum, type, np.dtype, BrownianBridge),
-    *(types.FunctionType, types.BuiltinFunctionType, np.ufunc),
+    *(types.FunctionType, types.BuiltinFunctionType, functools.partial, np.ufunc, type(np.sum)),
 )
 
 
@@ -49,7 +50,7 @@ def describe(value: Any, bound: list[Any]) -> Form:
     if isinstance(value, Rng):
         bound.append(of_philox("a generator", value)._state)
         return RNG
-    if isinstance(value, FIXED) and not isinstance(value, int):
+    if isinstance(value, FIXED):
         return Form("fixed", type(value), value)
     if isinstance(value, Key):
         bound.append(of_philox("a key", value))

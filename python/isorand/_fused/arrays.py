@@ -10,21 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from isorand._fused.expr import (
-    BOOL,
-    INT64,
-    Expr,
-    Exprs,
-    Traced,
-    as_array,
-    checked,
-    convert,
-    each,
-    is_single,
-    lift,
-    op,
-    wrapped,
-)
+from isorand._fused.elementwise import Exprs, as_array, objects, read_only, wrapped
+from isorand._fused.expr import BOOL, INT64, Expr, Traced, checked, convert, is_single, lift, op
 from isorand._fused.trace import current, place
 from isorand._types import Array
 
@@ -55,7 +42,7 @@ class Lazy(Traced, NDArrayOperatorsMixin):
     shape: tuple[Any, ...]
 
     def _at(self, indices: Sequence[Expr]) -> Any:
-        """The element or the row at these indices, which have been checked."""
+        """The element at these indices, which have been checked."""
         raise NotImplementedError
 
     @property
@@ -77,18 +64,20 @@ class Lazy(Traced, NDArrayOperatorsMixin):
 
     def __getitem__(self, key: Any) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
-        if all(map(is_single, keys)):
+        if len(keys) == self.ndim and all(map(is_single, keys)):
             return self._at(self._checked(keys))
-        places = self._places(keys)
-        return each(lambda at: self._at(at.indices), places)
+        return self._copy(keys)
+
+    def _copy(self, keys: tuple[Any, ...] = ()) -> Any:
+        return wrapped(np.frompyfunc(lambda at: self._at(at.indices), 1, 1)(self._places(keys)))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self[...])
+        return objects(self._copy() if copy else read_only(self._copy()))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(Exprs, name):
             raise AttributeError(f"an array in a simulation has no attribute {name!r}")
-        return getattr(self[...], name)
+        return getattr(read_only(self._copy()), name)
 
     def __repr__(self) -> str:
         return f"<array of {self.ndim} axes in a simulation>"
@@ -97,20 +86,23 @@ class Lazy(Traced, NDArrayOperatorsMixin):
         return "an array"
 
     def _checked(self, keys: Sequence[Any]) -> list[Expr]:
-        if len(keys) > self.ndim:
-            raise IndexError(f"{self._name()} has {self.ndim} axes, and got {len(keys)} indices")
-        return [checked(*pair, self._name()) for pair in zip(keys, self.shape, strict=False)]
+        return [checked(*pair, self._name()) for pair in zip(keys, self.shape, strict=True)]
 
-    def _places(self, keys: tuple[Any, ...]) -> Array:
+    def _spelled(self, keys: tuple[Any, ...]) -> tuple[Any, ...]:
+        """`keys`, with a slice for each axis that they leave out."""
+        if (used := sum(key is not ... and key is not None for key in keys)) > self.ndim:
+            raise IndexError(f"{self._name()} has {self.ndim} axes, and got {used} indices")
+        at = next((k for k, key in enumerate(keys) if key is ...), len(keys))
+        return (*keys[:at], *[slice(None)] * (self.ndim - used), *keys[at + 1 :])
+
+    def _places(self, given: tuple[Any, ...]) -> Array:
         """The `Place` of each element that an index with slices, or with one array, names."""
-        rest = [slice(None)] * (self.ndim - sum(key is not ... for key in keys))
-        keys = (*keys, ...) if not any(key is ... for key in keys) else keys
-        keys = tuple(own for key in keys for own in (rest if key is ... else [key]))
-        arrays = sum(not (is_single(key) or isinstance(key, slice)) for key in keys)
-        if len(keys) != self.ndim or arrays > 1 or any(key is None for key in keys):
-            raise IndexError(f"{self._name()} takes an integer or a slice for each of its axes")
+        keys = self._spelled(given)
+        arrays = [k for k, key in enumerate(keys) if not (is_single(key) or isinstance(key, slice))]
+        if len(arrays) > 1 or any(key is None or key is ... for key in keys):
+            raise IndexError(f"{self._name()} takes integers, slices and at most one array")
         axes = [
-            as_array(
+            objects(
                 range(operator.index(length))[key][: MAX_ELEMENTS + 1]
                 if isinstance(key, slice)
                 else key
@@ -123,7 +115,13 @@ class Lazy(Traced, NDArrayOperatorsMixin):
             places[n] = Place(
                 self._checked([axis.flat[k] for axis, k in zip(axes, at, strict=True)])
             )
-        return places.reshape(shape)
+        places = places.reshape(shape)
+        # NumPy puts an array's axes first if a slice parts it from an integer.
+        chosen = [k for k, key in enumerate(given) if not (isinstance(key, slice) or key is ...)]
+        if arrays and chosen[-1] - chosen[0] >= len(chosen):
+            own, before = range(axes[arrays[0]].ndim), sum(axis.ndim for axis in axes[: arrays[0]])
+            return np.moveaxis(places, [before + k for k in own], own)
+        return places
 
 
 class Place:
@@ -143,40 +141,58 @@ def limited(count: int) -> int:
 
 
 class Buffer(Lazy):
-    """An array that a run is given, or a row of one. It is an output if it is assigned to."""
+    """An array that a run is given, or a view of one. It is an output if it is assigned to."""
 
     def __init__(
-        self, name: str, dtype: np.dtype[Any], shape: Sequence[Any], node: int, first: Any = 0
+        self, name: str, buffer: Expr, shape: Sequence[Any], strides: Sequence[Any], first: Any
     ) -> None:
-        self.name, self.dtype, self.shape = name, dtype, tuple(shape)
-        # A buffer belongs to its trace, but to no loop.
-        self._buffer = Expr(node, dtype)
-        self._buffer._scope = current().scopes[0]
-        # The number of this row among the whole array's rows of its shape.
-        self._first = first
+        self.name, self.dtype, self.shape = name, buffer.dtype, tuple(shape)
+        # The strides and the offset of the first element count elements.
+        self._buffer, self._strides, self._first = buffer, strides, first
 
     @classmethod
     def declare(cls, name: str, dtype: np.dtype[Any], shape: Sequence[Any]) -> Buffer:
         """A new parameter. Bools are kept as bytes, of which any but 0 is true."""
-        return cls(
-            name, dtype, shape, current().recorder.buffer(name, UINT8 if dtype == BOOL else dtype)
-        )
+        buffer = Expr(current().recorder.buffer(name, UINT8 if dtype == BOOL else dtype), dtype)
+        # A buffer belongs to its trace, but to no loop.
+        buffer._scope = current().scopes[0]
+        return cls(name, buffer, shape, [math.prod(shape[k + 1 :]) for k in range(len(shape))], 0)
 
     def _name(self) -> str:
         return self.name
 
     def _offset(self, indices: Sequence[Expr]) -> Expr:
-        offset = convert(self._first, INT64)
-        for index, length in zip(indices, self.shape, strict=False):
-            offset = offset * length + index
-        return offset
+        steps = (index * stride for index, stride in zip(indices, self._strides, strict=True))
+        return convert(sum(steps, self._first), INT64)
 
     def _at(self, indices: Sequence[Expr]) -> Any:
-        offset = self._offset(indices)
-        if rest := self.shape[len(indices) :]:
-            return Buffer(self.name, self.dtype, rest, self._buffer._use(), offset)
         kept = UINT8 if self.dtype == BOOL else self.dtype
-        return op("load", self._buffer, offset, dtype=kept).astype(self.dtype)
+        return op("load", self._buffer, self._offset(indices), dtype=kept).astype(self.dtype)
+
+    def __getitem__(self, key: Any) -> Any:
+        keys = self._spelled(key if isinstance(key, tuple) else (key,))
+        are_basic = all(own is None or is_single(own) or isinstance(own, slice) for own in keys)
+        if all(map(is_single, keys)):
+            return self._at(self._checked(keys))
+        return self._view(keys) if are_basic else super().__getitem__(key)
+
+    def _view(self, keys: tuple[Any, ...]) -> Buffer:
+        axes, first, kept = zip(self.shape, self._strides, strict=True), self._first, []
+        for key in keys:
+            length, stride = (1, 0) if key is None else next(axes)
+            if is_single(key):
+                first = first + checked(key, length, self.name) * stride
+            elif key is None or all(own is None for own in (key.start, key.stop, key.step)):
+                kept.append((length, stride))
+            else:
+                chosen = range(operator.index(length))[key]
+                first = first + chosen.start * stride
+                kept.append((len(chosen), chosen.step * stride))
+        shape, strides = zip(*kept, strict=True)
+        return Buffer(self.name, self._buffer, shape, strides, first)
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if self.name == TABLE:
@@ -187,7 +203,7 @@ class Buffer(Lazy):
             return self._store(self._checked(keys), value)
         places = self._places(keys)
         # All are read before any is stored, since the value may be a part of this array.
-        values = np.broadcast_to(np.asarray(as_array(value)), places.shape)
+        values = np.broadcast_to(objects(value), places.shape)
         for at, own in zip(places.flat, values.flat, strict=True):
             self._store(at.indices, own)
 
@@ -206,7 +222,7 @@ def table(values: Any) -> Any:
         return values
     array = np.array(values, order="C")
     if array.dtype.hasobject or not array.ndim:
-        return wrapped(as_array(array)) if array.ndim else lift(array[()])
+        return as_array(array) if array.ndim else lift(array[()])
     buffer = Buffer.declare(TABLE, array.dtype, array.shape)
     current().tables.append(array)
     return buffer

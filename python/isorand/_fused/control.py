@@ -1,5 +1,8 @@
 """What a simulation's function calls beside NumPy: loops, checks, constants and its index."""
 
+import contextlib
+import inspect
+import itertools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,14 +11,15 @@ import numpy as np
 from isorand._fused import tree
 from isorand._fused.arrays import table
 from isorand._fused.draws import KeyExpr
+from isorand._fused.elementwise import objects
 from isorand._fused.expr import (
     BOOL,
     INT64,
     UINT64,
     Expr,
+    Traced,
     common,
     convert,
-    each,
     fitted,
     is_single,
     kind_of,
@@ -90,7 +94,8 @@ def require(condition: Any, message: str = "a requirement does not hold") -> Non
     ...     print(str(error).splitlines()[0])
     item 0: too large
     """
-    each(lambda own: current().here().require(truth(own), message), condition)
+    for own in objects(condition).flat:
+        current().here().require(truth(own), message)
 
 
 def truth(condition: Any) -> int:
@@ -148,6 +153,23 @@ def repeat_while(
     return record(word("cap", cap), initial, condition, body)  # type: ignore[no-any-return]
 
 
+def surroundings(body: Any) -> dict[str, Any]:
+    """The variables that `body` shares with its surroundings, and the first parts of each."""
+    found = {}
+    if inspect.isfunction(body):
+        code, cells = body.__code__, body.__closure__ or ()
+        found = {name: body.__globals__.get(name) for name in code.co_names}
+        for name, cell in zip(code.co_freevars, cells, strict=True):
+            with contextlib.suppress(ValueError):
+                found[name] = cell.cell_contents
+    for name, value in list(found.items()):
+        if not (inspect.ismodule(value) or isinstance(value, Traced)):
+            parts = value if isinstance(value, dict | list) else getattr(value, "__dict__", {})
+            pairs = enumerate(parts) if isinstance(parts, list) else parts.items()
+            found |= {f"{name}'s {key!r}": own for key, own in itertools.islice(pairs, 256)}
+    return found
+
+
 def record(count: Expr, initial: Any, condition: Callable[[Any], Any] | None, body: Any) -> Any:
     """Records a loop. A carried value's kind holds both its first value and its later ones."""
     trace, leaves = current(), list[Any]()
@@ -170,7 +192,11 @@ def record(count: Expr, initial: Any, condition: Callable[[Any], Any] | None, bo
     if condition is not None:
         holds = truth(condition(typed(carried, kinds)))
         trace.here().go_on_if(loop, holds)
+    before = surroundings(body)
     result = body(weakened(Expr(step, count.dtype).astype(INT64)), typed(carried, kinds))
+    for name, value in surroundings(body).items():
+        if is_single(value) and before.get(name, value) is not value:
+            raise TypeError(f"a loop's body is traced once, so have it carry {name}, not assign it")
     if (found := tree.flatten_as(structure, result)) is None or [
         each is None for each in found
     ] != [each is None for each in leaves]:
@@ -182,10 +208,10 @@ def record(count: Expr, initial: Any, condition: Callable[[Any], Any] | None, bo
     ]
     # The body is right as it was traced unless a dtype has changed, or a value's weakness mattered.
     has_changed = [own[0] for own in joined] != [own[0] for own in kinds]
-    if has_changed or (joined != kinds and trace.narrowings > narrowings):
+    # One that is still weak may depend on one that no longer is.
+    may_matter = trace.narrowings > narrowings or any(is_weak for _, is_weak in joined)
+    if has_changed or (joined != kinds and may_matter):
         trace.hints[number], trace.is_stale = joined, True
-    elif joined != kinds:
-        joined = [(dtype, False) for dtype, _ in joined]
     pairs = zip(nexts, joined, kinds, strict=True)
     nodes = [convert(leaf, new[0]).astype(old[0])._use() for leaf, new, old in pairs]
     lasts = trace.recorder.end_loop(loop, nodes)

@@ -11,21 +11,18 @@ import numpy as np
 
 from isorand._discrete import INTEGERS
 from isorand._fused.arrays import Computed, Lazy, limited, table
+from isorand._fused.elementwise import as_array, each, objects, wrapped
 from isorand._fused.expr import (
     FLOAT64,
     INT64,
     UINT64,
     Expr,
     Traced,
-    as_array,
-    each,
     is_single,
     kind_of,
     lift,
-    objects,
     op,
     word,
-    wrapped,
 )
 from isorand._fused.points import Point
 from isorand._fused.trace import current
@@ -120,9 +117,11 @@ class Named(Sites):
 
 def is_traced(value: Any) -> bool:
     """Whether `value` is an expression, or holds one."""
+    if isinstance(value, Traced):
+        return True
     if isinstance(value, list | tuple) or isinstance(value, np.ndarray) and value.dtype.hasobject:
         return any(map(is_traced, value.flat if isinstance(value, np.ndarray) else value))
-    return isinstance(value, Traced)
+    return False
 
 
 def operands(handle: Handle, values: list[Any]) -> tuple[Values, list[list[int] | None]]:
@@ -133,7 +132,7 @@ def operands(handle: Handle, values: list[Any]) -> tuple[Values, list[list[int] 
         are_given = [name != "tol" for name, _ in handle.parameters]
     constants, given = [], []
     for value, is_given, (name, rank) in zip(values, are_given, handle.parameters, strict=True):
-        if isinstance(value, np.ndarray) and value.dtype.hasobject and not is_given:
+        if isinstance(value, np.ndarray) and np.asarray(value).dtype.hasobject and not is_given:
             value = value.tolist()
         if is_given and objects(value).ndim != rank:
             raise ValueError(f"{name} must have {rank} axes, got the shape {objects(value).shape}")
@@ -298,7 +297,7 @@ class RngExpr(Rng):
         return out
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
-        if isinstance(x, np.ndarray) and not x.dtype.hasobject:
+        if type(x) is np.ndarray and not x.dtype.hasobject:
             raise TypeError("an array of numbers cannot hold expressions; write rng.permutation(x)")
         x[:] = as_array(self.permutation(x, axis))
 

@@ -1,8 +1,10 @@
-"""Expressions, arrays of them, and NumPy's rules for their dtypes."""
+"""Expressions, and NumPy's rules for their dtypes."""
 
 from __future__ import annotations
 
 import functools
+import os
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
@@ -10,15 +12,20 @@ import numpy as np
 
 from isorand._fused.trace import CURRENT, Kind, current, place
 from isorand._native import Program, numpy_dtype
-from isorand._types import Array, DType
+from isorand._types import DType
 
 BOOL, INT64, UINT64, FLOAT64 = (np.dtype(name) for name in ("bool", "int64", "uint64", "float64"))
 
-# The rule of each ufunc by its name, and those of NumPy's other functions. `ufuncs` has them all.
+# The rule of each ufunc by its name, and those of NumPy's other functions. The entry of
+# `np.ufunc` itself applies any ufunc to arrays.
 UFUNCS: dict[str, Callable[..., Any]] = {}
 FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 # What to write in place of some that are lacking.
 INSTEAD: dict[str, str] = {}
+
+# NumPy sums a plain list of expressions from these files, by their operators. It would count bools
+# and widen integers if it knew their dtype, so the operators do that for it.
+FOLDS = tuple(os.path.join("numpy", "_core", name) for name in ("fromnumeric.py", "_methods.py"))
 
 
 class Traced:
@@ -29,11 +36,13 @@ class Traced:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method == "__call__" and not options and all(map(is_single, inputs)):
             return apply(ufunc, *inputs)
-        return on_arrays(ufunc, method, inputs, options)
+        return FUNCTIONS[np.ufunc](ufunc, method, inputs, options)
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
         if function not in FUNCTIONS:
-            raise lacking(function.__name__, [own.__name__ for own in FUNCTIONS])
+            raise lacking(
+                function.__name__, [own.__name__ for own in FUNCTIONS if own is not np.ufunc]
+            )
         return FUNCTIONS[function](*arguments, **options)
 
 
@@ -46,17 +55,20 @@ def lacking(name: str, known: Iterable[str]) -> TypeError:
 def operators(ufunc: np.ufunc) -> tuple[Callable[[Expr, Any], Any], Callable[[Expr, Any], Any]]:
     """An operator and its reflection. Weak operands act as Python's numbers, and stay weak."""
 
-    def operate(a: Any, b: Any) -> Any:
+    def operate(a: Any, b: Any, is_reflected: bool = False) -> Any:
+        a, b = (b, a) if is_reflected else (a, b)
         if not (is_single(a) and is_single(b)):
             are_arrays = all(is_single(x) or isinstance(x, ARRAYS) for x in (a, b))
-            return on_arrays(ufunc, "__call__", (a, b), {}) if are_arrays else NotImplemented
+            return ufunc(a, b) if are_arrays else NotImplemented
+        if ufunc in (np.add, np.multiply) and sys._getframe(1).f_code.co_filename.endswith(FOLDS):
+            return apply(ufunc, widened(a), widened(b))
         if not (kind_of(a)[1] and kind_of(b)[1]):
             return apply(ufunc, a, b)
         if ufunc not in (np.bitwise_and, np.bitwise_or, np.bitwise_xor):
             a, b = counted(a), counted(b)
         return weakened(apply(ufunc, a, float(b) if ufunc is np.power and is_negative(b) else b))
 
-    return operate, lambda a, b: operate(b, a)
+    return operate, functools.partialmethod(operate, is_reflected=True)  # type: ignore[return-value]
 
 
 def unary(ufunc: np.ufunc) -> Callable[[Expr], Any]:
@@ -156,7 +168,7 @@ class Expr(Traced):
         >>> round(shifted.run(isorand.Rng(1), 1000).mean)
         100
         """
-        return each(fused, self, factor, term)
+        return MUL_ADD(self, factor, term)
 
     def normal_cdf(self) -> Expr:
         """The standard normal's CDF. SciPy's `ndtr` gives it too.
@@ -242,38 +254,6 @@ class Expr(Traced):
         return f"<Expr of {self.dtype}>"
 
 
-class Exprs(Traced, np.ndarray):
-    """An array of expressions, of a constant shape. An expression may index its first axis."""
-
-    def __getitem__(self, key: Any) -> Any:
-        first, *rest = key if isinstance(key, tuple) and key else (key,)
-        if not isinstance(first, Expr):
-            return super().__getitem__(key)
-        at, chosen = checked(first, len(self), "an array of expressions"), self[0]
-        for k in range(1, len(self)):
-            chosen = np.where(at == k, self[k], chosen)
-        return chosen[tuple(rest)] if rest else chosen
-
-    def astype(self, dtype: DType, *_: Any, **__: Any) -> Any:
-        if is_object(dtype):
-            return self.copy()
-        return each(lambda x: lift(x).astype(dtype), self)
-
-    def mul_add(self, factor: Any, term: Any) -> Any:
-        return each(fused, self, factor, term)
-
-    def mean(self, axis: Any = None, **options: Any) -> Any:  # type: ignore[override]
-        total = self.sum(axis, **options)
-        return total / (self.size // getattr(total, "size", 1))
-
-    def var(self, axis: Any = None, ddof: int = 0, **options: Any) -> Any:  # type: ignore[override]
-        total = np.square(self - self.mean(axis, keepdims=True)).sum(axis, **options)
-        return total / (self.size // getattr(total, "size", 1) - ddof)
-
-    def std(self, axis: Any = None, **options: Any) -> Any:  # type: ignore[override]
-        return np.sqrt(self.var(axis, **options))
-
-
 ARRAYS = (Traced, np.ndarray, list, tuple)
 
 
@@ -283,10 +263,6 @@ def is_single(value: Any) -> bool:
 
 def is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind not in "biu"
-
-
-def is_object(dtype: DType) -> bool:
-    return dtype in (object, "O", "object")
 
 
 def is_negative(value: Any) -> bool:
@@ -352,8 +328,9 @@ def word(name: str, value: Any) -> Expr:
 
 def checked(index: Any, length: Any, name: str) -> Expr:
     """An index along an axis, as an int64. Only a constant may count from the end."""
-    if kind_of(index)[0].kind not in "iu":
-        raise TypeError(f"an index must be an integer, got one of {kind_of(index)[0]}")
+    if (dtype := kind_of(index)[0]).kind not in "iu":
+        advice = "; in place of a mask write np.where" * (dtype == BOOL)
+        raise TypeError(f"an index must be an integer, got one of {dtype}{advice}")
     if not isinstance(index, Expr):
         index = int(index) + (length if index < 0 else 0)
     signed = lift(index).astype(INT64)
@@ -398,6 +375,8 @@ def loop(ufunc: np.ufunc, *kinds: Kind) -> tuple[np.dtype[Any], ...]:
 
 
 def apply(ufunc: np.ufunc, *operands: Any) -> Any:
+    if ufunc is MUL_ADD:
+        return fused(*operands)
     if (rule := UFUNCS.get(ufunc.__name__)) is None:
         raise lacking(ufunc.__name__, UFUNCS)
     if hasattr(rule, "takes_any"):
@@ -409,64 +388,12 @@ def fused(*operands: Any) -> Expr:
     return op("mulacc", *promoted(common, *operands))
 
 
-def objects(value: Any) -> Array:
-    """A plain array of the elements of `value`. Those of a numeric array keep their dtype."""
-    if is_single(value):
-        return np.fromiter([value], object, 1).reshape(())
-    array = np.asarray(value)
-    if array.dtype.hasobject:
-        return array
-    return np.fromiter(array.flat, object, array.size).reshape(array.shape)
+MUL_ADD = np.frompyfunc(fused, 3, 1)
 
 
-def as_array(value: Any) -> Array:
-    return objects(value).view(Exprs)
-
-
-def wrapped(result: Any) -> Any:
-    """`result`, in which arrays of objects are arrays of expressions."""
-    if type(result) in (tuple, list):
-        return type(result)(map(wrapped, result))
-    if isinstance(result, np.ndarray) and result.dtype.hasobject:
-        return result.view(Exprs) if result.ndim else result[()]
-    return result
-
-
-def each(function: Callable[..., Any], *operands: Any) -> Any:
-    """`function` of each element of the operands, which are broadcast."""
-    if all(map(is_single, operands)):
-        return function(*operands)
-    return wrapped(np.frompyfunc(function, len(operands), 1)(*map(objects, operands)))
-
-
-def on_arrays(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:
-    arrays, (out, *_) = [objects(each) for each in inputs], options.pop("out", (None,))
-    is_fold = method in ("reduce", "accumulate")
-    if (dtype := options.pop("dtype", None)) is not None and not is_object(dtype):
-        arrays = [objects(each.view(Exprs).astype(dtype)) for each in arrays]
-    elif is_fold and ufunc in (np.add, np.multiply):
-        arrays = [objects(each(widened, arrays[0]))]
-    if options.pop("where", True) is not True or method == "at":
-        raise TypeError("a simulation's ufuncs take no mask and no indices; write np.where")
-    if ufunc is np.matmul:
-        result = ufunc(*arrays)
-    else:
-        rule = functools.partial(apply, ufunc)
-        elementwise = np.frompyfunc(rule, ufunc.nin, ufunc.nout, identity=ufunc.identity)
-        result = getattr(elementwise, method)(*arrays, **options)
-    if out is None:
-        return wrapped(result)
-    if not (isinstance(out, Traced) or out.dtype.hasobject):
-        raise TypeError("an array of numbers cannot hold expressions; write x = x + y for x += y")
-    out[...] = result
-    return out
-
-
-def widened(element: Any) -> Expr:
+def widened(element: Any) -> Any:
     """An element of a sum, which NumPy takes in 64 bits unless it is a float."""
-    value = lift(element)
-    return (
-        value
-        if is_float(value.dtype)
-        else value.astype(UINT64 if value.dtype.kind == "u" else INT64)
-    )
+    dtype, is_weak = kind_of(element)
+    if is_weak or is_float(dtype):
+        return counted(element)
+    return convert(element, UINT64 if dtype.kind == "u" else INT64)

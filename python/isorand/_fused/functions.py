@@ -6,37 +6,45 @@ from typing import Any
 
 import numpy as np
 
-from isorand._fused.expr import (
-    FUNCTIONS,
-    Expr,
-    Traced,
-    as_array,
-    each,
-    is_float,
-    kind_of,
-    lift,
-    wrapped,
-)
+from isorand._fused.elementwise import as_array, delivered, each, objects, wrapped
+from isorand._fused.expr import ARRAYS, FUNCTIONS, Expr, Traced, is_float, kind_of, lift
 from isorand._fused.ufuncs import select
 
 # NumPy's own code for these moves elements, or uses their operators and ufuncs. Others would treat
 # an array of objects otherwise than one of numbers.
 AS_THEY_ARE = """
-    all amax amin any append array_split atleast_1d atleast_2d broadcast_to column_stack
-    concatenate copy cumprod cumsum diag diagonal diff dot empty_like expand_dims flip hstack
-    inner max mean min moveaxis ndim outer polyval prod ptp ravel repeat reshape roll shape size
-    split squeeze stack std sum swapaxes tile trace transpose var vstack
+    all amax amin any array_split atleast_1d atleast_2d broadcast_to copy cumprod cumsum diagonal
+    diff expand_dims flip max mean min moveaxis ndim polyval prod ptp ravel repeat reshape roll
+    shape size split squeeze std sum swapaxes tile trace transpose var
 """
+# These mix arrays, whose numbers would become Python's, with weak dtypes, if they stayed numeric.
+MIXERS = "append diag dot inner outer"
+JOINS = "column_stack concatenate hstack stack vstack"
+
+
+def numpys(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
+    run, out = np.ndarray.__array_function__, options.pop("out", None)
+    result = run(np.empty(0), function, (np.ndarray,), tuple(arguments), options)
+    return delivered(wrapped(result), out)
 
 
 def as_it_is(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    def operand(value: Any) -> Any:
-        # A numeric array would otherwise become Python's numbers, whose dtypes are weak.
-        is_numeric = isinstance(value, np.ndarray) and function in (np.dot, np.inner, np.outer)
-        return as_array(value) if isinstance(value, Traced) or is_numeric else value
+    own = [as_array(value) if isinstance(value, Traced) else value for value in arguments]
+    return numpys(function, own, options)
 
-    run, operands = np.ndarray.__array_function__, tuple(map(operand, arguments))
-    return wrapped(run(np.empty(0), function, (np.ndarray,), operands, options))
+
+def plain(value: Any) -> Any:
+    return objects(as_array(value))
+
+
+def mix(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    own = [plain(value) if isinstance(value, ARRAYS) else value for value in arguments]
+    return numpys(function, own, options)
+
+
+def join(function: Any, arrays: Any, *arguments: Any, dtype: Any = None, **options: Any) -> Any:
+    joined = numpys(function, [list(map(plain, arrays)), *arguments], options)
+    return joined if dtype is None else joined.astype(dtype)
 
 
 def where(condition: Any, *branches: Any) -> Any:
@@ -93,8 +101,9 @@ def best(beats: np.ufunc, x: Any) -> Any:
 FUNCTIONS.update(
     {
         **{
-            own: functools.partial(as_it_is, own)
-            for own in map(np.__dict__.__getitem__, AS_THEY_ARE.split())
+            own: functools.partial(run, own)
+            for run, names in [(as_it_is, AS_THEY_ARE), (mix, MIXERS), (join, JOINS)]
+            for own in map(np.__dict__.__getitem__, names.split())
         },
         np.linalg.norm: lambda x, *, axis=None: np.sqrt(np.sum(np.square(x * 1.0), axis)),
         np.where: where,
@@ -108,6 +117,7 @@ FUNCTIONS.update(
         np.count_nonzero: lambda x, axis=None: np.sum(x != 0, axis),
         np.full_like: filled,
         np.zeros_like: lambda x, dtype=None: filled(x, 0, dtype),
+        np.empty_like: lambda x, dtype=None: filled(x, 0, dtype),
         np.ones_like: lambda x, dtype=None: filled(x, 1, dtype),
     }
 )

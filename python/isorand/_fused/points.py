@@ -9,7 +9,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from isorand._fused.arrays import Lazy
-from isorand._fused.expr import UINT64, Expr, as_array, fused, is_single, lift
+from isorand._fused.elementwise import as_array
+from isorand._fused.expr import UINT64, Expr, fused, is_single, lift
 from isorand._fused.trace import current
 from isorand._native import Token, bridge_at, bridge_evenly, numpy_dtype
 from isorand._types import DType

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from isorand._fused.control import truth
-from isorand._fused.expr import Expr, each, lift, objects
+from isorand._fused.elementwise import each, objects
+from isorand._fused.expr import Expr, lift
 from isorand._fused.results import Bins, JointSummary, Ranks, Summary
 from isorand._fused.trace import current
 from isorand._generator import as_bytes

@@ -165,6 +165,10 @@ class Simulation:
             and not bound[at].flags.c_contiguous
         }
         for at, array in gapped.items():
+            for other, name in zip(traced.outputs, traced.stores, strict=True):
+                if other != at and is_shared(array, bound[other]):
+                    raise ValueError(f"{name} is written, and overlaps another array that is")
+        for at, array in gapped.items():
             bound[at] = array.copy()
         try:
             if progress is False or progress is None:
@@ -224,7 +228,7 @@ class Simulation:
                 raise ValueError("a simulation may return only one Covariance")
             reduced = [lift(leaf)._use() for leaf in leaves if is_single(leaf)]
             program = trace.recorder.finish(reduced, [own._use() for each in joint for own in each])
-        except (TypeError, ValueError, IndexError, OverflowError) as error:
+        except (TypeError, ValueError, IndexError, ArithmeticError, AttributeError) as error:
             raise located(error, trace) from error.__cause__
         finally:
             CURRENT.reset(outer)
@@ -250,12 +254,20 @@ class Simulation:
     def __reduce__(self) -> tuple[Any, ...]:
         # Where this has taken the function's name, pickle can find that only through this.
         name = getattr(self._function, "__qualname__", "")
-        if getattr(sys.modules.get(self.__module__), name, None) is self:
+        module: Any = sys.modules.get(self.__module__)
+        if (
+            functools.reduce(lambda at, own: getattr(at, own, None), name.split("."), module)
+            is self
+        ):
             self._function.__qualname__ = f"{name}._function"
         return Simulation, (self._function,)
 
     def __repr__(self) -> str:
         return f"<Simulation of {getattr(self, '__name__', self._function)}>"
+
+
+def is_shared(array: NDArray[Any], other: Any) -> bool:
+    return isinstance(other, np.ndarray) and np.shares_memory(array, other)
 
 
 def result_of(leaf: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from isorand._fused.arrays import Lazy
-from isorand._fused.expr import Exprs, objects
+from isorand._fused.elementwise import Exprs, as_array, objects
 from isorand._generator import Key
 
 # None for a leaf. Otherwise the type, the names or the shape, and the structure of each child.
@@ -56,7 +56,7 @@ def flatten_as(structure: Structure, value: Any) -> list[Any] | None:
         return [value] if structure is parts else None
     (kind, names, children), (_, own, values) = structure, parts
     if kind is np.ndarray:
-        array = objects(value)
+        array = objects(as_array(value))
         return list(array.flat) if array.shape == names else None
     if names is not None:
         named = dict(zip(own or (), values, strict=False))
