@@ -23,8 +23,8 @@ impl Groups {
         assert!(size_of::<D>() <= size_of::<ParameterBytes>() && align_of::<D>() <= 8);
         Self {
             entry: D::KERNEL.expect("it is built in").entry(),
-            // SAFETY: `Prepared` passes aligned bytes that hold a `D`.
             group: |bytes, key, at, out| {
+                // SAFETY: `Prepared` passes aligned bytes that hold a `D`.
                 group_at(unsafe { &*bytes.0.as_ptr().cast::<D>() }, key, at, out)
             },
             // SAFETY: as above.

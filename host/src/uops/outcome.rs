@@ -12,7 +12,7 @@ pub struct Failure {
     /// What a caller is told.
     pub error: Error,
     /// If that is why a draw's parameters were refused, the message of the requirement that did not hold.
-    pub requirement: Option<String>,
+    pub requirement: Option<Box<str>>,
 }
 
 impl<E: Into<Error>> From<E> for Failure {

@@ -116,7 +116,7 @@ impl Program {
             };
             let refusal = self.refusal(self[node].sources[0], &argument);
             return Err(match refusal {
-                Some(error) => Failure { error, requirement: Some(message.clone()) },
+                Some(error) => Failure { error, requirement: Some(message.as_str().into()) },
                 None => ProgramError::Failed { item, message: message.clone() }.into(),
             });
         }

@@ -115,7 +115,7 @@ impl Program {
     fn exception(&self, Failure { error, requirement }: Failure) -> PyErr {
         match (&error, requirement) {
             (_, Some(message)) => {
-                let draw = self.draws.iter().find(|draw| draw.0 == message);
+                let draw = self.draws.iter().find(|draw| draw.0 == *message);
                 let error = draw.map_or(error.clone().into(), |draw| draw.1.restate(error.into()));
                 value_error!("{error}{}", message.find('\n').map_or("", |at| &message[at..]))
             }

@@ -134,7 +134,8 @@ fn fill<T: Element>(
     if let (&Arguments::Common(all), &Positions::From(start)) = (arguments, &positions)
         && let Some(lanes) = call.registers.values::<T>(call.results[0])
     {
-        return Ok(sampler.stream(key, all)?.erased().fill_wrapping(cpu, start, lanes));
+        sampler.stream(key, all)?.erased().fill_wrapping(cpu, start, lanes);
+        return Ok(());
     }
     let (device, values) = (Device::Cpu(cpu), &mut [T::default(); CHUNK][..len]);
     let place = || match positions {
