@@ -1,4 +1,4 @@
-//! Single draws at any key and position, for a loop that another compiler has made.
+//! Single draws at any key and position, for a loop in Python or one that another compiler has made.
 //!
 //! All of this is inline, so that only the front ends that use it compile the samplers for one lane.
 
@@ -8,12 +8,13 @@ use isorand::math::with_ieee_defaults;
 use isorand::{DType, Distribution, Element, Key, Number, bf16, f16};
 use isorand_core::internal::{group_at, has_ieee_defaults};
 
+use crate::column::number;
 use crate::dtypes;
 use crate::error::{Error, Result};
 use crate::family::{Handle, Make};
 use crate::parameter::Parameter;
 use crate::scalar::Scalar;
-use crate::signature::MAX_ARGUMENTS;
+use crate::signature::{Arguments, MAX_ARGUMENTS};
 
 macro_rules! groups {
     ($($(#[$summary:meta])* $kind:ident $name:literal: $type:ident $(<$T:ident $(: $bound:ident)?>)? in $dtypes:tt $constructors:tt)*) => {
@@ -92,6 +93,26 @@ impl Handle {
 }
 
 impl Single {
+    /// The type of its values.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// A word that starts with the value at `position` of `key`, unless an argument is no number or is refused.
+    #[inline]
+    pub(crate) fn value(&self, key: Key, position: u64, arguments: &Arguments) -> Option<u64> {
+        let (mut numbers, mut memo) = ([Number::Integer(0); _], Memo::start());
+        for (k, own) in numbers.iter_mut().enumerate().take(arguments.parameters.len()) {
+            *own = number(arguments, k).ok()?.1;
+        }
+        let (group, slot) =
+            (position >> self.group_len.ilog2(), position as usize & (self.group_len - 1));
+        let values = self.group(&mut memo, (key, group), [0; _], || numbers).ok()?;
+        let unused = if cfg!(target_endian = "big") { 64 - 8 * self.dtype.size() } else { 0 };
+        Some((values[slot] & self.dtype.mask()) << unused)
+    }
+
     /// The number of values in a group, which is 1, 2 or 4.
     #[inline]
     pub fn group_len(&self) -> usize {

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use isorand::distributions::Permutation;
 use isorand::internal::permutation;
 use isorand::native::AnyGenerator;
-use isorand::{Checkpoint, DType, Device, Key, Philox4x32, RangeError, Threefry4x64};
+use isorand::{Checkpoint, DType, Device, Generator, Key, Philox4x32, RangeError, Threefry4x64};
 use isorand_core::Rng;
 use isorand_core::internal::AnyKey;
 
 use crate::ahead::{Ahead, Identity, SHORT};
 use crate::error::Result;
 use crate::family::Handle;
+use crate::keyed::Single;
 use crate::signature::Arguments;
 
 /// A key and a position, on either generator. It gives the values and the checkpoints of an `isorand::Rng`.
@@ -123,9 +124,24 @@ impl AnyRng {
             |start, bytes: &mut [u8]| self.fill_ahead(handle, dtype, arguments, start, bytes);
         let mut ahead = self.ahead.try_lock().ok()?;
         let bytes = ahead.get((identity, dtype.size()), start..end, fill)?;
-        self.position.compare_exchange(start, end, Relaxed, Relaxed).ok()?;
-        let taken = Taken { start, position: &self.position, before_and_after: [start, end] };
+        let taken = self.claim(start, end)?;
         Some(take(bytes).inspect(|_| _ = taken.keep()))
+    }
+
+    /// A word that starts with the next value of `single`, from one lane, and its position. If this gives `None`, a
+    /// [`Call`](crate::Call) gives the value or the error.
+    #[inline]
+    pub fn single(&self, single: &Single, arguments: &Arguments) -> Option<(u64, Taken<'_>)> {
+        let start = (self.generator == AnyGenerator::Philox4x32).then(|| self.position())?;
+        let value = single.value(self.key, start, arguments)?;
+        Some((value, self.claim(start, start.checked_add(1)?)?))
+    }
+
+    /// Sets aside these positions, if they are still the next.
+    #[inline(always)]
+    fn claim(&self, start: u64, end: u64) -> Option<Taken<'_>> {
+        self.position.compare_exchange(start, end, Relaxed, Relaxed).ok()?;
+        Some(Taken { start, position: &self.position, before_and_after: [start, end] })
     }
 
     #[inline(never)]
@@ -165,7 +181,7 @@ impl AnyRng {
     ///
     /// Unless the bytes are a checkpoint of an `Rng`.
     pub fn restore(saved: &[u8]) -> Result<Self> {
-        fn on<G: isorand::Generator>(saved: &[u8]) -> Result<AnyRng> {
+        fn on<G: Generator>(saved: &[u8]) -> Result<AnyRng> {
             let rng = Rng::<G>::restore(saved).map_err(isorand::Error::from)?;
             Ok(AnyRng::at(G::ANY, rng.key(), rng.position()))
         }

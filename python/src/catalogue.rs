@@ -11,6 +11,8 @@ use crate::error::raise;
 #[pyclass(frozen, module = "isorand._native")]
 pub struct Handle {
     pub inner: dynamic::Handle,
+    /// Its single draws in each dtype, if its parameters are single numbers.
+    pub singles: Vec<dynamic::internal::Single>,
 }
 
 #[pymethods]
@@ -20,7 +22,9 @@ impl Handle {
     fn new(name: &str, parameters: Vec<PyBackedStr>) -> PyResult<Self> {
         let family = Family::named(name).map_err(raise)?;
         let inner = family.resolve(&Vec::from_iter(parameters.iter().map(|name| &**name)));
-        Ok(Self { inner: inner.map_err(raise)? })
+        let inner = inner.map_err(raise)?;
+        let singles = inner.dtypes().iter().filter_map(|&dtype| inner.single(dtype).ok()).collect();
+        Ok(Self { inner, singles })
     }
 
     #[getter]

@@ -153,6 +153,12 @@ impl<'py> Request<'py> {
         self.out.is_none() && self.part.is_none() && self.gpu.is_none()
     }
 
+    /// Whether it is one of Python's numbers, unless a parameter has a shape.
+    #[inline(always)]
+    pub fn is_scalar(&self) -> bool {
+        self.size.is_none() && self.is_plain()
+    }
+
     /// The number of values, if they go to a whole array in row-major host memory, and no parameter has a shape.
     #[inline(always)]
     pub fn dense_len(&self) -> Option<u64> {
@@ -179,7 +185,7 @@ impl<'py> Request<'py> {
         implied: &[u64],
         last: Option<u64>,
     ) -> PyResult<Target<'py>> {
-        if self.size.is_none() && self.is_plain() && implied.is_empty() {
+        if self.is_scalar() && implied.is_empty() {
             Ok(Target::Scalar(dtype, 0))
         } else {
             self.array(dtype, implied, last)

@@ -21,6 +21,7 @@ use crate::parameters::{Inputs, bind};
 use crate::permuted::permuted;
 use crate::request::Request;
 use crate::shuffle::Deck;
+use crate::target::scalar;
 
 /// A key and a position.
 #[pyclass(frozen, module = "isorand._native")]
@@ -126,7 +127,7 @@ impl State {
         let (py, mut request) = (values.py(), Request::new(values.py(), size)?);
         request.read(options, [dtype, out])?;
         let mut refused = None;
-        match (this.get().fill(&handle.get().inner, values, &mut request, &mut refused), refused) {
+        match (this.get().fill(handle.get(), values, &mut request, &mut refused), refused) {
             (Ok(result), _) => request.typed(result),
             (Err(error), Some(is_finite)) => {
                 let arguments = (error, is_finite, this, handle, values, size, options, dtype, out);
@@ -153,7 +154,7 @@ impl State {
     #[inline(always)]
     fn fill<'py>(
         &self,
-        handle: &isorand_dynamic::Handle,
+        Handle { inner: handle, singles }: &Handle,
         values: &Bound<'py, PyTuple>,
         request: &mut Request<'py>,
         refused: &mut Option<bool>,
@@ -170,6 +171,12 @@ impl State {
             if let Some(result) = self.0.recall((handle, dtype, arguments), len, take) {
                 return result;
             }
+        }
+        if request.is_scalar()
+            && let Some(single) = singles.iter().find(|own| own.dtype() == dtype)
+            && let Some((word, taken)) = self.0.single(single, arguments)
+        {
+            return scalar(py, dtype, word).inspect(|_| _ = taken.keep());
         }
         let is_for_host = request.is_for_host(inputs.gpu.is_some());
         let mut refuse = |error: Error| {

@@ -123,7 +123,7 @@ impl<'py> Target<'py> {
 
 /// The Python number whose value of `dtype` is at the start of `word`.
 #[inline]
-fn scalar(py: Python, dtype: DType, word: u64) -> PyResult<Object> {
+pub fn scalar(py: Python, dtype: DType, word: u64) -> PyResult<Object> {
     match dtype {
         DType::F64 => f64::from_bits(word).into_bound_py_any(py),
         DType::I64 => word.cast_signed().into_bound_py_any(py),

@@ -6,6 +6,8 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import calls
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -42,6 +44,34 @@ def test_a_loop_gives_what_a_new_generator_does(generator: str) -> None:
                 getattr(each, method)(*arguments, size=size, dtype=dtype) for each in (rng, new)
             )
             assert pickle.dumps(found) == pickle.dumps(expected) and rng.position == new.position
+
+
+SINGLES = [
+    (method, arguments)
+    for method, arguments, _ in calls.CALLS
+    if all(isinstance(own, int | float) for own in arguments)
+    and not method.startswith(("choice", "permutation", "sobol", "sphere"))
+]
+
+
+@pytest.mark.parametrize(("method", "arguments"), SINGLES)
+def test_a_single_value_is_a_fills_in_every_dtype(method: str, arguments: tuple[Any, ...]) -> None:
+    compared = 0
+    for dtype in [*"f8 f4 f2 i8 u8 i4 u4 i2 u2 i1 u1 ?".split(), ml_dtypes.bfloat16]:
+        for start in (0, 2**34 - 3, 2**64 - 10):
+            (rng := isorand.Rng(3)).seek(start)
+            draw = getattr(rng, method)
+            try:
+                expected = draw(*arguments, size=7, dtype=dtype)
+            except (TypeError, ValueError, OverflowError):
+                continue
+            for at, value in enumerate(expected, start):
+                # A new generator has computed nothing ahead.
+                (new := isorand.Rng(3)).seek(at)
+                assert getattr(new, method)(*arguments, dtype=dtype) == value
+                assert new.position == at + 1
+            compared += 1
+    assert compared
 
 
 def test_a_loop_that_fails_leaves_the_generator_as_it_was() -> None:
