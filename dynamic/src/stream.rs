@@ -344,8 +344,9 @@ impl Job<'_> {
     pub unsafe fn run(&self, lens: Lens, vector: Option<u64>, stream: Streams) -> Result<()> {
         let &Self { device, start, part, out } = self;
         let fill = |stream: AnyStream, part: &Part, out: &Foreign| {
-            let is_whole = out.shape() == part.whole_shape()
-                && out.shape() == part.shape()
+            // `==` is slow on empty shapes, whose pointers dangle.
+            let is_whole = out.shape().iter().eq(part.whole_shape())
+                && out.shape().iter().eq(&part.shape())
                 && !part.has_indices();
             // SAFETY: the caller lets `out` be written, and so any piece of it. Its dtype is checked.
             unsafe {

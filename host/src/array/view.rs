@@ -191,7 +191,8 @@ impl<'a> RawView<'a> {
     /// This output, with exactly this `shape`.
     #[inline]
     pub(crate) fn suiting(self, shape: &[u64]) -> Result<Self> {
-        match self.shape == shape {
+        // On empty shapes `==` would call `memcmp` with dangling pointers, which takes hundreds of cycles on AVX-512.
+        match self.shape.iter().eq(shape) {
             true => Ok(self),
             false if self.is_flat && count(shape)? == self.shape[0] => {
                 self.shaped("the output", shape)
