@@ -27,8 +27,8 @@ const LAYERS: [(&str, &str); 7] = [
     ),
     (
         "dynamic",
-        "lib error place parameter dtypes pieces foreign dlpack selection arguments signature column stream scalar family rounding catalogue ahead rng
-         call logits like keyed record internal",
+        "lib error place parameter dtypes pieces foreign dlpack selection arguments signature column stream scalar family rounding catalogue keyed ahead rng
+         call logits like record",
     ),
     (
         "cli",
