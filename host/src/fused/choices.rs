@@ -85,7 +85,7 @@ impl<'a, W: IntoIterator<Item: Operand<'a, f64>>> Draw<'a> for Choices<Weights<W
     type Output = Vec<Expr<'a, u64>>;
 
     fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
-        let weights = terms(&site, self.among.0);
-        typed(site.weighted(self.count, &weights, self.replaces))
+        let position = site.position;
+        typed(site.weighted(self.count, || terms(position, self.among.0), self.replaces))
     }
 }

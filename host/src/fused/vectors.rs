@@ -10,10 +10,10 @@ use crate::{Element, Ieee};
 
 /// The terms of `list`. One that is far too long is cut short, and is still refused.
 pub(super) fn terms<'a, T: Element>(
-    site: &Site<'a, '_>,
+    position: Term<'a>,
     list: impl IntoIterator<Item: Operand<'a, T>>,
 ) -> Vec<Term<'a>> {
-    let item = Item::of(site.position.recorder);
+    let item = Item::of(position.recorder);
     list.into_iter().take(1 << 16).map(|x| x.expr(item).term()).collect()
 }
 
@@ -50,7 +50,7 @@ impl<'a, F: Ieee, A: IntoIterator<Item: Operand<'a, F>>> Draw<'a> for Given<Diri
     type Output = Vec<Expr<'a, F>>;
 
     fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
-        let alpha = terms(&site, self.parameters);
+        let alpha = terms(site.position, self.parameters);
         typed(site.dirichlet::<F>(&alpha))
     }
 }
@@ -72,7 +72,7 @@ impl<'a, N: Operand<'a, u64>, W: IntoIterator<Item: Operand<'a, f64>>> Draw<'a>
 
     fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
         let (trials, weights) =
-            (terms(&site, [self.parameters.0]), terms(&site, self.parameters.1));
+            (terms(site.position, [self.parameters.0]), terms(site.position, self.parameters.1));
         typed(site.multinomial(trials[0], &weights))
     }
 }
@@ -93,7 +93,8 @@ impl<'a, C: IntoIterator<Item: Operand<'a, f64>>, N: Operand<'a, u64>> Draw<'a>
     type Output = Vec<Expr<'a, u64>>;
 
     fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
-        let (colors, sample) = (terms(&site, self.parameters.0), terms(&site, [self.parameters.1]));
+        let (colors, sample) =
+            (terms(site.position, self.parameters.0), terms(site.position, [self.parameters.1]));
         typed(site.hypergeometric(&colors, sample[0]))
     }
 }
@@ -118,7 +119,8 @@ where
     type Output = Vec<Expr<'a, F>>;
 
     fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
-        let (mean, covariance) = (terms(&site, self.parameters.0), terms(&site, self.parameters.1));
+        let (mean, covariance) =
+            (terms(site.position, self.parameters.0), terms(site.position, self.parameters.1));
         typed(site.normals::<F>(&mean, &covariance))
     }
 }
@@ -136,7 +138,7 @@ impl<'a, T: WordSized, W: IntoIterator<Item: Operand<'a, f64>>> Draw<'a>
     type Output = Expr<'a, T>;
 
     fn draw_at(self, site: Site<'a, '_>) -> Self::Output {
-        let weights = terms(&site, self.parameters);
+        let weights = terms(site.position, self.parameters);
         Expr::of(site.category(&weights).cast(T::DTYPE))
     }
 }

@@ -49,12 +49,17 @@ impl<'a> Site<'a, '_> {
         places.map(choose).collect()
     }
 
-    /// `count` indices into `weights`, which are `f64`s.
+    /// `count` indices into `weights`, which are `f64`s. Any draws that make those come after the sample's own.
     #[inline]
-    pub fn weighted(self, count: usize, weights: &[Term<'a>], replaces: bool) -> Vec<Term<'a>> {
+    pub fn weighted(
+        self,
+        count: usize,
+        weights: impl FnOnce() -> Vec<Term<'a>>,
+        replaces: bool,
+    ) -> Vec<Term<'a>> {
         let (key, start, places) = self.sample(count);
         let (recorder, weights) =
-            (start.recorder, start.recorder.listed("weights", DType::F64, weights));
+            (start.recorder, start.recorder.listed("weights", DType::F64, &weights()));
         // Each place is written out, and looks at every weight.
         let work = weights.len() * places.end as usize;
         let (name, expected) =

@@ -314,7 +314,7 @@ impl Recorder {
                 none if none.is_empty() => {
                     at.site(recorder)?.choices(count, recorder.term(Node(population)), replaces)
                 }
-                weights => at.site(recorder)?.weighted(count, &weights, replaces),
+                weights => at.site(recorder)?.weighted(count, || weights, replaces),
             };
             Ok(numbers(chosen.iter().map(|value| value.node)))
         })

@@ -160,6 +160,25 @@ fn choices() {
 }
 
 #[test]
+fn a_sample_is_drawn_before_the_weights_that_an_iterator_draws() {
+    let last_weight = |is_sample: bool| {
+        let simulation = Simulation::<Rng, f64>::new("rng", |item, rng| {
+            let (uniform, mut last) = (Uniform::<f64>::standard(), item.constant(0.0));
+            let weights = (0..5).map(|_| rng.draw(uniform)).inspect(|&own| last = own);
+            if is_sample {
+                rng.draw(Choices::weighted(2, weights));
+            } else {
+                _ = rng.draw(uniform);
+                weights.for_each(drop);
+            }
+            last
+        });
+        agreed(|device| simulation.as_ref().unwrap().run(device, 0..9, &mut Rng::new(1))).unwrap()
+    };
+    assert_eq!(last_weight(true), last_weight(false));
+}
+
+#[test]
 fn a_permutation_that_all_items_share() {
     let order = Permutation::new::<Philox4x32>(KEY, 5, 1100);
     let found = stored(1100, |item, key| vec![key.permutation(1100, 5).at(item.index())]);
