@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use isorand_core::internal::keeping_environment;
+
 use crate::{Error, Result};
 
 /// What the innermost [`interruptible`] of a thread asks, and whether that has said to stop.
@@ -27,10 +29,10 @@ pub fn interruptible<R>(should_stop: fn() -> bool, work: impl FnOnce() -> R) -> 
     work()
 }
 
-/// Whether the call on this thread is to stop.
+/// Whether the call on this thread is to stop. Asking may run the user's code, which must not change how the call rounds.
 pub fn is_interrupted() -> bool {
     let (should_stop, has_said_so) = SCOPE.get();
-    let stops = has_said_so || should_stop.is_some_and(|asks| asks());
+    let stops = has_said_so || should_stop.is_some_and(keeping_environment);
     SCOPE.set((should_stop, stops));
     stops
 }

@@ -12,7 +12,7 @@ pub use crate::lanes::multiplicand::Multiplicand;
 pub use crate::lanes::shuffles::perfect_shuffles;
 pub use crate::like::torch::strided::Strided;
 pub use crate::listed::Listed;
-pub use crate::math::environment::has_ieee_defaults;
+pub use crate::math::environment::{has_ieee_defaults, keeping_environment};
 pub use crate::native::group::{around, group_at};
 pub use crate::native::key::Keys;
 #[cfg(target_arch = "nvptx64")]

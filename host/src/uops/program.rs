@@ -168,6 +168,13 @@ impl Program {
         self.has_barrier || self.uops.iter().any(|uop| matches!(uop.kind, Kind::Local { .. }))
     }
 
+    /// Whether an item that has failed a `require` takes every `exit` that it reaches, so that it does not go on to a
+    /// loop's cap. Where there are barriers it must stay with its group.
+    #[inline]
+    pub(super) fn failures_exit(&self) -> bool {
+        !self.has_barrier && self.all(Kind::Exit).next().is_some()
+    }
+
     /// The number of neighbouring items that a barrier can order: a group, if there is a barrier.
     pub(super) fn ordered_items(&self) -> u64 {
         if self.has_barrier { self.threads() } else { 1 }

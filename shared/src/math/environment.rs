@@ -37,6 +37,17 @@ pub fn has_ieee_defaults() -> bool {
     }
 }
 
+/// Runs `work`, and undoes whatever it does to the thread's settings.
+#[inline]
+pub fn keeping_environment<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(all(
+        not(miri),
+        any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"))
+    ))]
+    let _restore = switched::Restore::present();
+    work()
+}
+
 /// Runs `work` inside [`with_ieee_defaults`] if there is only one lane, as in a single draw. Code
 /// with more lanes can only be reached from inside that function, so it needs no second switch.
 #[inline(always)]
@@ -78,7 +89,14 @@ mod switched {
     }
 
     /// Puts the caller's environment back, even after a panic.
-    struct Restore(register::Bits);
+    pub struct Restore(register::Bits);
+
+    impl Restore {
+        #[inline(always)]
+        pub fn present() -> Self {
+            Self(register::read())
+        }
+    }
 
     impl Drop for Restore {
         #[inline(always)]

@@ -38,6 +38,25 @@ fn a_loop_runs_while_its_condition_holds_and_fails_only_past_its_cap() {
 }
 
 #[test]
+fn an_item_that_has_failed_does_not_loop_on_to_the_cap() {
+    for is_inside in [false, true] {
+        let outcome = stored(70, |item, _| {
+            let is_good = item.index().ne(40);
+            let step = is_good.cast::<u64>();
+            item.require(is_good | is_inside, "it has no step");
+            let advance = |_, x| {
+                item.repeat(2, x, |_, x| {
+                    item.require(is_good, "it has no step");
+                    x + step
+                })
+            };
+            vec![item.repeat_while(u64::MAX, item.constant(0u64), |x| x.lt(9), advance)]
+        });
+        assert_eq!(message(outcome), "item 40: it has no step");
+    }
+}
+
+#[test]
 fn loops_of_both_kinds_nest_and_swap_their_values() {
     let found = stored(70, |item, _| {
         let start = (item.constant(0u64), item.constant(1u64));

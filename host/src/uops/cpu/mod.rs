@@ -8,7 +8,7 @@ mod watch;
 mod worker;
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 pub use plan::Plan;
@@ -77,6 +77,7 @@ pub(super) fn run(
         empty: Outcome::new(program),
         // Whether items race is known only once all have run.
         failed: suspects.is_empty().then_some(AtomicU64::new(u64::MAX)),
+        failures_exit: program.failures_exit(),
         done: 0.into(),
         is_stopped: false.into(),
     };
@@ -87,6 +88,9 @@ pub(super) fn run(
     }
     let all = Mutex::new(Ok(run.empty.clone()));
     let take = |piece| {
+        if run.is_stopped.load(Relaxed) {
+            return;
+        }
         let (more, mut all) = (work(piece), all.lock().unwrap_or_else(PoisonError::into_inner));
         if let Ok(outcome) = &mut *all
             && let Err(error) = more.and_then(|more| outcome.merge(more))

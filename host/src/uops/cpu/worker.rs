@@ -18,7 +18,8 @@ use crate::uops::registers::{Register, Registers};
 use crate::uops::{Instruction, Node};
 use crate::{Error, Result};
 
-/// The steps that a thread takes between two [reports](Run::report), which is about a millisecond's work.
+/// The steps that a thread takes between two [reports](Run::report), which is some milliseconds' work. A call counts
+/// once more for each of its results.
 const BETWEEN_REPORTS: usize = 1 << 12;
 
 /// What the threads of a run share.
@@ -37,6 +38,8 @@ pub struct Run<'a> {
     pub empty: Outcome,
     /// The least item that has failed so far, if later ones need not run.
     pub failed: Option<AtomicU64>,
+    /// [`Program::failures_exit`](crate::uops::Program::failures_exit).
+    pub failures_exit: bool,
     /// The items that threads have reported as done, and whether the caller has stopped the run.
     pub done: AtomicU64,
     pub is_stopped: AtomicBool,
@@ -70,6 +73,8 @@ pub struct Worker<'a> {
     indices: Vec<u64>,
     watch: Watch<'a>,
     outcome: Outcome,
+    /// Which items of the chunk have failed. It is empty until one has.
+    failed: Vec<bool>,
     /// The steps taken and the items done since its last report.
     unreported: (usize, u64),
 }
@@ -89,6 +94,7 @@ impl<'a> Worker<'a> {
             indices: vec![0; run.lanes],
             watch: Watch::new(&run.shadows, run.width as usize / run.threads, run.plan.local_len),
             outcome: run.empty.clone(),
+            failed: Vec::new(),
             unreported: (0, 0),
         }
     }
@@ -108,6 +114,7 @@ impl<'a> Worker<'a> {
             if !self.locals.is_empty() {
                 self.locals.fill(0);
             }
+            self.failed.clear();
             self.watch.next_epoch(None);
             self.steps(&plan.body, None)?;
             self.start += len;
@@ -121,7 +128,7 @@ impl<'a> Worker<'a> {
     fn steps(&mut self, steps: &[Step], active: Active) -> Result<()> {
         let cpu = self.run.cpu;
         self.unreported.0 += steps.len() + 1;
-        if self.unreported.0 >= BETWEEN_REPORTS {
+        if self.unreported.0 >= BETWEEN_REPORTS || self.run.is_stopped.load(Relaxed) {
             self.run.report(std::mem::take(&mut self.unreported).1)?;
         }
         for step in steps {
@@ -146,6 +153,7 @@ impl<'a> Worker<'a> {
                 }
                 Step::Call(ref function, ref operands, ref results) => {
                     function.run(Call { cpu, registers, operands, results });
+                    self.unreported.0 += results.len();
                 }
                 Step::Load(place, to) => self.load(place, to, active),
                 Step::Store(place, from) => self.store(place, from, active),
@@ -215,6 +223,7 @@ impl<'a> Worker<'a> {
                 }
                 if let (1.., Some(&Step::Exit(condition))) = (left, steps.last()) {
                     self.registers.read(condition, &mut leaves);
+                    leaves.iter_mut().zip(&self.failed).for_each(|(own, failed)| *own |= failed);
                     left = cpu.dispatch(Keep(&mut active, leaves.iter().map(|&leaves| !leaves)));
                 }
             }
@@ -243,6 +252,12 @@ impl<'a> Worker<'a> {
             let item = self.start + lane as u64;
             self.outcome.failure = self.outcome.failure.into_iter().chain([(item, node)]).min();
             self.run.failed.iter().for_each(|first| _ = first.fetch_min(item, Relaxed));
+            if self.run.failures_exit {
+                self.failed.resize(holds.len(), false);
+                for (lane, failed) in self.failed.iter_mut().enumerate() {
+                    *failed |= holds[lane] == 0 && active.is_none_or(|all| all[lane]);
+                }
+            }
         }
     }
 

@@ -24,7 +24,8 @@ const BATCH: u64 = 1 << 22;
 /// The items in a launch of a run that has no such values.
 const UNKEPT_BATCH: u64 = 1 << 24;
 
-/// A run that can be stopped waits for the GPU after so many batches, and reports them.
+/// A run that can be stopped waits for the GPU after so many batches, and reports them. It does so before each of the
+/// first ones too, since a run of heavy items has only a few.
 const BETWEEN_REPORTS: usize = 8;
 
 /// What the GPU keeps of one reduction.
@@ -125,7 +126,8 @@ impl Reductions {
                 gpu.queue.clear(kept, self.count * size_of::<Kept>())?;
                 gpu.queue.clear(sums, size_of::<Digits>() * pairs)?;
                 for (batch, n) in cut(stretch.clone(), self.batch).zip(1..) {
-                    if n % BETWEEN_REPORTS == 0 && is_interruptible() {
+                    let is_due = n % BETWEEN_REPORTS == 0 || n < BETWEEN_REPORTS;
+                    if is_due && batch != self.items && is_interruptible() {
                         gpu.synchronize()?;
                         check_progress(batch.start - self.items.start)?;
                     }

@@ -96,6 +96,8 @@ struct Renderer<'a> {
     shows_nan: Vec<bool>,
     accumulators: HashMap<Node, Vec<Node>>,
     watches: bool,
+    /// [`Program::failures_exit`].
+    failures_exit: bool,
     /// Where the table has the shadows of each buffer.
     shadows: HashMap<Node, usize>,
     /// The items that a thread works on at once, and the one that is being rendered.
@@ -123,6 +125,7 @@ pub fn render(program: &Program, form: Form) -> Kernel {
         shows_nan,
         accumulators,
         watches,
+        failures_exit: program.failures_exit(),
         shadows: HashMap::new(),
         copies,
         copy: 0,
@@ -156,7 +159,7 @@ pub fn render(program: &Program, form: Form) -> Kernel {
     let nodes = program.uops().len() * copies + SPARES;
     emit!(
         r,
-        ".reg .pred %p, %q, %live<{copies}>",
+        ".reg .pred %p, %q, %failed, %live<{copies}>",
         ".reg .b16 %h",
         ".reg .b32 %r<{nodes}>, %t<3>, %thread, %threads, %overrun",
         // A buffer has its address in %d and its length in %e.
@@ -185,6 +188,9 @@ pub fn render(program: &Program, form: Form) -> Kernel {
     match form {
         Form::Tiled => r.start_tile(),
         _ => emit!(r, "NEXT: setp.ge.u64 %p, %nth0, %count", "@%p bra DONE"),
+    }
+    if r.failures_exit {
+        emit!(r, "setp.ne.u32 %failed, %thread, %thread");
     }
     if grouped {
         r.clear_locals();
@@ -296,7 +302,11 @@ impl Renderer<'_> {
             Kind::Update => self.assign(to, self.of(sources[1])),
             Kind::Exit => {
                 let (condition, range) = (self.of(sources[1]), sources[0].0);
-                emit!(self, "setp.ne.u32 %p, {condition}, 0", "@%p bra AFTER{range}");
+                emit!(self, "setp.ne.u32 %p, {condition}, 0");
+                if self.failures_exit {
+                    emit!(self, "or.pred %p, %p, %failed");
+                }
+                emit!(self, "@%p bra AFTER{range}");
             }
             Kind::End => {
                 let (counter, range) = (self.of(sources[0]), sources[0].0);
@@ -317,6 +327,9 @@ impl Renderer<'_> {
                     "add.u64 %w0, %first, %nth{copy}",
                     "@%p red.global.min.u64 [%table+{at}], %w0"
                 );
+                if self.failures_exit {
+                    emit!(self, "or.pred %failed, %failed, %p");
+                }
             }
             Kind::Reduce | Kind::Covary => {
                 for (&value, at) in sources.iter().zip((at..).step_by(8)) {
