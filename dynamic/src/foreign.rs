@@ -179,7 +179,8 @@ impl Foreign {
         own.start.max(theirs.start) < own.end.min(theirs.end)
     }
 
-    fn span(&self) -> Range<i128> {
+    /// The addresses from its first byte to past its last.
+    pub fn span(&self) -> Range<i128> {
         let (size, first) = (self.dtype.size() as i128, i128::from(self.address));
         let mut span = first..first + size;
         for (&len, &stride) in self.shape.iter().zip(&self.strides) {

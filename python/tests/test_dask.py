@@ -167,6 +167,23 @@ def test_a_simulation_has_the_same_bits_for_any_chunks_and_if_a_worker_is_killed
             assert running.result() == expected
 
 
+def test_a_worker_runs_the_clients_program_and_never_traces() -> None:
+    weights = np.array([1.0, 2, 5])
+
+    @isorand.simulation
+    def drawn(rng: Any, word: str) -> Any:
+        first = rng.categorical(weights) + isorand.constant(weights)[rng.integers(3)]
+        weights[:] = weights[::-1].copy()
+        with pytest.raises(ValueError):
+            rng.dirichlet([1, -1])
+        walk = isorand.repeat_while(99, 0.0, lambda x: x < 1, lambda _, x: x + rng.exponential())
+        return first, walk + os.getpid() + len(word), rng.derive(1).sobol(2)[1]
+
+    expected = drawn.run(isorand.Rng(1), 5000, "word")
+    found = isorand.dask.run(drawn, isorand.Rng(1), 5000, "word", scheduler="processes")
+    assert found == expected
+
+
 def test_a_simulations_graph_does_not_grow_with_its_items() -> None:
     def count(graph: Any, *_: Any, **__: Any) -> None:
         raise OverflowError(len(graph.__dask_graph__()))

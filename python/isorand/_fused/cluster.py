@@ -7,8 +7,10 @@ import dask
 import numpy as np
 
 from isorand._fused import tree
+from isorand._fused.arguments import FIXED, describe
 from isorand._fused.reductions import Counted, Items, Mergeable, span
-from isorand._fused.simulation import Simulation, Traced
+from isorand._fused.simulation import Simulation
+from isorand._fused.traced import Kernel, Traced
 from isorand._rng import Rng
 
 # By default a run has at most this many chunks, so that its graph does not grow with its items.
@@ -23,22 +25,17 @@ FAN_IN = 8
 class Job:
     """What all the tasks of a run share. None changes it, so any of them can be run again."""
 
-    def __init__(
-        self, simulation: Simulation, structure: tree.Structure, leaves: list[Any], device: Any
-    ) -> None:
-        self.simulation, self.structure, self.leaves, self.device = (
-            simulation,
-            structure,
-            leaves,
-            device,
-        )
+    def __init__(self, kernel: Kernel, leaves: list[Any], device: Any) -> None:
+        self.kernel, self.leaves, self.device = kernel, leaves, device
 
 
 def shard(job: Job, start: int, stop: int) -> list[Mergeable]:
     """The function's partial results over some items, and then its histograms and quantiles."""
     leaves = [copy.copy(own) if isinstance(own, Rng | Counted) else own for own in job.leaves]
-    arguments, named = tree.build(job.structure, iter(leaves))
-    _, partials = job.simulation._run(range(start, stop), arguments, named, job.device, False)
+    bound = list[Any]()
+    for leaf in leaves:
+        describe(leaf, bound)
+    partials = job.kernel.run(bound, start, stop, job.device, False)
     return [own for own in partials if own] + [own for own in leaves if isinstance(own, Counted)]
 
 
@@ -71,14 +68,15 @@ def compute(
     (start, stop), leaves = span(items), list[Any]()
     cuts = bounds(start, stop, chunks)
     traced, _ = simulation._prepare(*given)
-    if traced.stores:
-        name, place = next(iter(traced.stores.items()))
+    if traced.kernel.stores:
+        name, place = next(iter(traced.kernel.stores.items()))
         raise ValueError(f"{name} is written, which a worker would do to a copy of its own{place}")
-    structure = tree.flatten(given, leaves)
+    tree.flatten(given, leaves)
+    leaves = [own for own in leaves if not isinstance(own, FIXED)]
     counters = [own for own in leaves if isinstance(own, Counted)]
     if len(set(map(id, counters))) < len(counters):
         raise ValueError("one histogram or sketch was given twice")
-    if any(own.start < stop and start < own.stop for each in counters for own in each.ranges):
+    if any(max(own.start, start) < min(own.stop, stop) for each in counters for own in each.ranges):
         raise ValueError("a histogram or a sketch has some of these items already")
 
     generators, sent = [], []
@@ -88,7 +86,7 @@ def compute(
             (leaf := Rng(leaf.key)).seek(first)
         sent.append(leaf._of(leaf._native.emptied()) if isinstance(leaf, Counted) else leaf)
     try:
-        job = dask.delayed(Job(simulation, structure, sent, device), traverse=False)
+        job = dask.delayed(Job(traced.kernel, sent, device), traverse=False)
         tasks = [dask.delayed(shard)(job, *own) for own in zip(cuts, cuts[1:], strict=False)]
         while len(tasks) > 1:
             groups = (tasks[k : k + FAN_IN] for k in range(0, len(tasks), FAN_IN))
@@ -99,7 +97,7 @@ def compute(
             if rng.position == first + stop:
                 rng.seek(first)
         raise
-    partials = [kind and next(totals) for kind in traced.results]
+    partials = [kind and next(totals) for kind in traced.kernel.results]
     for counter in counters:
         counter.merge(next(totals))
     return traced, partials

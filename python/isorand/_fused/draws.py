@@ -76,7 +76,8 @@ class Sites:
     ) -> Array:
         dtype = numpy_dtype(dtype_of({"dtype": dtype, "out": out, **options}) or handle.dtypes[0])
         ranks = [rank for _, rank in handle.parameters]
-        arrays = [own if is_single(own) else np.asarray(own) for own in values]
+        # The journal keeps these, so they are copies.
+        arrays = [own if is_single(own) else np.asarray(own).copy() for own in values]
         batches = [getattr(own, "shape", ()) for own in arrays]
         batches = [own[: max(len(own) - rank, 0)] for own, rank in zip(batches, ranks, strict=True)]
         shape = np.broadcast_shapes(*batches) if size is None else shape_of(size)

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from isorand._fused import functions, tree
 from isorand._fused.arguments import Form, declare, describe
@@ -18,7 +14,8 @@ from isorand._fused.control import index
 from isorand._fused.expr import is_single, lift
 from isorand._fused.reductions import Covariance, Covaried, Items, Partial, span
 from isorand._fused.trace import CURRENT, Kind, Trace, place_of
-from isorand._native import Program, Reduction, with_ieee_defaults
+from isorand._fused.traced import Kernel, Progress, Traced
+from isorand._native import with_ieee_defaults
 
 # Importing it has registered NumPy's functions and ufuncs.
 del functions
@@ -26,34 +23,6 @@ del functions
 # The most traces that a simulation keeps, and the most numbers in the lists among its arguments.
 MAX_TRACES = 64
 MAX_LEAVES = 1 << 14
-
-Progress = bool | Callable[[int], object]
-
-
-class Traced(NamedTuple):
-    """A function's program, for one structure and form of its arguments."""
-
-    program: Program
-    # What the `Trace` has found.
-    lengths: dict[int, int]
-    tables: list[NDArray[Any]]
-    stores: dict[str, str]
-    # The places of the arrays that are written, among what a run binds.
-    outputs: list[int]
-    # What the function returned, and for each leaf its class of partial result, or None.
-    structure: tree.Structure
-    results: list[Any]
-
-    def partials(self, natives: list[Reduction]) -> list[Any]:
-        """A leaf for each of the function's, from the plain reductions and then any covariance."""
-        plain = iter(natives)
-        return [
-            kind and kind._of(natives[-1] if kind is Covariance else next(plain))
-            for kind in self.results
-        ]
-
-    def build(self, leaves: list[Any]) -> Any:
-        return tree.build(self.structure, iter(leaves), np.ndarray)
 
 
 class Simulation:
@@ -149,40 +118,13 @@ class Simulation:
         %1  mul f64 %0 %0
         %2  reduce %1
         """
-        return self._prepare(arguments, named)[0].program.listing()
+        return self._prepare(arguments, named)[0].kernel.program.listing()
 
     def _run(
         self, items: Items, arguments: Any, named: Any, device: Any, progress: Progress
     ) -> tuple[Traced, list[Any]]:
-        start, stop = span(items)
-        traced, bound = self._prepare(arguments, named)
-        # NumPy's arrays with gaps are written through a copy.
-        gapped = {
-            at: bound[at]
-            for at in traced.outputs
-            if type(bound[at]) is np.ndarray
-            and bound[at].flags.writeable
-            and not bound[at].flags.c_contiguous
-        }
-        for at, array in gapped.items():
-            for other, name in zip(traced.outputs, traced.stores, strict=True):
-                if other != at and is_shared(array, bound[other]):
-                    raise ValueError(f"{name} is written, and overlaps another array that is")
-        for at, array in gapped.items():
-            bound[at] = array.copy()
-        try:
-            if progress is False or progress is None:
-                natives = traced.program.run(bound + traced.tables, start, stop, device, None)
-            else:
-                with reporter(progress, stop - start) as report:
-                    natives = traced.program.run(bound + traced.tables, start, stop, device, report)
-        except ValueError as error:
-            if hasattr(error, "_buffer"):
-                error.args = (f"{error}{traced.stores[error._buffer]}",)
-            raise
-        for at, array in gapped.items():
-            array[...] = bound[at]
-        return traced, traced.partials(natives)
+        (start, stop), (traced, bound) = span(items), self._prepare(arguments, named)
+        return traced, traced.kernel.run(bound, start, stop, device, progress)
 
     def _prepare(self, arguments: Any, named: dict[str, Any]) -> tuple[Traced, list[Any]]:
         """The trace for these arguments, and what a run binds for them."""
@@ -233,9 +175,8 @@ class Simulation:
         finally:
             CURRENT.reset(outer)
         outputs = [trace.arrays[name] for name in trace.stores]
-        return Traced(
-            program, trace.lengths, trace.tables, trace.stores, outputs, returned, results
-        )
+        kernel = Kernel(program, trace.journal, trace.tables, trace.stores, outputs, results)
+        return Traced(kernel, trace.lengths, returned)
 
     def _names(self, structure: Any) -> Iterator[str]:
         """The name of each leaf of the arguments."""
@@ -266,10 +207,6 @@ class Simulation:
         return f"<Simulation of {getattr(self, '__name__', self._function)}>"
 
 
-def is_shared(array: NDArray[Any], other: Any) -> bool:
-    return isinstance(other, np.ndarray) and np.shares_memory(array, other)
-
-
 def result_of(leaf: Any) -> Any:
     if leaf is None or is_single(leaf) or isinstance(leaf, Covaried):
         return None if leaf is None else Partial if is_single(leaf) else Covariance
@@ -284,24 +221,6 @@ def located(error: Exception, trace: Trace) -> Exception:
     if len(error.args) == 1 and isinstance(error.args[0], str) and "\n  File " not in error.args[0]:
         error.args = (error.args[0] + place,)
     return error
-
-
-@contextlib.contextmanager
-def reporter(progress: Progress, total: int) -> Iterator[Callable[[int], object]]:
-    """What to call with the number of items that are done. It is called last with them all."""
-    with contextlib.ExitStack() as stack:
-        if callable(progress):
-            report = progress
-        else:
-            from tqdm.auto import tqdm
-
-            bar = stack.enter_context(tqdm(total=total, unit=" items", unit_scale=True))
-
-            def report(done: int) -> object:
-                return bar.update(done - bar.n)
-
-        yield report
-        report(total)
 
 
 def simulation(function: Callable[..., Any]) -> Simulation:

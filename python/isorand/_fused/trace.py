@@ -6,11 +6,12 @@ import sys
 import traceback
 from contextvars import ContextVar
 from types import FrameType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isorand._fused.journal import Journal
 from isorand._native import Recorder
 
 # A frame in one of these folders is not the user's.
@@ -30,7 +31,8 @@ class Trace:
     """One tracing. `hints` are the kinds that an earlier one found each of its loops to carry."""
 
     def __init__(self, hints: dict[int, list[Kind]]) -> None:
-        self.recorder = Recorder()
+        self.journal = Journal()
+        self.recorder = cast(Recorder, self.journal)
         self.scopes = [Scope()]
         self.hints = hints
         self.loops = 0

@@ -1,6 +1,7 @@
 //! Simulations. `isorand._fused` traces a function into a `Recorder`, and runs the `Program` that this gives.
 
 mod bridge;
+mod claim;
 mod program;
 mod recorder;
 

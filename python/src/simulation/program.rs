@@ -11,6 +11,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt};
 
+use super::claim::Claim;
 use crate::borrow::{borrow, open};
 use crate::convert::word;
 use crate::error::{ensure, raise, value_error};
@@ -75,12 +76,17 @@ impl Program {
     }
 
     /// The memory of each buffer. One that is only read is copied if it has gaps, or overlaps one that is written.
-    fn buffers(&self, arguments: &[Object], is_on_host: bool) -> PyResult<Vec<Foreign>> {
+    /// The others are claimed.
+    fn buffers(
+        &self,
+        arguments: &[Object],
+        is_on_host: bool,
+    ) -> PyResult<(Vec<Foreign>, Vec<Claim>)> {
         let named = self.parameters.iter().zip(arguments).filter_map(|(own, value)| match own {
             Parameter::Buffer(name) => Some((name, value)),
             _ => None,
         });
-        let (mut names, mut arrays) = (Vec::new(), Vec::new());
+        let (mut names, mut arrays, mut claims) = (Vec::new(), Vec::new(), Vec::new());
         for ((name, value), &is_written) in named.zip(&self.writes) {
             let memory = borrow(name, value, is_written)?;
             memory.wait(value.py())?;
@@ -105,11 +111,14 @@ impl Program {
                         names[other]
                     ));
                 }
+                let busy =
+                    || value_error!("another run is writing {name}; give each its own slice");
+                claims.push(Claim::of(own).ok_or_else(busy)?);
             } else if rival.is_some() || is_away || !is_dense {
                 arrays[k] = own.to_host().map_err(raise)?;
             }
         }
-        Ok(arrays)
+        Ok((arrays, claims))
     }
 
     fn exception(&self, Failure { error, requirement }: Failure) -> PyErr {
@@ -164,7 +173,7 @@ impl Program {
             self.parameters.len()
         );
         let place = device.map(request::device).transpose()?;
-        let arrays = self.buffers(&arguments, place == Some(Place::Cpu))?;
+        let (arrays, _claims) = self.buffers(&arguments, place == Some(Place::Cpu))?;
         let device = match (place, arrays.iter().find_map(Foreign::gpu).map(Gpu::ordinal)) {
             (Some(Place::Cpu), _) | (None, None) => Device::cpu().map_err(raise)?,
             (Some(Place::Gpu(Some(ordinal))), _) | (_, Some(ordinal)) => {
@@ -243,8 +252,8 @@ impl<'a> Given<'a> {
     fn bind(self, bindings: &mut Bindings<'a>) -> isorand::Result<()> {
         match self {
             Self::Scalar(dtype, bits) => bindings.push(Binding::pattern(dtype, bits)),
-            // SAFETY: an array that is written is writable and overlaps no other, and the caller keeps it from other
-            // threads, as it would with NumPy. Each CUDA stream has been waited for.
+            // SAFETY: an array that is written is writable and overlaps no other, and no other run writes it. The caller
+            // keeps it from its own other threads. Each CUDA stream has been waited for.
             Self::Buffer(array, is_written) => bindings.push(unsafe { array.binding(is_written) }?),
             Self::Key(key) => bindings.key(key),
             Self::Generator(key, position) => bindings.generator(key, position),
