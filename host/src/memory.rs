@@ -1,5 +1,6 @@
 //! Allocations whose size a caller chooses. They fail with an error, where those of `Vec` would abort the process.
 
+use crate::cpu::pages::prefer_huge;
 use crate::{Error, Result};
 
 /// An empty `Vec` with room for `len` values.
@@ -10,6 +11,7 @@ use crate::{Error, Result};
 pub fn reserve<T>(len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     values.try_reserve_exact(len).map_err(|_| Error::OutOfMemory(len))?;
+    prefer_huge(&mut values);
     Ok(values)
 }
 

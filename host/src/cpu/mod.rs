@@ -9,6 +9,7 @@
 
 mod detect;
 mod fill;
+pub(crate) mod pages;
 #[cfg(precompile)]
 mod precompiled;
 pub(crate) mod simd;

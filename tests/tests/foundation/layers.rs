@@ -19,7 +19,7 @@ const LAYERS: [(&str, &str); 7] = [
     (
         "host",
         // Errors, then devices, arrays, generators with state, programs, and the back ends that run those.
-        "lib fork cpu/width gpu/error array/error reduce/error uops/node uops/limits uops/error error memory interrupt
+        "lib fork cpu/width cpu/pages gpu/error array/error reduce/error uops/node uops/limits uops/error error memory interrupt
          cpu destination walk gpu device
          array distributions
          draws lookahead rng checkpoint like
