@@ -207,6 +207,9 @@ def test_torch_rounds_under_the_key_of_an_operator(name: str) -> None:
     assert torch.equal(torch.get_rng_state(), state)
     past = isorand.torch.stochastic_round(torch.tensor([500, -torch.inf]), torch.float8_e4m3fn)
     assert past.tolist() == [448, -448]
+    for last, expected in ((3, 3), (-500, -448)):
+        long = torch.cat([torch.ones(1 << 20), torch.tensor([last])])
+        assert isorand.torch.stochastic_round(long, torch.float8_e4m3fn)[-1].item() == expected
 
 
 @pytest.mark.parametrize("generator", ["philox4x32", "threefry4x64"])

@@ -71,11 +71,16 @@ def fill(draw: Draw, x: Tensor, dtype: torch.dtype) -> Tensor:
     out = torch.empty_like(x, dtype=dtype)
     handle = TO_BYTES.get(name_of(dtype), ROUND)
     wide = (x if x.itemsize >= 4 else x.float()).resolve_neg()
-    if dtype == torch.float8_e4m3fn:
+    if dtype == torch.float8_e4m3fn and not is_within(wide, torch.finfo(dtype).max):
         # It has no infinity, and PyTorch's own cast saturates.
         wide = wide.clamp(torch.finfo(dtype).min, torch.finfo(dtype).max)
     draw.fill(out if handle is ROUND else out.view(torch.uint8), handle, (wide,))
     return out
+
+
+def is_within(x: Tensor, limit: float) -> bool:
+    """Whether `x` needs no clamping, where finding that out is quicker than the copy."""
+    return x.is_cpu and x.numel() >= 1 << 20 and all(own.abs() <= limit for own in x.aminmax())
 
 
 class StraightThrough(torch.autograd.Function):  # type: ignore[misc]
