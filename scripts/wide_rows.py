@@ -29,6 +29,8 @@ DATA = {
     "rates": "np.random.default_rng(3).uniform(0.1, 200, n)",
     "rates32": "rates.astype('f4')",
     "highs": "(around * 1000).astype('i8')",
+    # NumPy takes fewer than 10^9 items.
+    "colors": "highs[:500_000]",
     "halves": "around / 2",
     "chances": "around / around.sum()",
     "items": "list(range(n))",
@@ -151,7 +153,7 @@ SHARED = [
     ("hypergeometric(4, 48, 5, size)", True),
     ("hypergeometric(100, 100, 100, size)", True),
     ("hypergeometric(10**8, 10**8, 10**6, size)", True),
-    ("multivariate_hypergeometric(highs, 100 * n)", True),
+    ("multivariate_hypergeometric(colors, 100 * len(colors))", True),
     ("permuted(around)", False),
     ("permuted(pairs, axis=1)", True),
     ("permuted(pairs, axis=0)", True),
