@@ -130,6 +130,16 @@ def test_every_dtype(name: str, parameters: tuple[Any, ...], dtypes: str, driver
             )
 
 
+@pytest.mark.parametrize(("name", "parameters"), DRAWS)
+def test_a_kernel_that_is_sent_to_a_worker_draws_the_same(name: str, parameters: Any) -> None:
+    drawn = simulation(lambda rng: getattr(rng, name)(*parameters))
+    traced, bound = drawn._prepare((Rng(1),), {})
+    sent = pickle.loads(pickle.dumps(traced.kernel))
+    passed_on = pickle.loads(pickle.dumps(sent))
+    found = [own.finish(99) for own in passed_on.run(bound, 0, 99, None, False)]
+    assert np.array_equal(traced.build(found), drawn.run(Rng(1), 99))
+
+
 def test_a_size_is_a_row_of_a_fill_or_so_many_fresh_draws() -> None:
     rows = Rng(3).normal([0, 10, 20], size=(50, 2, 3))
     named = values(lambda key: key.at(index()).normal([0, 10, 20], size=(2, 3)), Rng(3).key, rows)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from isorand._native import Handle, Recorder, Token
 
-# The name of one of the recorder's methods, and its arguments.
-Call = tuple[str, tuple[Any, ...]]
+# The name of one of the recorder's methods, its arguments, and whether it raised.
+Call = tuple[str, tuple[Any, ...], bool]
 
 
 class Made(NamedTuple):
@@ -33,8 +33,9 @@ class Journal:
 
     def _call(self, name: str, *arguments: Any) -> Any:
         method = getattr(self._recorder, name)
-        self._calls.append((name, arguments))
+        self._calls.append((name, arguments, True))
         result = method(*arguments)
+        self._calls[-1] = name, arguments, False
         if (token := token_in(result)) is not None:
             self._tokens[token] = Made(len(self._calls) - 1)
         return result
@@ -47,7 +48,7 @@ class Journal:
                 return functools.partial(Handle, value.name, *(own for own, _ in value.parameters))
             return self._tokens[value] if isinstance(value, Token) else value
 
-        return [(name, tuple(map(plain, arguments))) for name, arguments in self._calls]
+        return [(name, tuple(map(plain, given)), raised) for name, given, raised in self._calls]
 
     def replay(self, calls: list[Call]) -> Any:
         """Makes another journal's portable calls, and gives their program."""
@@ -58,11 +59,12 @@ class Journal:
                 return value()
             return tokens[value.call] if isinstance(value, Made) else value
 
-        for number, (name, arguments) in enumerate(calls[:-1]):
-            # The function caught any such error, but the call may have taken a draw's number.
-            with contextlib.suppress(TypeError, ValueError, IndexError, ArithmeticError):
-                tokens[number] = token_in(getattr(self, name)(*map(native, arguments)))
-        return self.finish(*calls[-1][1])
+        for number, (name, arguments, raised) in enumerate(calls):
+            # A call whose error the function caught may still have taken a draw's number.
+            with contextlib.suppress(Exception) if raised else contextlib.nullcontext():
+                result = self._call(name, *map(native, arguments))
+                tokens[number] = token_in(result)
+        return result
 
 
 def token_in(result: Any) -> Token | None:
