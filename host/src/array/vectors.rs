@@ -201,21 +201,23 @@ impl<'a, R: Rule> Piece<'a, R> {
             crate::memory::allocate(len.saturating_mul(R::SLOTS * L::COUNT), R::Value::default)?;
         let mut runs = self.walk.runs(self.vectors.start * row.len..self.vectors.end * row.len);
         // Lanes past the last vector keep those from before, and their values are dropped.
-        let (mut positions, mut components, mut outs, mut starts) =
-            ([0; MAX_LANES], [0; MAX_LANES], [0; MAX_LANES], [[0; MAX_LANES]; 2]);
+        let (mut positions, mut outs, mut starts) =
+            ([0; MAX_LANES], [0; MAX_LANES], [[0; MAX_LANES]; 2]);
+        // Each row starts at the same component, unless an index array picks that.
+        let mut components = [self.walk.firsts[COMPONENT] as usize; MAX_LANES];
         let (is_picked, mut made) = (self.walk.firsts.offset != 0, None);
         loop {
             let mut lanes = 0;
             while lanes < at_once
                 && let Some((firsts, _)) = runs.next()
             {
-                // SAFETY: any offsets of the walk are in host memory, as its output is.
-                let position = unsafe { position(firsts) };
-                components[lanes] =
-                    if firsts.offset == 0 { firsts[COMPONENT] } else { position % whole as u64 }
-                        as usize;
-                (positions[lanes], outs[lanes]) =
-                    (position - components[lanes] as u64, firsts.output);
+                let mut own = firsts.position;
+                if is_picked {
+                    // SAFETY: any offsets of the walk are in host memory, as its output is.
+                    own = unsafe { position(firsts) };
+                    components[lanes] = (own % whole as u64) as usize;
+                }
+                (positions[lanes], outs[lanes]) = (own - components[lanes] as u64, firsts.output);
                 (starts[0][lanes], starts[1][lanes]) =
                     (firsts.arguments[0] as usize, firsts.arguments[1] as usize);
                 lanes += 1;
@@ -256,6 +258,18 @@ impl<'a, R: Rule> Piece<'a, R> {
                     (first..first + row.len as usize).map(|c| slots[shared_slot::<R>(c, L::COUNT)]);
                 // SAFETY: the output is borrowed mutably, and no other piece has this vector.
                 unsafe { scatter_each(components, [outs[0], row.steps.output], self.size) };
+                continue;
+            }
+            // A loop over so few components would cost more than their stores.
+            if row.len <= 4 && !is_picked {
+                let wanted = slots.chunks_exact(L::COUNT).skip(components[0]);
+                for (values, j) in wanted.zip(0..row.len) {
+                    for (&value, out) in values.iter().zip(&outs[..lanes]) {
+                        let to = out.wrapping_add(j.wrapping_mul(row.steps.output));
+                        // SAFETY: the output is borrowed mutably, and no other piece has this vector.
+                        unsafe { scatter_each([value].into_iter(), [to, 0], self.size) };
+                    }
+                }
                 continue;
             }
             for (lane, &out) in outs[..lanes].iter().enumerate() {
