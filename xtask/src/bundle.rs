@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::shell::{Run, cargo, command, root, target};
 use crate::{python, sim};
 
-/// The bundle and the 10 MB of the source tree then fit in 64 MB together.
+/// The bundle and the 14 MB of the source tree then fit in 64 MiB together.
 const MAX_BYTES: u64 = 52_000_000;
 
 pub fn pack() -> Result<()> {
