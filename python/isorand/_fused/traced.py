@@ -34,7 +34,7 @@ class Kernel:
         self, bound: list[Any], start: int, stop: int, device: Any, progress: Progress
     ) -> list[Any]:
         """Runs those items, and gives a partial result or None for each leaf."""
-        if not progress:
+        if not (callable(progress) or progress):
             return self._run(bound, start, stop, device, None)
         with reporter(progress, stop - start) as report:
             return self._run(bound, start, stop, device, report)
