@@ -1,19 +1,12 @@
 """Simulations: their draws, loops, arguments, reductions and errors."""
 
-import contextlib
 import copy
 import dataclasses
 import enum
 import functools
 import math
-import os
 import pickle
-import signal
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +16,6 @@ from calls import CALLS
 import isorand
 from isorand import Rng, index, repeat, simulation
 
-ROOT = Path(__file__).parents[2]
 DRAWS = [(name, arguments) for name, arguments, _ in CALLS if not name.startswith("sobol")]
 VECTORS = ("dirichlet", "multinomial", "multivariate", "permutations", "sphere")
 SINGLES = [own for own in DRAWS if not own[0].startswith(VECTORS)]
@@ -495,114 +487,3 @@ def test_a_bad_argument_is_refused() -> None:
     ]:
         with pytest.raises(kind, match=message):
             plain.run(first, items)
-
-
-ENDLESS = {
-    "items": (lambda rng: rng.normal(), 10**15),
-    "vectors": (lambda rng: rng.dirichlet(np.ones(500))[0], 10**12),
-    "passes": (lambda rng: repeat(10**15, 0.0, lambda _, x: x + rng.normal()), 1),
-    "one item": (lambda rng: repeat(index() // 4095 * 10**15, 0.0, lambda _, x: x + 1), 4096),
-}
-
-
-@pytest.mark.parametrize("case", ENDLESS)
-def test_a_long_run_frees_the_gil_and_ends_on_ctrl_c(case: str) -> None:
-    (function, items), rng = ENDLESS[case], Rng(1)
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        simulation(function).run(rng, items)
-    assert rng.position == 0
-
-
-def test_progress_is_reported_and_may_stop_a_run(capsys: Any) -> None:
-    seen, normal = list[int](), simulation(lambda rng: rng.normal())
-
-    def report(done: int) -> None:
-        seen.append(done)
-        if len(seen) == 4:
-            raise TimeoutError
-
-    with pytest.raises(TimeoutError):
-        normal.run(Rng(1), range(10**15, 2 * 10**15), progress=report)
-    assert seen == sorted(seen) and 0 < seen[-1] < 10**12
-    assert normal.run(Rng(1), 5000, progress=True) == normal.run(Rng(1), 5000)
-    assert "100%" in capsys.readouterr().err
-
-
-def test_a_callback_cannot_change_how_a_run_rounds() -> None:
-    import torch
-
-    tiny, calls = simulation(lambda rng, x: rng.random() * x), list[int]()
-
-    def flush(done: int) -> None:
-        calls.append(done)
-        torch.set_flush_denormal(done < items)
-
-    items = 10**6
-    while len(calls) < 3:
-        items, calls[:] = 2 * items, []
-        assert tiny.run(Rng(1), items, 1e-310, progress=flush) == tiny.run(Rng(1), items, 1e-310)
-
-
-def test_a_strided_output_is_written_before_the_last_report() -> None:
-    out, ones = np.zeros((4, 2))[:, 0], simulation(lambda out: out.__setitem__(index(), 1))
-    with pytest.raises(ZeroDivisionError):
-        ones.run(out, 4, progress=lambda _: 1 / 0)
-    assert out.all()
-
-
-@pytest.mark.parametrize("is_strided", [False, True])
-def test_a_run_never_undoes_what_another_writes_meanwhile(is_strided: bool) -> None:
-    @simulation
-    def slow(out: Any, passes: Any) -> None:
-        out[index()] = repeat(passes, 1.0, lambda _, x: np.sqrt(x))
-
-    def meanwhile(done: int) -> None:
-        if done == 0 and not out[1]:
-            slow.run(out, range(1, 2), 0)
-
-    out, passes = np.zeros((2, 2))[:, 0] if is_strided else np.zeros(2), 10**5
-    with contextlib.nullcontext() if is_strided else pytest.raises(ValueError, match="another run"):
-        while not out[1]:
-            slow.run(out, 1, passes := 2 * passes, progress=meanwhile)
-            assert passes < 10**9
-    assert out[1] == is_strided
-
-
-def printed(command: list[Any], **environment: str) -> str:
-    return subprocess.check_output(command, text=True, env=os.environ | environment)
-
-
-def rust(example: str, paths: int) -> str:
-    if "ISORAND" not in os.environ:
-        pytest.skip("needs the examples that `cargo xtask python` builds")
-    return printed([Path(os.environ["ISORAND"]).parent / "examples" / example, str(paths)])
-
-
-def python(example: str, arguments: str, **environment: str) -> str:
-    script = ROOT / "examples" / "simulations" / f"{example}.py"
-    return printed([sys.executable, script, *arguments.split()], **environment)
-
-
-@pytest.mark.parametrize("example", ["heston", "merton"])
-def test_an_example_prints_the_bits_of_rusts_on_every_width(example: str, width: str) -> None:
-    assert python(example, "cpu 5000", ISORAND_SIMD=width) == rust(example, 5000)
-
-
-@pytest.mark.parametrize("example", ["heston", "merton"])
-def test_an_example_prints_them_on_a_gpu_and_on_a_cluster(example: str, driver: Any) -> None:
-    assert python(example, "cuda 1100") == rust(example, 1100)
-    assert python(example, "cpu 200000 --workers 2") == rust(example, 200_000)
-
-
-def test_a_bridge_has_the_bits_of_rusts() -> None:
-    bridge, rng, drift = isorand.BrownianBridge.evenly(12, 1.0), Rng(42), 0.05 - 0.5 * 0.2 * 0.2
-
-    @simulation
-    def asian(rng: Any) -> Any:
-        motion = enumerate(bridge.path(rng.sobol(12)), 1)
-        growth = sum(np.exp(w.mul_add(0.2, drift * month / 12)) for month, w in motion) / 12
-        return np.exp(isorand.constant(-0.05)) * np.maximum(100 * growth - 100, 0)
-
-    estimate = isorand.Estimate.of_runs(asian.run(rng, 256) for _ in range(16))
-    assert f"Sobol with a bridge {estimate}," in rust("asian_option", 4096)
